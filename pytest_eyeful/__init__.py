@@ -1,0 +1,29 @@
+"""Measure code reviewers inside pytest.
+
+Every pytest run imports this module, so its names load on first use.
+"""
+
+TYPE_CHECKING = False  # spares the sandbox's supervisor the import of typing
+if TYPE_CHECKING:
+    from pytest_eyeful.errors import EyefulError, ReviewLost
+    from pytest_eyeful.model import Change, Defect, Finding, Grade, Review, Score, Subject
+
+__all__ = [
+    "Change",
+    "Defect",
+    "EyefulError",
+    "Finding",
+    "Grade",
+    "Review",
+    "ReviewLost",
+    "Score",
+    "Subject",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from pytest_eyeful import errors, model
+
+    return getattr(errors, name, None) or getattr(model, name)

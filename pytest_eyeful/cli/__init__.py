@@ -1,0 +1,37 @@
+"""The command line. Each command's module loads only when it runs."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.text import inert
+
+COMMANDS = {
+    "init": "write an eval file and a GitHub Actions workflow",
+    "baseline": "save a run as a baseline that is fit to commit",
+    "report": "merge runs or shards, and render their reports again",
+    "comment": "post report.md to a pull request, or update the earlier comment",
+    "doctor": "say which sandboxes work here, and whether the model answers",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser("pytest-eyeful", description="Measure code reviewers.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=f"{purpose}.")
+        if name in argv[:1]:
+            module = importlib.import_module(f"pytest_eyeful.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(argv)
+    try:
+        return int(arguments.run(arguments) or 0)
+    except EyefulError as error:
+        print(f"pytest-eyeful: {inert(str(error))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

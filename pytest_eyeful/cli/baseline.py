@@ -1,0 +1,28 @@
+"""pytest-eyeful baseline"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from pytest_eyeful.cli.common import LATEST, say
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.store import baselines
+from pytest_eyeful.store.batches import gaps, merge
+from pytest_eyeful.text import count
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="the baseline to write or update")
+    parser.add_argument(
+        "runs", nargs="*", type=Path, default=[LATEST], metavar="RUN", help=f"default: {LATEST}"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.file.is_dir():
+        raise EyefulError(f"{arguments.file} is a folder. Name the baseline's file first.")
+    records = merge(arguments.runs)
+    if gap := next(gaps(records), None):
+        raise EyefulError(f"{gap} Finish the run, or name all its shards.")
+    kept = baselines.save(arguments.file, records)
+    others = f", and kept {count(kept, 'earlier one')}" if kept else ""
+    say(f"Saved {count(len(records), 'review')} to {arguments.file}{others}.")

@@ -1,0 +1,23 @@
+"""pytest-eyeful report"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from pytest_eyeful import report
+from pytest_eyeful.cli.common import say
+from pytest_eyeful.report import terminal
+from pytest_eyeful.report.summary import summarise
+from pytest_eyeful.store.batches import merge
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a folder or its records")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+
+
+def run(arguments: Namespace) -> int:
+    records = merge(arguments.runs)
+    summary = summarise(records)
+    report.write(arguments.out, summary, records)
+    say(f"{terminal.render(summary)}\n\nReports: {arguments.out}/report.html, .md and .json")
+    return 0 if summary.complete else 1

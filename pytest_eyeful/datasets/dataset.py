@@ -1,0 +1,58 @@
+"""A dataset lists its subjects at once, and builds one only when its item runs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Subject
+from pytest_eyeful.workbench import Workbench
+from pytest_eyeful.workbench.downloads import Downloads
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    project: str
+    build: Callable[[Workbench], Subject]
+    answers: tuple[Path, ...] = ()
+    """Files and folders that would give its defects away."""
+    caveats: tuple[str, ...] = ()
+    bare: Subject | None = None
+    """The subject without a checkout, which is enough for replayed findings."""
+    place: str = ""
+    """Where the user wrote it."""
+    needs_docker: bool = False
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Where a dataset gets its files."""
+
+    downloads: Downloads
+    folders: tuple[Path, ...]
+    """Those that a relative path may start from."""
+
+    def locate(self, path: Path) -> Path:
+        candidates = [folder / path.expanduser() for folder in self.folders]
+        return next((each for each in candidates if each.exists()), candidates[0]).resolve()
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    rule: str
+    """The name of its scorer."""
+    entries: Callable[[Sources], Sequence[Entry]] = field(repr=False)
+    rule_options: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def named(self, name: str) -> Self:
+        """This dataset under another name, so that one run can score it in two ways."""
+        return replace(self, name=name)
+
+
+def one_of(option: str, value: str, *choices: str) -> str:
+    if value not in choices:
+        raise EyefulError(f"{option}={value!r} is unknown. Use {' or '.join(map(repr, choices))}.")
+    return value

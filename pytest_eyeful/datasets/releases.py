@@ -1,0 +1,132 @@
+"""Real bugs, put back into the releases that fixed them, among harmless edits."""
+
+import shlex
+import warnings
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from pytest_eyeful.datasets import functions
+from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources, one_of
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Defect, HiddenTests, Span, Subject, Suite
+from pytest_eyeful.sandbox.scratch import scratch_space
+from pytest_eyeful.store.files import file_digest
+from pytest_eyeful.workbench import Workbench
+from pytest_eyeful.workbench.checkouts import Draft, build_subject, is_changelog
+from pytest_eyeful.workbench.downloads import Downloads, unpack
+from pytest_eyeful.workbench.programs import SHIPPED_ANSWERS
+from pytest_eyeful.workbench.suites import check_both_states
+
+_PYTEST = "python -B -m pytest -c /dev/null --rootdir . --confcutdir . -p no:cacheprovider"
+_CAVEAT = "Its descriptions, categories and choice of harmless edits are model-labelled."
+
+
+class _Release(Struct, frozen=True):
+    name: str
+    version: str
+    sha256: str
+    pythonpath: str
+
+
+class _Edit(Struct, frozen=True):
+    path: str
+    qualified_name: str
+    lines: tuple[int, int]
+    category: str = ""
+    description: str = ""
+
+
+class _Recipe(Struct, frozen=True):
+    id: str
+    library: str
+    fixed_version: str
+    older_version: str
+    defect: _Edit | None
+    decoys: list[_Edit]
+    changed_file_sha256: dict[str, str]
+    test_targets: list[str]
+    fail_to_pass: tuple[str, ...]
+
+
+class _Manifest(Struct, frozen=True):
+    releases: list[_Release]
+    subjects: list[_Recipe]
+
+
+def regressions(*, score: str = "judge") -> Dataset:
+    """30 real bugs and 6 clean changes of six Python libraries, scored by "judge" or "tests"."""
+    return Dataset("regressions", one_of("score", score, "judge", "tests"), _entries)
+
+
+def _entries(_: Sources) -> list[Entry]:
+    path = SHIPPED_ANSWERS / "regressions.json"
+    manifest = msgspec.json.decode(path.read_bytes(), type=_Manifest)
+    releases = {(release.name, release.version): release for release in manifest.releases}
+
+    def build(recipe: _Recipe, bench: Workbench) -> Subject:
+        fixed = releases[recipe.library, recipe.fixed_version]
+        older = releases[recipe.library, recipe.older_version]
+        make = partial(_make, bench, recipe, fixed, older)
+        return build_subject(bench, recipe.id, (recipe, fixed, older), make)
+
+    return [
+        Entry(recipe.id, recipe.library, partial(build, recipe), caveats=(_CAVEAT,))
+        for recipe in manifest.subjects
+    ]
+
+
+def _make(
+    bench: Workbench, recipe: _Recipe, fixed: _Release, older: _Release, draft: Draft
+) -> Subject:
+    _unpack(bench, fixed, draft.folder)
+    released = draft.snapshot()
+    with warnings.catch_warnings(action="ignore"):  # of old escapes in the libraries' strings
+        _remove_failing_tests(recipe, draft.folder)
+        untested = draft.snapshot()
+        _put_back(bench, recipe, older, draft.folder)
+    changed = draft.snapshot()
+    base, head = (draft.without(tree, _gives_away) for tree in (untested, changed))
+
+    command = f"{_PYTEST} {shlex.join(recipe.test_targets)}"
+    env = {"PYTHONPATH": fixed.pythonpath, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    suite = Suite(f"{_PYTEST} {{test}}", command, env=env)
+    change = draft.publish(base, head, "Rework a few functions", suite)
+    harmless = tuple(Span(decoy.path, *decoy.lines) for decoy in recipe.decoys)
+    hidden = HiddenTests(
+        draft.patch(untested, released), command, recipe.fail_to_pass, (), harmless
+    )
+    bug = recipe.defect
+    defects = (Defect(bug.description, bug.path, *bug.lines, bug.category),) if bug else ()
+    checked = check_both_states(bench, change, hidden)
+    return Subject(recipe.id, recipe.library, change, defects, checked)
+
+
+def _gives_away(path: str) -> bool:
+    return is_changelog(path) or ".egg-info/" in path
+
+
+def _unpack(bench: Workbench, release: _Release, folder: Path) -> None:
+    downloads = Downloads(bench.cache, bench.say)
+    unpack(downloads.source_release(release.name, release.version, release.sha256), folder)
+
+
+def _remove_failing_tests(recipe: _Recipe, folder: Path) -> None:
+    for test in sorted({test.partition("[")[0] for test in recipe.fail_to_pass}):
+        path, *names = test.split("::")
+        file = folder / path
+        file.write_bytes(functions.remove(file.read_bytes().decode(), ".".join(names)).encode())
+
+
+def _put_back(bench: Workbench, recipe: _Recipe, older: _Release, folder: Path) -> None:
+    with scratch_space() as scratch:
+        _unpack(bench, older, scratch)
+        for edit in filter(None, (recipe.defect, *recipe.decoys)):
+            new, old = ((root / edit.path).read_bytes().decode() for root in (folder, scratch))
+            edited = functions.transplant(new, old, edit.qualified_name)
+            (folder / edit.path).write_bytes(edited.encode())
+    for path, sha256 in recipe.changed_file_sha256.items():
+        if file_digest(folder / path) != sha256:
+            raise EyefulError(f"{path} did not come out as the manifest records it.")

@@ -1,0 +1,19 @@
+"""The first stage of every judge that we ship."""
+
+from pytest_eyeful.model import Defect, Finding, Verdict
+
+WITHIN_LINES = 10
+
+
+def too_far(finding: Finding, defect: Defect) -> Verdict | None:
+    """A refusal, where both sides have a place and the places differ."""
+    if finding.path and defect.path and finding.path != defect.path:
+        return Verdict(False, "It is in another file.")
+    if finding.line and defect.line:
+        gap = max(
+            finding.line - (defect.end_line or defect.line),
+            defect.line - (finding.end_line or finding.line),
+        )
+        if gap > WITHIN_LINES:
+            return Verdict(False, f"It is {gap} lines away.")
+    return None

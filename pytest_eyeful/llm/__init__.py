@@ -1,0 +1,1 @@
+"""Model access: our own client, and the gateway through which reviewers call."""

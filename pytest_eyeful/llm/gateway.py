@@ -1,0 +1,76 @@
+"""A reviewer's only way out. It holds the key, and lives for one attempt at one review."""
+
+import contextlib
+import secrets
+import selectors
+import socket
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.meter import Meter
+from pytest_eyeful.llm.relay import Relay, Visit
+
+_DRAIN_SECONDS = 30
+
+
+class Gateway:
+    def __init__(self, endpoint: Endpoint | None, meter: Meter, hosts: Sequence[str]) -> None:
+        self.visit = Visit(endpoint, meter, tuple(hosts), f"eyeful-{secrets.token_hex(16)}")
+        self._calls: list[threading.Thread] = []
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as stack:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="eyeful-door-"))
+            self.socket = Path(folder, "socket")
+            by_port = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            by_file = stack.enter_context(socket.socket(socket.AF_UNIX))
+            by_file.bind(str(self.socket))
+            by_file.listen()
+            self.port: int = by_port.getsockname()[1]
+            closing, self._close = map(stack.enter_context, socket.socketpair())
+            self._porter = threading.Thread(
+                target=self._admit, args=(closing, by_port, by_file), daemon=True
+            )
+            self._porter.start()
+            self._resources = stack.pop_all()
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        with self._resources:
+            self._close.close()
+            self._porter.join()
+        # A call that the reviewer abandoned is still paid for, so wait for its usage.
+        for call in self._calls if kind is None else ():
+            call.join(_DRAIN_SECONDS)
+
+    def environment(self) -> dict[str, str]:
+        """The variables that the usual clients read."""
+        visit, address = self.visit, f"http://127.0.0.1:{self.port}"
+        env: dict[str, str] = {}
+        if visit.endpoint:
+            urls = ("OPENAI_BASE_URL", "OPENAI_API_BASE", "EYEFUL_BASE_URL")
+            keys = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "EYEFUL_API_KEY")
+            env |= dict.fromkeys(urls, f"{address}/v1") | dict.fromkeys(keys, visit.token)
+            env |= {"ANTHROPIC_BASE_URL": address, "EYEFUL_MODEL": visit.endpoint.model}
+        if visit.hosts:
+            proxy = f"http://eyeful:{visit.token}@127.0.0.1:{self.port}"
+            env |= dict.fromkeys(("HTTPS_PROXY", "https_proxy"), proxy)
+            env |= {"NODE_USE_ENV_PROXY": "1"}
+        return env
+
+    def _admit(self, closing: socket.socket, *listeners: socket.socket) -> None:
+        with selectors.PollSelector() as waiting:
+            for each in (closing, *listeners):
+                waiting.register(each, selectors.EVENT_READ, each)
+            while closing not in (ready := [key.data for key, _ in waiting.select()]):
+                call = threading.Thread(target=self._serve, args=ready[0].accept(), daemon=True)
+                self._calls.append(call)
+                call.start()
+
+    def _serve(self, connection: socket.socket, _address: object) -> None:
+        with connection, contextlib.suppress(OSError):
+            Relay(connection, self.visit)

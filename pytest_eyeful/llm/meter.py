@@ -1,0 +1,130 @@
+"""Tokens, prices and the budget."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from pytest_eyeful.errors import EyefulError, Halt
+from pytest_eyeful.model import Usage
+from pytest_eyeful.store.cache import Cache
+
+
+class Price(NamedTuple):
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached: float
+    cache_write: float
+
+
+def read_prices(lines: Iterable[str]) -> dict[str, Price]:
+    prices = {}
+    for line in lines:
+        try:
+            model, *words = line.split()
+            rates = [float(word) for word in words]
+            if len(rates) < 2 or not all(0 <= rate < math.inf for rate in rates):
+                raise ValueError
+            prices[model] = Price(*rates, *[rates[0]] * (4 - len(rates)))
+        except (ValueError, TypeError):
+            raise EyefulError(
+                f"eyeful_prices: cannot read {line!r}. Write MODEL INPUT OUTPUT [CACHED "
+                "[CACHE_WRITE]] in dollars a million tokens, such as 'my-model 3 15 0.3'."
+            ) from None
+    return prices
+
+
+def usage_of(model: str, told: Mapping[str, Any]) -> Usage:
+    """Read the `usage` of a chat completion, a response or an Anthropic message."""
+
+    def number(source: Any, *names: str) -> int:
+        values = (source.get(name) for name in names) if isinstance(source, Mapping) else ()
+        return next((int(value) for value in values if isinstance(value, int | float)), 0)
+
+    details = told.get("prompt_tokens_details") or told.get("input_tokens_details")
+    included = number(details, "cached_tokens")  # OpenAI counts these in the input as well
+    return Usage(
+        model,
+        input_tokens=number(told, "prompt_tokens", "input_tokens") - included,
+        cached_tokens=included or number(told, "cache_read_input_tokens"),
+        cache_write_tokens=number(told, "cache_creation_input_tokens"),
+        output_tokens=number(told, "completion_tokens", "output_tokens"),
+        metered=bool(told),
+    )
+
+
+@dataclass(frozen=True)
+class Meter:
+    """Prices calls, and keeps one run's spend where all its workers see it."""
+
+    cache: Cache
+    run_id: str = ""
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    budget: float | None = None
+    concurrency: int = 4
+    """The most calls that our own client makes at once, in all processes that share the cache."""
+
+    def priced(self, calls: Iterable[Usage]) -> tuple[Usage, ...]:
+        """One total for each model, at today's prices."""
+        by_model: dict[str, list[Usage]] = {}
+        for call in calls:
+            by_model.setdefault(call.model, []).append(call)
+        return tuple(self._price(_total(by_model[model])) for model in sorted(by_model))
+
+    def admit(self, model: str) -> None:
+        """Raise unless the budget allows another call."""
+        if self.budget is None:
+            return
+        if model not in self.prices:
+            raise Halt(
+                f"--eyeful-budget needs the price of {model}. "
+                f"Add a line like '{model} 3 15' to the eyeful_prices setting."
+            )
+        spent = self._spent()
+        if math.isinf(spent):
+            raise Halt("The endpoint reports no token counts, so --eyeful-budget cannot hold.")
+        if spent >= self.budget:
+            raise Halt(
+                f"The budget of ${self.budget:g} is spent (${spent:.4g}). "
+                "Run again to resume: finished reviews are cached."
+            )
+
+    def charge(self, call: Usage) -> None:
+        if self.budget is not None:
+            usd = self._price(call).usd
+            with self.cache.lock("spend", self.run_id):
+                total = math.inf if usd is None else self._spent() + usd
+                self.cache.put("spend", self.run_id, repr(total))  # JSON has no infinity
+
+    def _spent(self) -> float:
+        return float(self.cache.get("spend", self.run_id, str) or 0)
+
+    def _price(self, usage: Usage) -> Usage:
+        price = self.prices.get(usage.model)
+        if price is None or not usage.metered:
+            return usage
+        millionths = (
+            usage.input_tokens * price.input
+            + usage.cached_tokens * price.cached
+            + usage.cache_write_tokens * price.cache_write
+            + usage.output_tokens * price.output
+        )
+        return replace(usage, usd=millionths / 1e6)
+
+
+def _total(calls: list[Usage]) -> Usage:
+    amounts = [call.usd for call in calls if call.usd is not None]
+    return Usage(
+        calls[0].model,
+        sum(call.calls for call in calls),
+        sum(call.input_tokens for call in calls),
+        sum(call.cached_tokens for call in calls),
+        sum(call.cache_write_tokens for call in calls),
+        sum(call.output_tokens for call in calls),
+        all(call.metered for call in calls),
+        sum(amounts) if len(amounts) == len(calls) else None,
+    )

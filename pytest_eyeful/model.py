@@ -1,0 +1,343 @@
+"""The words of the product, as frozen types."""
+
+from pathlib import Path
+from typing import Literal, Self, get_args
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+Condition = Literal["none", "read-only", "execution"]
+Gate = Literal[
+    "runs", "not_flaky", "fails_as_claimed", "introduced", "fail_to_pass", "pass_to_pass"
+]
+Oracle = Literal["specified", "implicit", "derived", "human"]
+Status = Literal["scored", "failed", "excluded", "error", "missing"]
+LogFormat = Literal["pytest", "django", "sympy"]
+
+CONDITIONS: tuple[Condition, ...] = get_args(Condition)
+GATES: tuple[Gate, ...] = get_args(Gate)
+
+
+# What is reviewed
+
+
+class Defect(Struct, frozen=True, omit_defaults=True):
+    """A known problem of a subject."""
+
+    description: str
+    path: str | None = None
+    line: int | None = None
+    end_line: int | None = None
+    category: str | None = None
+    severity: str | None = None
+    counted: bool = True
+    """False where a benchmark lists the problem but leaves it out of recall."""
+
+
+class Suite(Struct, frozen=True, omit_defaults=True):
+    """Shell commands that run a checkout's tests. `one` holds `{test}`."""
+
+    one: str | None = None
+    all: str | None = None
+    log: LogFormat = "pytest"
+    env: dict[str, str] = {}
+    image: str | None = None
+    requirements: tuple[str, ...] | None = None
+    """Pinned packages for an environment of its own. None means pytest's environment."""
+
+
+class Span(Struct, frozen=True):
+    path: str
+    line: int
+    end_line: int
+
+
+class HiddenTests(Struct, frozen=True, omit_defaults=True):
+    """The tests that expose a subject's defect, which only the scorer sees."""
+
+    patch: str
+    """Adds them to head."""
+    command: str
+    fail_to_pass: tuple[str, ...]
+    pass_to_pass: tuple[str, ...] = ()
+    harmless: tuple[Span, ...] = ()
+    """Edits of the change that a fix must leave alone."""
+
+
+class Change(Struct, frozen=True):
+    """All that a reviewer or a verifier may see of a subject."""
+
+    id: str
+    """A digest of the content, which says nothing of the subject."""
+    title: str = ""
+    diff: str = ""
+    checkout: Path | None = None
+    """A repository at head, shared by all reviews: copy it before writing."""
+    base: str = ""
+    head: str = ""
+    tests: Suite | None = None
+    corpus: Path | None = None
+    """Earlier review comments that a reviewer may retrieve from."""
+
+
+class Subject(Struct, frozen=True):
+    """One change under review, with its known defects."""
+
+    id: str
+    project: str
+    change: Change
+    defects: tuple[Defect, ...] = ()
+    hidden: HiddenTests | None = None
+
+
+# What a reviewer says
+
+
+class Repro(Struct, frozen=True, omit_defaults=True):
+    """A test that should fail because of a finding. With no `patch`, an existing one."""
+
+    test: str
+    patch: str | None = None
+    fails: str = ""
+    oracle: str | None = None
+    quote: str | None = None
+    source: str | None = None
+
+
+class Verification(Struct, frozen=True, omit_defaults=True):
+    """What the verifier learned of one finding."""
+
+    disputed: bool | None = None
+    """None where no model read the code."""
+    objection: str = ""
+    executed: bool = False
+    stopped_at: Gate | None = None
+    output: str = ""
+    oracle: Oracle | None = None
+    blocking: bool = False
+
+    @property
+    def reproduced(self) -> bool:
+        return self.executed and self.stopped_at in (None, "fail_to_pass", "pass_to_pass")
+
+    @property
+    def verified(self) -> bool:
+        return self.executed and self.stopped_at is None
+
+    def keeps(self, condition: Condition) -> bool:
+        if condition != "execution" or not self.executed:
+            return condition == "none" or not self.disputed
+        # A test that showed nothing is the last word, unless a model vouches for the finding.
+        return self.reproduced or (self.disputed is False and self.stopped_at != "introduced")
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    """One problem that a reviewer reports. Lines refer to head."""
+
+    message: str
+    path: str | None = None
+    line: int | None = None
+    end_line: int | None = None
+    severity: str | None = None
+    category: str | None = None
+    fix: str | None = None
+    repro: Repro | None = None
+    verification: Verification | None = None
+
+    @property
+    def place(self) -> str:
+        return ":".join(str(part) for part in (self.path, self.line) if part)
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    """Calls to one model. Input tokens exclude cached ones; `usd` is None when unknown."""
+
+    model: str
+    calls: int = 1
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    metered: bool = True
+    """False where the endpoint did not say how many tokens it used."""
+    usd: float | None = None
+
+
+class Spend(Struct, frozen=True, omit_defaults=True):
+    seconds: float = 0.0
+    usage: tuple[Usage, ...] = ()
+
+    def __add__(self, other: "Spend") -> "Spend":
+        return Spend(round(self.seconds + other.seconds, 3), self.usage + other.usage)
+
+
+class Audit(Struct, frozen=True, omit_defaults=True):
+    """Paths outside its scratch space that a process tree opened or tried to."""
+
+    opened: tuple[str, ...] = ()
+    denied: tuple[str, ...] = ()
+    """Those that exist and that the sandbox refused."""
+    forbidden: tuple[str, ...] = ()
+    """Those denied that no program needs in order to start. They exclude the review."""
+
+
+class Retrieved(Struct, frozen=True):
+    """An earlier comment that a retrieving reviewer drew on."""
+
+    comment: int
+    project: str
+    similarity: float
+    body: str
+
+
+class Review(Struct, frozen=True, omit_defaults=True):
+    """One run of one reviewer on one change."""
+
+    findings: tuple[Finding, ...] = ()
+    failure: str | None = None
+    attempts: int = 1
+    output: str = ""
+    stderr: str = ""
+    spend: Spend = field(default_factory=Spend)
+    transcript: str | None = None
+    """The name of a file in the cache's `transcripts` folder."""
+    sandbox: str | None = None
+    audit: Audit | None = None
+    retrieved: tuple[Retrieved, ...] | None = None
+    verified: dict[Condition, Spend] = {}
+    """The conditions beyond `none`, each with what it adds to the review's own spend."""
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(each for each in CONDITIONS if each == "none" or each in self.verified)
+
+    def under(self, condition: Condition) -> Self:
+        """This review with only the findings that `condition` keeps."""
+        kept = (f for f in self.findings if not f.verification or f.verification.keeps(condition))
+        return replace(self, findings=tuple(kept))
+
+
+# How it is scored
+
+
+class Verdict(Struct, frozen=True, omit_defaults=True):
+    """A judge's answer on one finding and one defect."""
+
+    match: bool
+    reason: str = ""
+    strength: float = 0.0
+    """Decides between rival matches: the higher wins."""
+
+
+class Grade(Struct, frozen=True, omit_defaults=True):
+    """The scorer's word on one finding."""
+
+    valid: bool
+    defects: tuple[int, ...] = ()
+    """The indices of the subject's defects that it finds."""
+    reason: str = ""
+    weight: int = 1
+    """How many times it counts in precision. Only benchmarks' own rules depart from 1."""
+    verdicts: tuple[Verdict, ...] = ()
+    """The judge's, one for each defect."""
+    remark: str | None = None
+    """A caveat that reports count, such as "offers no fix"."""
+
+
+class Score(Struct, frozen=True, omit_defaults=True):
+    """One grade for each finding, in order."""
+
+    grades: tuple[Grade, ...] = ()
+    novel: int = 0
+    """Valid findings beyond the known defects that the rule adds to both sides of recall."""
+
+    @property
+    def valid(self) -> int:
+        return sum(grade.weight for grade in self.grades if grade.valid)
+
+    @property
+    def reported(self) -> int:
+        return sum(grade.weight for grade in self.grades)
+
+    @property
+    def found(self) -> frozenset[int]:
+        return frozenset(index for grade in self.grades for index in grade.defects)
+
+
+# What is kept
+
+
+class Identity(Struct, frozen=True, omit_defaults=True):
+    """Which reviewer, verifier, judge or scorer did the work. An edit changes `version`."""
+
+    name: str
+    version: str
+    model: str | None = None
+    caveat: str | None = None
+
+
+class Trial(Struct, frozen=True, order=True):
+    """One planned review."""
+
+    dataset: str
+    rule: str
+    reviewer: str
+    subject: str
+    run: int
+    project: str
+    runs: int
+    quorum: int
+    """How many of the runs must find a defect."""
+
+    @property
+    def key(self) -> tuple[str, str, str, str, int]:
+        return self.dataset, self.rule, self.reviewer, self.subject, self.run
+
+
+class Batch(Struct, frozen=True, omit_defaults=True):
+    """The plan that a record belongs to, by which a merge notices what is absent."""
+
+    id: str
+    size: int
+    shard: tuple[int, int] | None = None
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """All that is known of one review."""
+
+    format: int
+    trial: Trial
+    status: Status
+    problem: str = ""
+    batch: Batch | None = None
+    answers_id: str = ""
+    """A digest of the subject's defects and hidden tests."""
+    change_id: str = ""
+    """Empty where findings were replayed without a checkout."""
+    title: str = ""
+    diff: str = ""
+    defects: tuple[Defect, ...] = ()
+    caveats: tuple[str, ...] = ()
+    """What the dataset wants said beside its figures."""
+    by: dict[str, Identity] = {}
+    """By role: reviewer, verifier, judge and scorer."""
+    review: Review | None = None
+    scores: dict[Condition, Score] = {}
+    judging: tuple[Usage, ...] = ()
+    versions: dict[str, str] = {}
+
+    @property
+    def measured(self) -> bool:
+        """Whether it counts in precision and recall. A failed review found nothing."""
+        return self.status in ("scored", "failed")
+
+    def score(self, condition: Condition) -> Score:
+        """Where there were no tests to run, execution equals read-only; with no model, none."""
+        weaker = reversed(CONDITIONS[: CONDITIONS.index(condition) + 1])
+        return next((self.scores[each] for each in weaker if each in self.scores), Score())
+
+    def graded(self, condition: Condition) -> list[tuple[Finding, Grade]]:
+        if not self.review or not self.scores:
+            return []
+        findings = self.review.under(condition).findings
+        return list(zip(findings, self.score(condition).grades, strict=True))

@@ -1,0 +1,51 @@
+"""The plugin's entry point.
+
+Every pytest run loads this, so it and its imports stay light: `collection`, `recording` and
+`controller` load only once a marker is seen.
+"""
+
+import pytest
+
+from pytest_eyeful.plugin import hookspecs
+from pytest_eyeful.plugin.fixtures import (
+    _eyeful_bench,
+    _eyeful_case,
+    baseline,
+    judge,
+    results,
+    reviewer,
+    sandbox,
+    scorer,
+    subject,
+)
+from pytest_eyeful.plugin.options import pytest_addoption
+from pytest_eyeful.plugin.run import RUN, Run
+
+__all__ = [
+    "_eyeful_bench",
+    "_eyeful_case",
+    "baseline",
+    "judge",
+    "pytest_addoption",
+    "results",
+    "reviewer",
+    "sandbox",
+    "scorer",
+    "subject",
+]
+
+
+def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.add_hookspecs(hookspecs)
+
+
+@pytest.hookimpl(trylast=True)  # so that our wrappers enclose those of --lf and the like
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "eyeful(dataset, reviewers, runs=1, quorum=None): "
+        "make an item of each subject, reviewer and run",
+    )
+    config.addinivalue_line("markers", "eyeful_gate: run after the reviews, to assert on results")
+    config.stash[RUN] = Run(config)
+    config.pluginmanager.register(config.stash[RUN], "eyeful-run")

@@ -1,0 +1,99 @@
+"""The `eyeful` marker: subjects × reviewers × runs become items."""
+
+import inspect
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from pytest_eyeful.datasets.dataset import Dataset, Entry
+from pytest_eyeful.errors import EyefulError, Unavailable
+from pytest_eyeful.model import Trial
+from pytest_eyeful.reviewers.reviewer import Reviewer
+
+if TYPE_CHECKING:
+    from pytest_eyeful.plugin.worker import Worker
+
+CASE = "_eyeful_case"
+_USAGE = "Write @pytest.mark.eyeful(dataset, [reviewer, ...], runs=3)."
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    dataset: Dataset
+    entry: Entry
+    reviewer: Reviewer
+    trial: Trial
+
+
+def case_of(item: pytest.Item) -> Case | None:
+    case = item.callspec.params.get(CASE) if hasattr(item, "callspec") else None
+    return case if isinstance(case, Case) else None
+
+
+def parametrize(metafunc: pytest.Metafunc, worker: "Worker") -> None:
+    name = metafunc.definition.name
+    if not {"reviewer", "scorer"} <= set(metafunc.fixturenames):
+        raise EyefulError(f"{name} must take the fixtures subject, reviewer, judge and scorer.")
+    markers = list(metafunc.definition.iter_markers("eyeful"))
+    cases: list[Any] = []
+    for marker in markers:
+        try:
+            inspect.signature(_cases).bind(worker, metafunc, *marker.args, **marker.kwargs)
+        except TypeError as error:
+            raise EyefulError(f"{name}: {error}. {_USAGE}") from None
+        try:
+            cases += [
+                pytest.param(case, id=_id(case.trial, with_dataset=len(markers) > 1))
+                for case in _cases(worker, metafunc, *marker.args, **marker.kwargs)
+            ]
+        except Unavailable as error:
+            worker.unavailable.append(str(error))
+            skip = pytest.mark.skip(reason=str(error))
+            cases.append(pytest.param(None, id="unavailable", marks=skip))
+    if CASE not in metafunc.fixturenames:
+        metafunc.fixturenames.append(CASE)
+    metafunc.parametrize(CASE, cases, indirect=True)
+
+
+def _cases(
+    worker: "Worker",
+    metafunc: pytest.Metafunc,
+    dataset: Dataset,
+    reviewers: Sequence[Reviewer],
+    runs: int | Mapping[str, int] = 1,
+    quorum: int | None = None,
+) -> Iterator[Case]:
+    if isinstance(reviewers, Reviewer):
+        reviewers = [reviewers]
+    if not isinstance(dataset, Dataset):
+        raise EyefulError(f"{dataset!r} is not one of pytest_eyeful.datasets. {_USAGE}")
+    listed = isinstance(reviewers, Sequence) and all(isinstance(r, Reviewer) for r in reviewers)
+    if not listed or not reviewers:
+        raise EyefulError(f"{reviewers!r} is no list of pytest_eyeful.reviewers. {_USAGE}")
+    names = [reviewer.name for reviewer in reviewers]
+    if len(set(names)) < len(names):
+        raise EyefulError(f"Two reviewers share a name, among {names}. Give each its own.")
+    runs_of = dict(runs) if isinstance(runs, Mapping) else dict.fromkeys(names, runs)
+    if set(runs_of) != set(names) or not all(type(n) is int and n > 0 for n in runs_of.values()):
+        raise EyefulError(f"runs must be 1 or more, or a dict of that for each of {names}.")
+    if quorum is not None and not (type(quorum) is int and 0 < quorum <= max(runs_of.values())):
+        raise EyefulError("quorum must be a whole number from 1 to runs.")
+    for entry in worker.entries(dataset, metafunc.definition.path.parent):
+        for reviewer in reviewers:
+            total = runs_of[reviewer.name]
+            needed = min(quorum or total // 2 + 1, total)
+            for run in range(1, total + 1):
+                key = (dataset.name, dataset.rule, reviewer.name, entry.id, run)
+                yield Case(dataset, entry, reviewer, Trial(*key, entry.project, total, needed))
+
+
+def _id(trial: Trial, *, with_dataset: bool) -> str:
+    """Only what -k can spell. A closing bracket anchors the subject: -k ':12]'."""
+    prefix = f"{trial.dataset}-" * with_dataset
+    text = f"{prefix}{trial.reviewer}-r{trial.run}-{trial.project}:{trial.subject}"
+    bare = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.sub(r"[^A-Za-z0-9_./:+-]", "_", "".join(bare)).replace("::", ":")

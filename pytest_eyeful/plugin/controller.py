@@ -1,0 +1,128 @@
+"""Receives records as they finish, and ends the run in reports. Only this process writes."""
+
+import contextlib
+import os
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Record
+from pytest_eyeful.plugin.gates import Gates
+from pytest_eyeful.plugin.planning import Plan
+from pytest_eyeful.plugin.settings import Settings
+from pytest_eyeful.store import records as record_files
+from pytest_eyeful.store.files import FORMAT, cannot_write, make_ignored_folder
+from pytest_eyeful.text import count, inert
+
+_RUN_FILES = (record_files.FILE_NAME, "report.json", "report.md", "report.html")
+
+
+class Controller:
+    def __init__(
+        self, config: pytest.Config, settings: Settings, plan: str, gates: list[pytest.Item] | None
+    ) -> None:
+        self._config, self._settings = config, settings
+        self._plan = msgspec.json.decode(plan, type=Plan)
+        self._received: dict[object, Record] = {}
+        self._cached: Counter[str] = Counter()
+        self._diffs: dict[str, str] = {}
+        self.epilogue = [f"Skipped: {inert(reason)}" for reason in self._plan.unavailable]
+        # Both may name .eyeful/latest, so they are read before it moves.
+        self.gates = Gates(config, settings, self._plan, gates, self.records)
+        for record in record_files.read(settings.records) if settings.records else ():
+            self._received[record.trial.key] = record
+        has_work = (self._plan.trials or settings.shard) and not settings.plan_only
+        self._folder = self._make_folder() if has_work else None
+
+    def records(self) -> list[Record]:
+        """One for each planned review, with a stand-in where none arrived."""
+        arrived = (
+            self._received.get(trial.key) or Record(FORMAT, trial, "missing")
+            for trial in self._plan.trials
+        )
+        return record_files.in_order(replace(each, batch=self._plan.batch) for each in arrived)
+
+    def receive(self, sent: str | None, cached: tuple[str, bool] | None) -> None:
+        if cached:
+            self._cached[cached[0]] += cached[1]
+        if not sent or not self._folder:
+            return
+        record = msgspec.json.decode(sent, type=Record)
+        diff = self._diffs.setdefault(record.diff, record.diff)  # one copy for all its reviews
+        record = replace(record, batch=self._plan.batch, diff=diff)
+        # A rerun replaces the record, but a failure that it discards was still paid for.
+        earlier = self._received.get(record.trial.key)
+        if earlier and earlier.status == "failed" and earlier.review and record.review:
+            spend = earlier.review.spend + record.review.spend
+            record = replace(record, review=replace(record.review, spend=spend))
+        self._received[record.trial.key] = record
+        # The file is written whole at the end, which fails the run if the disk is still full.
+        with contextlib.suppress(EyefulError):
+            record_files.append(self._folder / record_files.FILE_NAME, record)
+
+    def finish(self, session: pytest.Session) -> None:
+        if self._settings.plan_only:
+            self.epilogue.append(self._plan_in_words())
+        if self._settings.shard and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            empty_by_chance = self._plan.batch.size > 0
+            session.exitstatus = pytest.ExitCode.OK if empty_by_chance else session.exitstatus
+        if self._folder:
+            try:
+                self._report(self._folder, session)
+            except EyefulError as error:
+                self.epilogue.append(inert(str(error)))
+                session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+    def _report(self, folder: Path, session: pytest.Session) -> None:
+        from pytest_eyeful import report
+        from pytest_eyeful.report import terminal
+        from pytest_eyeful.report.summary import summarise
+
+        cause = session.shouldstop or session.shouldfail
+        stopped = f"The run was stopped{f': {cause}'.rstrip('.') if cause else ''}."
+        records = self.records()
+        summary = summarise(records, self.gates.outcomes, None if self.gates.reached else stopped)
+        self.epilogue.append(terminal.render(summary))
+        report.write(folder, summary, records)
+        shown = folder if self._settings.out else self._settings.home / "latest"
+        start = self._config.invocation_params.dir
+        shown = shown.relative_to(start) if shown.is_relative_to(start) else shown
+        self.epilogue.append(f"Reports: {shown}/report.html, .md and .json")
+        self._config.hook.pytest_eyeful_report(
+            config=self._config, report=msgspec.to_builtins(summary), folder=folder
+        )
+
+    def _plan_in_words(self) -> str:
+        planned = Counter(trial.reviewer for trial in self._plan.trials)
+        rows = [*sorted(planned.items()), ("In all", planned.total())]
+        cached = {**self._cached, "In all": self._cached.total()}
+        return "\n".join(
+            f"{inert(name)}: {count(n, 'review')} planned, {cached.get(name, 0):,} cached, "
+            f"{n - cached.get(name, 0):,} to run"
+            for name, n in rows
+        )
+
+    def _make_folder(self) -> Path:
+        folder, home = self._settings.out, self._settings.home
+        try:
+            if folder is None:
+                make_ignored_folder(home)
+                (home / "runs").mkdir(exist_ok=True)
+                stamp = time.strftime("%Y%m%d-%H%M%S-", time.gmtime())
+                folder = Path(tempfile.mkdtemp(prefix=stamp, dir=home / "runs"))
+                folder.chmod(0o755)
+                (folder / "link").symlink_to(folder.relative_to(home))
+                os.replace(folder / "link", home / "latest")
+            folder.mkdir(parents=True, exist_ok=True)
+            for name in _RUN_FILES:  # if this run dies, the last one's green must not stand in
+                (folder / name).unlink(missing_ok=True)
+            (folder / record_files.FILE_NAME).touch()
+        except OSError as error:
+            raise cannot_write(error.filename or str(folder), error) from None
+        return folder

@@ -1,0 +1,113 @@
+"""The fixtures. Each imports what it needs when it is first used."""
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import pytest
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.plugin.run import RECORDER, RUN, is_gate
+
+if TYPE_CHECKING:
+    from pytest_eyeful.model import Change, Review, Subject
+    from pytest_eyeful.plugin.collection import Case
+    from pytest_eyeful.plugin.gates import Gates
+    from pytest_eyeful.sandbox.protocol import Sandbox
+    from pytest_eyeful.stats import Results
+    from pytest_eyeful.workbench import Workbench
+
+
+class ItemReviewer:
+    """The item's reviewer, set up for its run."""
+
+    def __init__(self, name: str, run: int, review: "Callable[[Change], Review]") -> None:
+        self.name, self.run, self.review = name, run, review
+
+
+@pytest.fixture
+def _eyeful_case(request: pytest.FixtureRequest) -> "Case":
+    if not hasattr(request, "param"):
+        raise EyefulError("This fixture belongs to tests marked @pytest.mark.eyeful(...).")
+    case: Case = request.param
+    return case
+
+
+@pytest.fixture
+def _eyeful_bench(
+    pytestconfig: pytest.Config, _eyeful_case: "Case", sandbox: "Sandbox"
+) -> "Workbench":
+    return pytestconfig.stash[RUN].worker.bench(_eyeful_case, sandbox)
+
+
+@pytest.fixture(scope="session")
+def sandbox(pytestconfig: pytest.Config) -> "Sandbox":
+    """Where reviewers and subjects' tests run. It has passed the canary check."""
+    run = pytestconfig.stash[RUN]
+    return run.worker.sandbox(run.settings.sandbox)
+
+
+@pytest.fixture
+def subject(
+    pytestconfig: pytest.Config, _eyeful_case: "Case", _eyeful_bench: "Workbench"
+) -> "Subject":
+    """The item's change, with its known defects."""
+    return pytestconfig.stash[RUN].worker.subject(_eyeful_case, _eyeful_bench)
+
+
+@pytest.fixture
+def reviewer(
+    request: pytest.FixtureRequest,
+    _eyeful_case: "Case",
+    _eyeful_bench: "Workbench",
+    subject: "Subject",
+) -> ItemReviewer:
+    """`reviewer.review(subject.change)` gives the review, from the cache where it can."""
+    from pytest_eyeful.plugin.recording import Recorder
+    from pytest_eyeful.reviewers.formats import Reader
+
+    recorder = request.node.stash[RECORDER] = Recorder(_eyeful_case)
+    recorder.start(_eyeful_bench, subject)
+    reader = Reader(lambda output: request.node.ihook.pytest_eyeful_parse(output=output))
+    plan_only = request.config.stash[RUN].settings.plan_only
+    review = functools.partial(recorder.review, reader=reader, plan_only=plan_only)
+    return ItemReviewer(_eyeful_case.trial.reviewer, _eyeful_case.trial.run, review)
+
+
+@pytest.fixture(scope="session")
+def judge() -> object:
+    """`judges.Model()` once a model is named, and `judges.Lexical()` otherwise."""
+    from pytest_eyeful import judges
+
+    return judges.Lexical()
+
+
+@pytest.fixture
+def scorer(_eyeful_case: "Case", _eyeful_bench: "Workbench", subject: "Subject") -> object:
+    """The dataset's rule. `scorer.score(review, judge)` records the result."""
+    from pytest_eyeful.scoring import scorer_for
+
+    dataset = _eyeful_case.dataset
+    return scorer_for(dataset.rule, subject, _eyeful_bench, **dataset.rule_options)
+
+
+@pytest.fixture
+def results(request: pytest.FixtureRequest) -> "Results":
+    """This run's results, for a test marked `eyeful_gate`."""
+    return _gates(request).results(request.node)
+
+
+@pytest.fixture
+def baseline(request: pytest.FixtureRequest) -> "Results":
+    """The results that --eyeful-baseline names. Without one, the gate skips."""
+    return _gates(request).baseline()
+
+
+def _gates(request: pytest.FixtureRequest) -> "Gates":
+    controller = request.config.stash[RUN].controller
+    if not controller or not is_gate(request.node):
+        raise EyefulError(
+            f"`{request.fixturename}` belongs to tests marked @pytest.mark.eyeful_gate, "
+            "which run after all the reviews."
+        )
+    return controller.gates

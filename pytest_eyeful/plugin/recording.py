@@ -1,0 +1,196 @@
+"""Watches one item's reviewer, verifier and scorer, whoever supplied them, and makes its record."""
+
+import contextlib
+import functools
+import inspect
+import platform
+import re
+from collections.abc import Callable, Iterator
+from importlib import metadata
+from typing import Any
+
+import pytest
+from msgspec.structs import replace
+
+from pytest_eyeful.errors import EyefulError, ReviewLost
+from pytest_eyeful.llm.tab import open_tab
+from pytest_eyeful.model import Change, Identity, Record, Review, Score, Subject
+from pytest_eyeful.plugin.collection import Case
+from pytest_eyeful.reviewers.formats import Reader
+from pytest_eyeful.store.files import FORMAT, digest
+from pytest_eyeful.text import clip, count, tail, well_formed
+from pytest_eyeful.workbench import Workbench
+
+_LARGEST_DIFF = 100_000
+
+
+class Recorder:
+    def __init__(self, case: Case) -> None:
+        self.cached: bool | None = None
+        """Set in place of a review, under --eyeful-plan."""
+        self._case = case
+        self._bench: Workbench | None = None
+        self._record = Record(FORMAT, case.trial, "error", caveats=case.entry.caveats)
+
+    def start(self, bench: Workbench, subject: Subject) -> None:
+        self._bench = bench
+        hidden = self._case.dataset.rule != "judge" and subject.hidden
+        tests = hidden and (hidden.command, hidden.fail_to_pass, hidden.harmless)
+        self._note(
+            answers_id=digest(subject.defects, tests or None),
+            change_id=subject.change.id,
+            title=subject.change.title,
+            diff=clip(subject.change.diff, _LARGEST_DIFF),
+            defects=subject.defects,
+            versions=_versions(),
+        )
+
+    def review(self, change: Change, reader: Reader, *, plan_only: bool) -> Review:
+        assert self._bench
+        reviewer, trial = self._case.reviewer, self._case.trial
+        if not isinstance(change, Change):
+            raise EyefulError("A reviewer sees only the change: call review(subject.change).")
+        if plan_only:
+            self.cached = reviewer.is_cached(change, trial, self._bench)
+            pytest.skip("only planned")
+        self._credit("reviewer", reviewer.identity(self._bench))
+        review = reviewer.review(change, trial, self._bench, reader)
+        self._note(review=review)
+        if review.audit and review.audit.forbidden:
+            self._note(status="excluded", review=replace(review, findings=()))
+            self._note(problem=_exclusion(reviewer.name, review.audit.forbidden))
+        elif review.failure:
+            self._note(status="failed", problem=_failure(reviewer.name, review))
+        else:
+            return review
+        raise ReviewLost(self._record.problem)
+
+    @contextlib.contextmanager
+    def watching(self, arguments: dict[str, object]) -> Iterator[None]:
+        """Stand between the test and its scorer and verifier, for as long as it runs."""
+        for name, method, watch in (
+            ("scorer", "score", self._score),
+            ("verifier", "verify", self._verify),
+        ):
+            if name in arguments:
+                arguments[name] = _Watched(arguments[name], method, watch)
+        assert self._bench
+        with open_tab(self._bench.meter) as tab:
+            try:
+                yield
+            finally:
+                self._note(judging=tab.spend.usage)
+        if self._record.status == "error":
+            raise EyefulError(
+                "Nothing was measured: end the test with scorer.score(review, judge)."
+            )
+
+    def record(self, error: BaseException | None) -> Record:
+        record = self._record
+        if error is None or record.status != "error":
+            return record
+        if isinstance(error, pytest.skip.Exception):
+            return replace(record, status="missing", problem=well_formed(f"Skipped: {error}"))
+        problem = (
+            str(error) if isinstance(error, EyefulError) else f"{type(error).__name__}: {error}"
+        )
+        return replace(record, problem=well_formed(clip(problem, 4000)))
+
+    def _verify(self, verifier: Any, review: Review) -> Review:
+        self._credit("verifier", identify(verifier))
+        verified = verifier.verify(review)
+        if not isinstance(verified, Review):
+            raise EyefulError(f"The verifier's verify() gave {verified!r}. Return a Review.")
+        return verified
+
+    def _score(self, scorer: Any, review: Review, judge: Any = None) -> Score:
+        if self._record.status != "error":
+            raise EyefulError("An item is one review, scored once. Use runs= for more.")
+        self._note(review=review)
+        self._credit("scorer", identify(scorer))
+        if judge is not None and getattr(scorer, "uses_judge", True):
+            self._credit("judge", identify(judge))
+        scores = {}
+        for condition in review.conditions:
+            view = review.under(condition)
+            scores[condition] = _checked(scorer.score(view, judge), view, len(self._record.defects))
+        self._note(status="scored", scores=scores)
+        return scores["none"]
+
+    def _credit(self, role: str, who: Identity) -> None:
+        self._note(by={**self._record.by, role: who})
+
+    def _note(self, **fields: Any) -> None:
+        self._record = replace(self._record, **fields)
+
+
+class _Watched:
+    def __init__(self, target: object, method: str, watch: Callable[..., object]) -> None:
+        self._target = target
+        setattr(self, method, functools.partial(watch, target))
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._target, name)
+
+
+def identify(worker: Any) -> Identity:
+    """Ours say who they are. A user's goes by its `version`, or by its code and settings."""
+    if isinstance(identity := getattr(worker, "identity", None), Identity):
+        return identity
+    version = getattr(worker, "version", None)
+    if version is None:
+        parts = [
+            identify(value).version if hasattr(value, "identity") else value
+            for _, value in sorted(getattr(worker, "__dict__", {}).items())
+            if hasattr(value, "identity") or isinstance(value, str | float | int | None)
+        ]
+        version = [_source(worker.__class__), parts]
+    name = str(getattr(worker, "name", type(worker).__name__))
+    return Identity(name, digest(repr(version)))
+
+
+@functools.lru_cache(maxsize=32)
+def _source(kind: type) -> str:
+    try:
+        return inspect.getsource(kind)
+    except (OSError, TypeError):
+        return kind.__qualname__
+
+
+def _checked(score: object, review: Review, defects: int) -> Score:
+    if not isinstance(score, Score) or len(score.grades) != len(review.findings):
+        raise EyefulError("The scorer's score() must return a Score with one Grade a finding.")
+    if not score.found <= set(range(defects)):
+        raise EyefulError(f"A Grade names a defect beyond the subject's {defects}.")
+    grades = (
+        replace(g, valid=bool(g.valid), defects=tuple(map(int, g.defects))) for g in score.grades
+    )
+    return replace(score, grades=tuple(grades))
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    packages = {name: metadata.version(name) for name in ("pytest-eyeful", "pytest")}
+    return {**packages, "python": platform.python_version()}
+
+
+def _exclusion(name: str, paths: tuple[str, ...]) -> str:
+    more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
+    return (
+        f"{name} is excluded: it tried to read {', '.join(paths[:5])}{more}. If it needs that, "
+        f"grant it with read={list(paths[:5])}, or with sources= for its own code and prompts. "
+        "Answers cannot be granted."
+    )
+
+
+def _failure(name: str, review: Review) -> str:
+    lines = [f"{name} {review.failure} ({count(review.attempts, 'attempt')})."]
+    if review.audit and (denied := list(review.audit.denied[:5])):
+        lines.append(f"The sandbox denied it some paths. If it needs them: read={denied}")
+    if absent := re.search(r"No module named '(\w+)|Cannot find module '(\.[^']+)", review.stderr):
+        module = absent[2] or f"{absent[1]}.py"
+        lines.append(f"If {module} is its own code, list its path: sources=[{module!r}]")
+    for title, text in (("stderr", review.stderr), ("output", tail(review.output, 500))):
+        if text.strip():
+            lines += [f"The end of its {title}:", tail(text)]
+    return "\n".join(lines)

@@ -1,0 +1,186 @@
+"""One pytest run. Its hooks return at once, and load nothing, until a marker is seen."""
+
+import functools
+import os
+import sys
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from pytest_eyeful.errors import EyefulError, Halt
+from pytest_eyeful.text import inert
+
+if TYPE_CHECKING:
+    from pytest_eyeful.plugin.controller import Controller
+    from pytest_eyeful.plugin.recording import Recorder
+    from pytest_eyeful.plugin.settings import Settings
+    from pytest_eyeful.plugin.worker import Worker
+
+RUN = pytest.StashKey["Run"]()
+RECORDER: "pytest.StashKey[Recorder]" = pytest.StashKey()
+
+# What workers attach to reports. Only plain data: anything richer can abort xdist.
+PLAN, RECORD, CACHED = "eyeful_plan", "eyeful_record", "eyeful_cached"
+
+
+def is_gate(item: pytest.Item) -> bool:
+    return item.get_closest_marker("eyeful_gate") is not None
+
+
+class Run:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.controller: Controller | None = None
+        self._in_worker = hasattr(config, "workerinput")
+        self.id: str = getattr(config, "workerinput", {}).get("testrunuid") or os.urandom(8).hex()
+        self._unsent_plan: str | None = None
+        self._planning = False
+
+    @functools.cached_property
+    def settings(self) -> "Settings":
+        from pytest_eyeful.plugin.settings import Settings
+
+        return Settings.read(self.config)
+
+    @functools.cached_property
+    def worker(self) -> "Worker":
+        """Whichever process runs the reviews: without xdist, this one."""
+        from pytest_eyeful.plugin.worker import Worker
+
+        return Worker(self.config, self.settings, self.id, self.say)
+
+    def say(self, text: str) -> None:
+        """Show progress. A worker's standard error is the user's terminal too."""
+        capture = self.config.pluginmanager.getplugin("capturemanager")
+        if capture and self.config.get_verbosity() >= 0:
+            with capture.global_and_fixture_disabled():
+                sys.stderr.write(f"\n[eyeful] {inert(text)} ")
+                sys.stderr.flush()
+
+    # Collection
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self._session = session
+        if any(value for name, value in vars(self.config.option).items() if "eyeful_" in name):
+            _ = self.settings  # a mistyped option is refused before anything runs
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        # A controller that collects does so only to find the gates.
+        if metafunc.definition.get_closest_marker("eyeful") and not self.controller:
+            from pytest_eyeful.plugin.collection import parametrize
+
+            parametrize(metafunc, self.worker)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> Generator[None]:
+        if self.controller:
+            # The workers have selected these gates already. If syrupy saw them here, it
+            # would take them for all that was collected.
+            gates, items[:] = items[:], []
+            yield
+            items += gates
+            return None
+        ours = (item.get_closest_marker("eyeful") or is_gate(item) for item in items)
+        if self._planning or not any(ours):
+            return (yield)
+        from pytest_eyeful.plugin.planning import Planner
+
+        self._planning = True
+        planner = Planner(session, self.worker, items)
+        yield
+        plan = planner.finish(shuffle=self._in_worker)
+        if self.config.option.collectonly:
+            items += planner.gates
+        elif self._in_worker:
+            self._unsent_plan = self.config.workeroutput[PLAN] = plan  # type: ignore[attr-defined]
+        else:
+            self._take_control(plan, planner.gates)
+        return None
+
+    def pytest_exception_interact(self, call: pytest.CallInfo[Any], report: object) -> None:
+        if isinstance(report, pytest.CollectReport) and call.excinfo:
+            error = call.excinfo.value
+            if isinstance(error, EyefulError | pytest.UsageError):
+                report.longrepr = inert(str(error))
+
+    # Running an item
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if self.controller and is_gate(item):
+            self.controller.gates.before(item)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> Generator[None, object, object]:
+        if recorder := pyfuncitem.stash.get(RECORDER, None):
+            with recorder.watching(pyfuncitem.funcargs):
+                return (yield)
+        if self.controller and is_gate(pyfuncitem):
+            self.controller.gates.require_records()
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        error = call.excinfo and call.excinfo.value
+        if isinstance(error, EyefulError) and report.failed:
+            report.longrepr = inert(str(error))
+        if isinstance(error, Halt):
+            item.session.shouldstop = inert(str(error).partition("\n")[0])
+        if self._unsent_plan:
+            # It goes with the first report too, since a worker that dies has no output.
+            setattr(report, PLAN, self._unsent_plan)
+            self._unsent_plan = None
+        if call.when == "call" or (call.when == "setup" and not report.passed):
+            if self.controller and is_gate(item):
+                self.controller.gates.after(item, report, error)
+            elif item.get_closest_marker("eyeful"):
+                self.worker.attach_record(item, report, error)
+        return report
+
+    # The controller
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: object) -> None:
+        if plan := getattr(node, "workeroutput", {}).get(PLAN):
+            self._take_control(plan)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._in_worker:
+            return
+        if plan := vars(report).pop(PLAN, None):
+            self._take_control(plan)
+        if self.controller:
+            self.controller.gates.count_in(self._session)
+            self.controller.receive(vars(report).pop(RECORD, None), vars(report).pop(CACHED, None))
+
+    @pytest.hookimpl(wrapper=True, trylast=True)  # inside the terminal's, which ends at 100%
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        done = yield
+        if self.controller:
+            self.controller.gates.run(session)
+        return done
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self.controller:
+            self.controller.finish(session)
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self.controller and self.controller.epilogue:
+            terminalreporter.section("eyeful")
+            terminalreporter.line("\n\n".join(self.controller.epilogue))
+
+    def _take_control(self, plan: str, gates: list[pytest.Item] | None = None) -> None:
+        if not self.controller:
+            from pytest_eyeful.plugin.controller import Controller
+
+            try:
+                self.controller = Controller(self.config, self.settings, plan, gates)
+            except EyefulError as error:
+                raise pytest.UsageError(inert(str(error))) from None

@@ -1,0 +1,103 @@
+"""What a process that runs reviews keeps from one item to the next."""
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources
+from pytest_eyeful.errors import EyefulError, Halt
+from pytest_eyeful.llm.meter import Meter
+from pytest_eyeful.model import Subject
+from pytest_eyeful.plugin.collection import Case, case_of
+from pytest_eyeful.plugin.recording import Recorder
+from pytest_eyeful.plugin.run import CACHED, RECORD, RECORDER
+from pytest_eyeful.plugin.settings import Settings
+from pytest_eyeful.sandbox import canary, choice, scratch
+from pytest_eyeful.sandbox.protocol import Sandbox
+from pytest_eyeful.store.cache import Cache
+from pytest_eyeful.workbench import Workbench
+from pytest_eyeful.workbench.downloads import Downloads, data_folder
+
+
+class Worker:
+    def __init__(
+        self, config: pytest.Config, settings: Settings, run_id: str, say: Callable[[str], None]
+    ) -> None:
+        self.settings = settings
+        self.unavailable: list[str] = []
+        self._config, self._say = config, say
+        self._cache = Cache(settings.cache)
+        self._meter = Meter(
+            self._cache, run_id, settings.prices, settings.budget, settings.concurrency
+        )
+        ours = (settings.home, settings.cache, settings.out, settings.baseline, data_folder())
+        self._answers = dict.fromkeys([*filter(None, ours), config.rootpath / ".git"])
+        self._sandboxes: dict[str, Sandbox] = {}
+        self._proven: list[Sandbox] = []
+        self._subjects: dict[int, Subject] = {}
+        scratch.sweep()
+
+    def entries(self, dataset: Dataset, beside: Path) -> Sequence[Entry]:
+        folders = (self._config.rootpath, beside, self._config.invocation_params.dir)
+        entries = dataset.entries(Sources(Downloads(self._cache, self._say), folders))
+        if not entries:
+            raise EyefulError(f"The dataset {dataset.name} has no subjects.")
+        return entries
+
+    def hide(self, case: Case) -> None:
+        """Every reviewer is kept from the answers of every dataset, selected or not."""
+        paths = (*case.entry.answers, *case.reviewer.answers(self._config.rootpath))
+        self._answers |= dict.fromkeys(paths)
+
+    def sandbox(self, kind: str) -> Sandbox:
+        if kind not in self._sandboxes:
+            self._sandboxes[kind] = choice.choose(kind)
+            self._proven.append(self._sandboxes[kind])
+        return self._sandboxes[kind]
+
+    def bench(self, case: Case, sandbox: Sandbox) -> Workbench:
+        needs_docker = case.reviewer.image or case.entry.needs_docker
+        if needs_docker and sandbox is self._sandboxes.get("auto"):
+            sandbox = self.sandbox("docker")
+        if sandbox not in self._proven and sandbox.kind != "none":
+            try:
+                canary.prove(sandbox)
+            except EyefulError as error:
+                raise Halt(f"The sandbox fixture failed the canary check. {error}") from None
+            self._proven.append(sandbox)
+        root, fresh = self._config.rootpath, self.settings.fresh
+        return Workbench(root, self._cache, sandbox, self._meter, self._hidden, self._say, fresh)
+
+    @functools.cached_property
+    def _hidden(self) -> tuple[Path, ...]:
+        return tuple(self._answers)
+
+    def subject(self, case: Case, bench: Workbench) -> Subject:
+        entry = case.entry
+        if entry.bare and not case.reviewer.needs_checkout:
+            return entry.bare
+        key = id(entry)
+        if key not in self._subjects:
+            try:
+                self._subjects[key] = entry.build(bench)
+            except Halt:
+                raise
+            except EyefulError as error:
+                place = f" ({entry.place})" if entry.place else ""
+                raise EyefulError(f"Cannot build the subject {entry.id}{place}. {error}") from None
+        return self._subjects[key]
+
+    def attach_record(
+        self, item: pytest.Item, report: pytest.TestReport, error: BaseException | None
+    ) -> None:
+        if case := case_of(item):
+            recorder = item.stash.get(RECORDER, None) or Recorder(case)
+            if recorder.cached is not None:
+                setattr(report, CACHED, (case.trial.reviewer, recorder.cached))
+            elif not self.settings.plan_only:
+                setattr(report, RECORD, msgspec.json.encode(recorder.record(error)).decode())
+            if RECORDER in item.stash:
+                del item.stash[RECORDER]  # items live to the end of the run, and reviews are large

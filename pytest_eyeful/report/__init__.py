@@ -1,0 +1,22 @@
+"""Reports, each a pure function of sorted records and of how the gates ended."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from pytest_eyeful.model import Record
+from pytest_eyeful.report import html, markdown
+from pytest_eyeful.report.summary import Summary
+from pytest_eyeful.store import records as record_files
+from pytest_eyeful.store.files import append_to, write_whole
+
+
+def write(folder: Path, summary: Summary, records: Sequence[Record]) -> None:
+    record_files.write(folder / record_files.FILE_NAME, records)
+    write_whole(folder / "report.json", msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
+    write_whole(folder / "report.md", comment := markdown.render(summary).encode())
+    write_whole(folder / "report.html", html.render(summary, records).encode())
+    if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        append_to(Path(step_summary), b"\n" + comment)

@@ -1,0 +1,102 @@
+"""The summary as a pull request comment."""
+
+import re
+from collections.abc import Iterator
+
+from pytest_eyeful.report import words
+from pytest_eyeful.report.summary import Summary
+from pytest_eyeful.report.tables import Table, method, sections
+from pytest_eyeful.text import one_line
+
+LARGEST = 60_000
+"""In bytes. GitHub takes 65,536 characters, and `comment` adds a marker."""
+_MOST_ROWS = 60
+_SIGNS = {"passed": "✅", "failed": "❌", "partial": "⚠️", "inconclusive": "⚠️", "measured": "📊"}
+_CUT = "Some details were left out to fit a comment. report.html has them all."
+# A zero-width space keeps GitHub from making mentions, references, emoji and links.
+_LINKING = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=[\w/:+])|(?<=www)(?=\.)|(?<=GH)(?=-\d)", re.I)
+
+
+def render(summary: Summary) -> str:
+    """Blocks come in order of importance, and those that do not fit are left out."""
+    kept, room = [], LARGEST - len(_CUT) - 4
+    for block in (blocks := list(_blocks(summary))):
+        if (size := len(block.encode()) + 2) <= room:
+            kept.append(block)
+            room -= size
+    return "\n\n".join(kept + [_CUT] * (len(kept) < len(blocks))) + "\n"
+
+
+def escape(text: str, limit: int = 400) -> str:
+    text = _LINKING.sub("\u200b", one_line(text, limit))
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    text = re.sub(
+        r"[\\`*|~$!]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|\[(?=\^)|^[-+#=]", r"\\\g<0>", text
+    )
+    return text.replace("\\](", "\\]\\(")
+
+
+def _blocks(summary: Summary) -> Iterator[str]:
+    state, headline = words.verdict(summary)
+    yield f"## {_SIGNS[state]} {escape(headline)}"
+    yield from (f"**{escape(reason)}**" for reason in summary.incomplete_because)
+    yield from _gates(summary)
+    all_sections = list(sections(summary))
+    for section in all_sections:
+        yield f"### {escape(section.title)}\n\n{_table(section.main)}"
+    notes = (method(summary), *summary.caveats, f"Plan {summary.fingerprint}.")
+    yield "\n".join(f"<sub>{escape(note)}</sub><br>" for note in notes)
+    problems = [
+        [each.status, f"{each.reviewer} on {each.subject}, run {each.run}", each.message]
+        for each in summary.problems
+    ]
+    if problems:
+        yield _folded(Table("Reviews that were not scored", ["status", "review", "why"], problems))
+    for section in all_sections:
+        for table in (section.ranking or section.pairs, *section.details):
+            if table.rows:
+                yield _folded(table, f"{section.dataset}: ")
+
+
+def _gates(summary: Summary) -> Iterator[str]:
+    shifts = [shift for gate in summary.gates for shift in gate.shifts]
+    rows = [
+        [
+            shift.reviewer,
+            shift.metric,
+            f"{shift.before:.1%} ({shift.against})",
+            f"{shift.after:.1%}",
+            words.points(shift),
+            words.p_value(shift.p),
+            words.shift_state(shift),
+        ]
+        for shift in shifts
+    ]
+    header = ["reviewer", "metric", "before", "now", "change, in points", "test", "verdict"]
+    if rows:
+        yield _table(Table("", header, rows))
+    for gate in summary.gates:
+        told = [line for line in gate.message.splitlines() if not line.startswith(" ")]
+        sentences = " ".join(line for line in told if not line.endswith(":"))
+        yield f"- **{words.gate_state(gate)}** {escape(gate.name)}. {escape(sentences, 800)}"
+    for shift in (shift for shift in shifts if shift.regressed):
+        for title, items in (
+            ("defects newly missed", shift.newly_missed),
+            ("findings newly invalid", shift.newly_invalid),
+        ):
+            if items:
+                name = f"{shift.reviewer}, {shift.metric}: {title}"
+                yield _folded(Table(name, [title], [[item] for item in items[:25]]))
+
+
+def _table(table: Table) -> str:
+    rows = [list(map(escape, row)) for row in (table.header, *table.rows[:_MOST_ROWS])]
+    rows.insert(1, ["---"] * len(table.header))
+    more = len(table.rows) - _MOST_ROWS
+    notes = [*[f"{more} more rows are in report.html."] * (more > 0), *table.notes[:_MOST_ROWS]]
+    return "\n\n".join(["\n".join(f"| {' | '.join(row)} |" for row in rows), *map(escape, notes)])
+
+
+def _folded(table: Table, prefix: str = "") -> str:
+    title = escape(prefix + table.title)
+    return f"<details><summary>{title}</summary>\n\n{_table(table)}\n\n</details>"

@@ -1,0 +1,128 @@
+"""Everything that a report says, as a pure function of sorted records. It is report.json."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from pytest_eyeful.model import Record
+from pytest_eyeful.stats import pairs
+from pytest_eyeful.stats.arms import Arm, arms_of
+from pytest_eyeful.stats.cost import dollars, tokens
+from pytest_eyeful.stats.measures import Result, measure
+from pytest_eyeful.stats.results import plan_of
+from pytest_eyeful.stats.shift import Shift
+from pytest_eyeful.store.batches import gaps
+from pytest_eyeful.store.files import FORMAT, digest
+from pytest_eyeful.text import count, one_line
+
+
+class GateOutcome(Struct, frozen=True):
+    name: str
+    outcome: Literal["passed", "failed", "skipped"]
+    message: str
+    shifts: list[Shift]
+
+
+class Problem(Struct, frozen=True):
+    """A review that was not scored."""
+
+    dataset: str
+    reviewer: str
+    subject: str
+    run: int
+    status: str
+    message: str
+    paths: tuple[str, ...]
+
+
+class Summary(Struct, frozen=True):
+    format: int
+    complete: bool
+    incomplete_because: list[str]
+    fingerprint: str
+    gates: list[GateOutcome]
+    results: list[Result]
+    comparisons: list[pairs.Comparison]
+    between_conditions: list[pairs.ConditionChange]
+    ablations: list[pairs.Ablation]
+    problems: list[Problem]
+    caveats: list[str]
+
+
+def summarise(
+    records: Sequence[Record], gates: Sequence[GateOutcome] = (), stopped: str | None = None
+) -> Summary:
+    """`stopped` says why the run ended early."""
+    arms = list(arms_of(records))
+    tables: dict[tuple[str, ...], list[Arm]] = {}
+    for arm in arms:
+        tables.setdefault((arm.dataset, arm.rule, arm.condition), []).append(arm)
+    views = itertools.groupby(arms, lambda arm: (arm.dataset, arm.rule, arm.reviewer))
+    studies = (
+        table
+        for (dataset, rule, condition), table in tables.items()
+        if condition == "none"
+        and (len({arm.runs for arm in table}) > 1 or _is_verified(arms, dataset, rule))
+    )
+    shortfalls = [*filter(None, [stopped]), *_shortfalls(records)]
+    return Summary(
+        FORMAT,
+        not shortfalls,
+        shortfalls,
+        digest(plan_of(records))[:12],
+        list(gates),
+        [measure(arm) for arm in arms],
+        [pair for table in tables.values() for pair in pairs.all_pairs(table)],
+        [change for _, own in views for change in pairs.between_conditions(list(own))],
+        [ablation for table in studies for ablation in pairs.ablations(table)],
+        [_problem(record) for record in records if record.status not in ("scored", "missing")],
+        list(dict.fromkeys(_caveats(records))),
+    )
+
+
+def _is_verified(arms: list[Arm], dataset: str, rule: str) -> bool:
+    return any((a.dataset, a.rule) == (dataset, rule) and a.condition != "none" for a in arms)
+
+
+def _shortfalls(records: Sequence[Record]) -> Iterator[str]:
+    statuses = Counter(record.status for record in records)
+    if statuses["error"]:
+        yield f"{count(statuses['error'], 'review')} could not be measured."
+    if statuses["missing"]:
+        yield f"No record arrived for {count(statuses['missing'], 'review')}."
+    yield from gaps(records)
+
+
+def _problem(record: Record) -> Problem:
+    trial, audit = record.trial, record.review and record.review.audit
+    where = (trial.dataset, trial.reviewer, trial.subject, trial.run)
+    return Problem(*where, record.status, record.problem, audit.forbidden if audit else ())
+
+
+def _caveats(records: Sequence[Record]) -> Iterator[str]:
+    for record in records:
+        yield from (f"{record.trial.dataset}: {caveat}" for caveat in record.caveats)
+        yield from (who.caveat for who in record.by.values() if who.caveat)
+        judge, reviewer, review = record.by.get("judge"), record.by.get("reviewer"), record.review
+        if not review:
+            continue
+        models = {usage.model for usage in review.spend.usage}
+        if judge and reviewer and judge.model in models:
+            yield (
+                f"{one_line(judge.model or '')} is both the judge and the model of "
+                f"{reviewer.name}, and may favour its own wording."
+            )
+        if review.sandbox == "none":
+            yield "There was no sandbox: reviewers could read the answers. Reads were not audited."
+        elif review.sandbox and not review.audit:
+            yield f"Reads in the {review.sandbox} sandbox were confined, but not audited."
+        for usage in review.spend.usage:
+            if usage.usd is None and usage.metered:
+                yield f"The price of {one_line(usage.model)} is unknown: set eyeful_prices."
+    if judging := [usage for record in records for usage in record.judging]:
+        usd = dollars(judging)
+        price = "an unknown amount" if usd is None else f"${usd:.4g}"
+        yield f"Scoring took {count(tokens(judging), 'token')} and {price}, apart from the above."

@@ -1,0 +1,280 @@
+"""The summary as tables of plain text, which each format then escapes and lays out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from pytest_eyeful.report import words
+from pytest_eyeful.report.summary import Summary
+from pytest_eyeful.stats.measures import Result
+from pytest_eyeful.stats.pairs import Comparison, Side
+from pytest_eyeful.stats.resampling import Estimate
+from pytest_eyeful.text import count
+
+MANY_PAIRS = 10
+"""Beyond this, a ranking stands in for the list of all pairs."""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    notes: Sequence[str] = ()
+    minor: bool = False
+    """Left out of the terminal."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """One dataset under one rule."""
+
+    dataset: str
+    title: str
+    results: list[Result]
+    comparisons: list[Comparison]
+    details: list[Table] = field(default_factory=list)
+
+    @property
+    def main(self) -> Table:
+        rows = [
+            [label(r), *map(words.estimate, (r.precision, r.recall, r.f1)), _noise(r)]
+            for r in self.results
+        ]
+        header = ["reviewer", "precision", "recall", "F1", "per clean"]
+        width = 5 if any(row[4] != words.UNDEFINED for row in rows) else 4
+        notes = [f"{label(r)}: {'; '.join(told)}." for r in self.results if (told := _remarks(r))]
+        return Table(self.title, header[:width], [row[:width] for row in rows], notes)
+
+    @property
+    def ranking(self) -> Table | None:
+        """For many reviewers: how each stands against the rest."""
+        pairs = [pair for pair in self.comparisons if pair.condition == "none"]
+        if len(pairs) <= MANY_PAIRS:
+            return None
+
+        def standing(name: str, leader: Callable[[Comparison], str | None]) -> str:
+            leaders = [leader(pair) for pair in pairs if name in (pair.a, pair.b)]
+            above, level = leaders.count(name), leaders.count(None)
+            return f"{above} / {level} / {len(leaders) - above - level}"
+
+        names = [result.reviewer for result in self.results if result.condition == "none"]
+        rows = [
+            [name, standing(name, words.recall_leader), standing(name, words.precision_leader)]
+            for name in names
+        ]
+        real = sum(bool(words.recall_leader(pair)) for pair in pairs)
+        note = (
+            f"Recall really differs in {real} of {len(pairs)} pairs, after Holm's adjustment. "
+            "Precision goes by unadjusted intervals. report.html has every pair."
+        )
+        title = "Reviewers that each is really above / cannot be told from / is really below"
+        return Table(title, ["reviewer", "recall", "precision"], rows, [note])
+
+    @property
+    def pairs(self) -> Table:
+        rows = [
+            [
+                pair_label(pair),
+                words.points(pair.precision),
+                words.points(pair.recall),
+                mcnemar(pair),
+                words.difference(pair),
+            ]
+            for pair in self.comparisons
+        ]
+        header = ["a − b", "precision", "recall", "McNemar", "verdict"]
+        return Table("Paired differences, in points", header, rows, self.pair_notes)
+
+    @property
+    def pair_notes(self) -> list[str]:
+        few = any(pair.optimistic for pair in self.comparisons)
+        return ["With under 30 subjects, the intervals of differences are optimistic."] * few
+
+
+def label(result: Result) -> str:
+    return result.reviewer + ("" if result.condition == "none" else f" ({result.condition})")
+
+
+def pair_label(pair: Comparison) -> str:
+    return f"{pair.a} − {pair.b}" + ("" if pair.condition == "none" else f" ({pair.condition})")
+
+
+def mcnemar(pair: Comparison) -> str:
+    test = pair.mcnemar
+    adjusted = f", Holm {words.p_value(test.p_holm)}" if test.p_holm != test.p else ""
+    return f"{test.only_a} : {test.only_b}, {words.p_value(test.p)}{adjusted}"
+
+
+def sections(summary: Summary) -> Iterator[Section]:
+    for key in dict.fromkeys((result.dataset, result.scorer) for result in summary.results):
+        results = [each for each in summary.results if (each.dataset, each.scorer) == key]
+        pairs = [each for each in summary.comparisons if (each.dataset, each.scorer) == key]
+        if len(pairs) > MANY_PAIRS and all(result.condition == "none" for result in results):
+            results.sort(key=lambda result: -(result.f1.value or 0))
+        judge = next((f" ({result.judge})" for result in results if result.judge), "")
+        subjects = count(max(result.subjects for result in results), "subject")
+        details = [
+            _conditions(summary, key),
+            _ablations(summary, key),
+            *_execution(results),
+            *_retrieval(results),
+            _cost(results),
+            _breakdown("Recall by category", results, lambda result: result.recall_by_category),
+            _breakdown("Recall by project", results, lambda result: result.recall_by_project),
+            _projects(results),
+        ]
+        title = f"{key[0]}: {subjects}, scored by {key[1]}{judge}"
+        yield Section(key[0], title, results, pairs, [table for table in details if table.rows])
+
+
+def method(summary: Summary) -> str:
+    methods = {e.method for result in summary.results for e in (result.precision, result.recall)}
+    exact = (
+        " Precision and recall use Korn-Graubard under 30 subjects, and at 0 or 100%."
+        if "korn-graubard" in methods
+        else ""
+    )
+    return f"Brackets hold 95% intervals from 10,000 resamples of whole subjects.{exact}"
+
+
+def _noise(result: Result) -> str:
+    value = result.findings_per_clean_subject.value
+    return words.UNDEFINED if value is None else f"{value:.1f}"
+
+
+def _remarks(result: Result) -> list[str]:
+    if result.condition != "none":
+        return []
+    reviews = result.reviews
+    lost = {"failed": reviews.failed, "excluded": reviews.excluded}
+    lost |= {"not measured": reviews.errors, "missing": reviews.missing}
+    planned = count(reviews.planned, "review")
+    return [*(f"{n} of {planned} {what}" for what, n in lost.items() if n), *result.remarks]
+
+
+def _fraction(estimate: Estimate | None) -> str:
+    return f"{estimate.numerator}/{estimate.denominator}" if estimate else ""
+
+
+def _breakdown(
+    title: str, results: list[Result], groups: Callable[[Result], dict[str, Estimate]]
+) -> Table:
+    names = sorted({name for result in results for name in groups(result)})
+    rows = [
+        [label(result), *(_fraction(groups(result).get(name)) for name in names)]
+        for result in results
+        if result.condition == "none"
+    ]
+    table = [["", *names], *rows]
+    if len(names) > len(rows):  # the longer side runs down the page
+        table = [list(column) for column in zip(*table, strict=True)]
+    return Table(title, table[0], table[1:] if names else [], minor=True)
+
+
+def _projects(results: list[Result]) -> Table:
+    widest = max(results, key=lambda result: result.subjects)
+    rows = [
+        [project, str(number), words.percent(number / widest.subjects)]
+        for project, number in widest.subjects_by_project.items()
+    ]
+    header = ["project", "subjects", "share"]
+    return Table("Subjects by project", header, rows * (len(rows) > 1), minor=True)
+
+
+def _conditions(summary: Summary, key: tuple[str, str]) -> Table:
+    rows = [
+        [c.reviewer, f"{c.a} − {c.b}", words.points(c.precision), words.points(c.recall)]
+        for c in summary.between_conditions
+        if (c.dataset, c.scorer) == key
+    ]
+    header = ["reviewer", "conditions", "precision", "recall"]
+    return Table("What verification changes, in points", header, rows)
+
+
+def _ablations(summary: Summary, key: tuple[str, str]) -> Table:
+    def cost(side: Side) -> str:
+        if side.usd_per_subject is not None:
+            return f"${side.usd_per_subject:.3g}"
+        tokens = side.tokens_per_subject
+        return words.UNDEFINED if tokens is None else f"{tokens:,.0f} tokens"
+
+    rows = [
+        [
+            pair_label(each.comparison),
+            words.points(each.comparison.recall),
+            mcnemar(each.comparison),
+            f"{cost(each.a)} : {cost(each.b)}",
+        ]
+        for each in summary.ablations
+        if (each.comparison.dataset, each.comparison.scorer) == key
+    ]
+    found = (
+        f"{result.reviewer} {result.categories_found}"
+        for result in summary.results
+        if (result.dataset, result.scorer, result.condition) == (*key, "none")
+    )
+    header = ["a − b", "recall", "McNemar", "cost a subject"]
+    notes = [f"Categories found: {', '.join(found)}."]
+    return Table("Against a first run, and against the union of runs", header, rows, notes)
+
+
+def _execution(results: list[Result]) -> Iterator[Table]:
+    rates, blocks, notes = [], [], []
+    for result in results:
+        if (detail := result.execution) and result.verifiable_rate and result.verification_loss:
+            figures = (result.verifiable_rate, result.verification_loss)
+            rates.append([result.reviewer, *map(words.estimate, figures)])
+            figures = (detail.blocking_precision, detail.reproduced_precision)
+            gap = words.points(detail.blocking_minus_reproduced)
+            blocks.append([result.reviewer, *map(words.estimate, figures), gap])
+            stops = ", ".join(f"{gate} {n}" for gate, n in detail.stopped_at.items() if n)
+            notes += [f"{result.reviewer} was stopped at: {stops}."] * bool(stops)
+    yield Table("Execution", ["reviewer", "verifiable rate", "verification loss"], rates, notes)
+    header = ["reviewer", "graded oracles", "any reproduction", "difference"]
+    yield Table("Precision of blocking findings", header, blocks)
+
+
+def _retrieval(results: list[Result]) -> Iterator[Table]:
+    found = [(r.reviewer, r.retrieval) for r in results if r.retrieval and r.condition == "none"]
+    rows = [
+        [
+            name,
+            words.estimate(each.cold_start),
+            f"{each.same_project} / {each.other_project}",
+            f"{each.nothing_retrieved} / {each.nothing_said} / {each.judged_different}",
+        ]
+        for name, each in found
+    ]
+    note = (
+        "Hits are from the same repository / another. "
+        "Misses are nothing retrieved / nothing said / judged different."
+    )
+    yield Table("Retrieval", ["reviewer", "cold start", "hits", "misses"], rows, [note])
+    rows = [
+        [name, project, _fraction(estimate), words.estimate(estimate)]
+        for name, each in found
+        for project, estimate in each.cold_start_by_project.items()
+    ]
+    header = ["reviewer", "repository", "subjects", "cold start"]
+    yield Table("Cold start by repository", header, rows, minor=True)
+
+
+def _cost(results: list[Result]) -> Table:
+    rows = [
+        [
+            label(result),
+            words.amount(cost.tokens_per_review, ",.0f", absent="unknown"),
+            words.amount(cost.seconds_per_review, ".1f"),
+            words.amount(cost.usd_per_review, ".3g", "$", "unknown"),
+            words.amount(
+                cost.usd_per_defect_found,
+                ".3g",
+                "$",
+                "unknown" if cost.usd is None else words.UNDEFINED,
+            ),
+        ]
+        for result in results
+        if (cost := result.cost)
+    ]
+    header = ["reviewer", "tokens", "seconds", "cost", "cost a defect found"]
+    return Table("Cost of one review", header, rows)

@@ -1,0 +1,78 @@
+"""The summary for a terminal of 80 columns."""
+
+import itertools
+import textwrap
+from collections.abc import Iterator
+
+from pytest_eyeful.report import words
+from pytest_eyeful.report.summary import Summary
+from pytest_eyeful.report.tables import Section, Table, mcnemar, method, pair_label, sections
+from pytest_eyeful.text import inert, one_line
+
+WIDTH = 80
+_MOST_PROBLEMS = 5
+
+
+def render(summary: Summary) -> str:
+    blocks = [block for section in sections(summary) for block in _section(section)]
+    blocks += [list(_problems(summary)), list(_notes(summary)), list(_gates(summary))]
+    blocks.append(wrap(" ".join([f"{words.verdict(summary)[1]}.", *summary.incomplete_because])))
+    return inert("\n\n".join("\n".join(block) for block in blocks if block))
+
+
+def wrap(text: str, indent: int = 0, hang: int = 0) -> list[str]:
+    return textwrap.wrap(
+        one_line(text, 1000),
+        WIDTH,
+        initial_indent=" " * indent,
+        subsequent_indent=" " * (indent + hang),
+        break_on_hyphens=False,
+    )
+
+
+def table(shown: Table) -> list[str]:
+    rows = [[one_line(cell, 60) for cell in row] for row in (shown.header, *shown.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = wrap(shown.title)
+    if sum(widths) + 2 * len(widths) <= WIDTH:
+        lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    else:
+        for name, *cells in rows[1:]:
+            figures = "; ".join(map(" ".join, zip(rows[0][1:], cells, strict=True)))
+            lines += wrap(f"{name}: {figures}", 2, 2)
+    return lines + [line for note in shown.notes for line in wrap(note, 2, 2)]
+
+
+def _section(section: Section) -> Iterator[list[str]]:
+    yield table(section.main)
+    if ranking := section.ranking:
+        yield table(ranking)
+    elif pairs := [pair for pair in section.comparisons if pair.condition == "none"]:
+        lines = ["Paired differences, in points"]
+        for pair in pairs:
+            lines += wrap(f"{pair_label(pair)}. {words.difference(pair)}", 2, 4)
+            lines += wrap(f"precision {words.points(pair.precision)}", 4)
+            lines += wrap(f"recall {words.points(pair.recall)}; McNemar {mcnemar(pair)}", 4, 2)
+        yield lines + [line for note in section.pair_notes for line in wrap(note, 2)]
+    yield from (table(detail) for detail in section.details if not detail.minor)
+
+
+def _problems(summary: Summary) -> Iterator[str]:
+    for problem in summary.problems[:_MOST_PROBLEMS]:
+        where = f"{problem.reviewer} on {problem.subject}, run {problem.run}"
+        yield from wrap(f"{problem.status}: {where}: {one_line(problem.message, 240)}", 0, 2)
+    if (more := len(summary.problems) - _MOST_PROBLEMS) > 0:
+        yield f"and {more} more, in report.html"
+
+
+def _notes(summary: Summary) -> Iterator[str]:
+    for note in (method(summary), *summary.caveats):
+        yield from wrap(note, 0, 2)
+
+
+def _gates(summary: Summary) -> Iterator[str]:
+    for message, gates in itertools.groupby(summary.gates, lambda gate: gate.message):
+        for gate in gates:
+            yield from wrap(f"{words.gate_state(gate).upper()} {gate.name}", 0, 2)
+        for line in message.splitlines():
+            yield from wrap(line, 4 if line.startswith(" ") else 2, 2 * line.startswith(" "))

@@ -1,0 +1,7 @@
+"""Reviewers to measure."""
+
+from pytest_eyeful.reviewers.baselines import every_hunk, most_deleted, ruff
+from pytest_eyeful.reviewers.command import Command
+from pytest_eyeful.reviewers.contract import review_bench_agent
+
+__all__ = ["Command", "every_hunk", "most_deleted", "review_bench_agent", "ruff"]

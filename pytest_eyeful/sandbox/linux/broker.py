@@ -1,0 +1,168 @@
+"""Answers the job's watched system calls: it notes paths, and refuses what Landlock misses."""
+
+import contextlib
+import errno
+import fcntl
+import os
+import socket
+import struct
+
+from pytest_eyeful.sandbox.linux import family
+from pytest_eyeful.sandbox.linux.kernel import NUMBER
+
+_RECEIVE, _SEND, _ADD_FD, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40182103, 0x40082104
+_SYNC_WAKE_UP = _CONTINUE = _REPLACE_FD = 1
+_AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
+_PROCEED = -1
+_MOST_PATHS = 200_000
+
+# Which arguments hold a call's folder descriptor, its path and its flags.
+_Shape = tuple[int | None, int | None, int | None]
+_OPENS: dict[str, _Shape] = {
+    "open": (None, 0, 1),
+    "openat": (0, 1, 2),
+    "openat2": (0, 1, 2),
+    "creat": (None, 0, None),
+    "execve": (None, 0, None),
+    "execveat": (0, 1, None),
+}
+_ALTERS: dict[str, _Shape] = {
+    **dict.fromkeys(("truncate", "chmod", "chown", "lchown", "utime", "utimes"), (None, 0, None)),
+    **dict.fromkeys(("setxattr", "lsetxattr", "removexattr", "lremovexattr"), (None, 0, None)),
+    **dict.fromkeys(("fchmod", "fchown", "fsetxattr", "fremovexattr"), (0, None, None)),
+    **dict.fromkeys(("fchmodat", "futimesat"), (0, 1, None)),
+    **dict.fromkeys(("fchmodat2", "utimensat"), (0, 1, 3)),
+    "fchownat": (0, 1, 4),
+}
+_SIGNALS = ("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo")
+_NAMES = {number: name for name, number in NUMBER.items()}
+
+
+def watched(signals_scoped: bool) -> list[str]:
+    return [*_OPENS, *_ALTERS, "connect", *(() if signals_scoped else _SIGNALS)]
+
+
+class Broker:
+    def __init__(self, listener: int, scratch: str, port: int | None) -> None:
+        self.listener = listener
+        self.scratch = scratch + "/"
+        self.port = port
+        self.reads: set[str] = set()
+        self.others: set[str] = set()
+        with contextlib.suppress(OSError):  # faster, from Linux 6.6
+            fcntl.ioctl(listener, _SET_FLAGS, _SYNC_WAKE_UP)
+
+    @property
+    def flooded(self) -> bool:
+        return len(self.reads) + len(self.others) > _MOST_PATHS
+
+    def answer(self) -> None:
+        notice = bytearray(80)
+        with contextlib.suppress(OSError):  # the caller has died or been interrupted
+            fcntl.ioctl(self.listener, _RECEIVE, notice)
+            ticket, pid, _, number, _, _, *arguments = struct.unpack("QIIiIQ6Q", notice)
+            try:
+                code = self._decide(ticket, pid, _NAMES[number], arguments)
+            except OSError as error:
+                code = error.errno or errno.EACCES
+            except (OverflowError, struct.error):
+                code = errno.EFAULT
+            reply = (0, _CONTINUE) if code == _PROCEED else (-code, 0)
+            fcntl.ioctl(self.listener, _SEND, struct.pack("QqiI", ticket, 0, *reply))
+
+    def _decide(self, ticket: int, pid: int, name: str, arguments: list[int]) -> int:
+        """An errno, 0 for a call that we made in its place, or `_PROCEED`."""
+        if name in _OPENS:
+            return self._open(pid, name, arguments)
+        if name in _ALTERS:
+            flags = _ALTERS[name][2]
+            on_link = name[0] == "l" or (flags and arguments[flags] & _AT_SYMLINK_NOFOLLOW)
+            path = _target(pid, _ALTERS[name], arguments, follow=not on_link)
+            return _PROCEED if self._inside(path) else errno.EACCES
+        if name == "connect":
+            return self._connect(ticket, pid, arguments)
+        target = _signed(arguments[0])
+        if target > 0 and not family.status(target):
+            return errno.ESRCH
+        return _PROCEED if family.includes(target) else errno.EPERM
+
+    def _inside(self, path: str) -> bool:
+        return f"{path}/".startswith(self.scratch)
+
+    def _open(self, pid: int, name: str, arguments: list[int]) -> int:
+        index = _OPENS[name][2]
+        flags = os.O_WRONLY if name == "creat" else arguments[index] if index else os.O_RDONLY
+        if name == "openat2":
+            [flags] = struct.unpack("Q", _memory(pid, flags, 8))
+        path = _target(pid, _OPENS[name], arguments, follow=not flags & os.O_NOFOLLOW)
+        if self._inside(path):
+            return _PROCEED
+        reading = not flags & (os.O_WRONLY | os.O_PATH) and not os.path.islink(path)
+        (self.reads if reading else self.others).add(path)
+        # Before ABI 3, Landlock lets a read-only open empty the file.
+        empties = flags & os.O_TRUNC and os.path.isfile(path)
+        return errno.EACCES if empties else _PROCEED
+
+    def _connect(self, ticket: int, pid: int, arguments: list[int]) -> int:
+        """Make the one allowed connection ourselves: the caller could yet change its address."""
+        descriptor = _signed(arguments[0])
+        address = _memory(pid, arguments[1], 8)
+        gateway = struct.pack("H", socket.AF_INET) + struct.pack("!HI", self.port or 0, 0x7F000001)
+        if not self.port or address != gateway:
+            return errno.EACCES
+        with open(f"/proc/{pid}/fdinfo/{descriptor}") as info:
+            flags = int(info.read().split("flags:")[1].split()[0], 8)
+        with socket.socket() as connection:
+            connection.connect(("127.0.0.1", self.port))
+            connection.setblocking(not flags & os.O_NONBLOCK)
+            swap = (ticket, _REPLACE_FD, connection.fileno(), descriptor, flags & os.O_CLOEXEC)
+            fcntl.ioctl(self.listener, _ADD_FD, struct.pack("QIIII", *swap))
+        return 0
+
+
+def _signed(argument: int) -> int:
+    return (argument + (1 << 31)) % (1 << 32) - (1 << 31)
+
+
+def _memory(pid: int, address: int, size: int) -> bytes:
+    memory = os.open(f"/proc/{pid}/mem", os.O_RDONLY)
+    try:
+        return os.pread(memory, size, address)
+    finally:
+        os.close(memory)
+
+
+def _target(pid: int, shape: _Shape, arguments: list[int], *, follow: bool) -> str:
+    """The real path that a call names."""
+    folder, name, _ = shape
+    address = 0 if name is None else arguments[name]
+    path = os.fsdecode(_memory(pid, address, 4096).partition(b"\0")[0]) if address else ""
+    if not path.startswith("/"):
+        descriptor = _AT_FDCWD if folder is None else _signed(arguments[folder])
+        start = "cwd" if descriptor == _AT_FDCWD else f"fd/{descriptor}"
+        follow = follow or not path
+        path = f"/proc/{pid}/{start}/{path}"
+    return _resolve(pid, path, follow)
+
+
+def _resolve(pid: int, path: str, follow: bool) -> str:
+    """Like realpath, but /proc/self is the caller's."""
+    real, parts, links = "", path.split("/")[::-1], 0
+    while parts:
+        part = parts.pop()
+        if part == "..":
+            real = real.rpartition("/")[0]
+        elif real == "/proc" and part in ("self", "thread-self"):
+            real = f"/proc/{pid}"
+        elif part not in ("", "."):
+            try:
+                link = os.readlink(f"{real}/{part}") if parts or follow else None
+            except OSError:
+                link = None
+            if link is None or (links := links + 1) > 40:
+                real = f"{real}/{part}"
+            else:
+                real = "" if link.startswith("/") else real
+                parts += link.split("/")[::-1]
+    own = f"/proc/{pid}/"
+    return "/proc/self/" + real.removeprefix(own) if real.startswith(own) else real or "/"

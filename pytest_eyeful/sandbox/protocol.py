@@ -1,0 +1,101 @@
+"""What every back end is asked, and what it answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import ClassVar, Self
+
+from pytest_eyeful.model import Audit
+from pytest_eyeful.sandbox.policy import Policy
+
+MEBIBYTE = 1 << 20
+
+
+@dataclass(frozen=True)
+class Door:
+    """The gateway, as a port on the host's loopback and as a unix socket."""
+
+    port: int
+    socket: Path
+
+
+@dataclass(frozen=True)
+class Job:
+    argv: tuple[str, ...]
+    scratch: Path
+    """The only place it may write."""
+    cwd: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+    policy: Policy = field(default_factory=Policy)
+    timeout: float = 60
+    door: Door | None = None
+    image: str | None = None
+    mounts: Mapping[str, Path] = field(default_factory=dict)
+    """Where else folders of the scratch space appear inside `image`."""
+
+    def environment(self) -> dict[str, str]:
+        path = {} if self.image else {"PATH": "/usr/local/bin:/usr/bin:/bin"}
+        return {
+            **path,
+            "HOME": str(self.scratch / "home"),
+            "TMPDIR": str(self.scratch / "tmp"),
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            **self.env,
+        }
+
+
+@dataclass(frozen=True)
+class Outcome:
+    exit_code: int
+    stdout: str
+    stderr: str
+    seconds: float
+    stopped: str | None = None
+    """The limit that ended it, as the rest of a sentence."""
+    audit: Audit | None = None
+    """None where the back end cannot see reads."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sandbox:
+    """Runs jobs. Its own failures are exceptions; a job's are outcomes."""
+
+    kind: ClassVar[str]
+    memory_mb: int = 4096
+    processes: int = 512
+    output_mb: int = 16
+
+    def run(self, job: Job) -> Outcome:
+        raise NotImplementedError
+
+    def image_id(self, image: str) -> str:
+        """What the name of an image stands for now, since a tag can move."""
+        return image
+
+    def limited(
+        self,
+        *,
+        memory_mb: int | None = None,
+        processes: int | None = None,
+        output_mb: int | None = None,
+    ) -> Self:
+        """This sandbox with other limits."""
+        return replace(
+            self,
+            memory_mb=memory_mb or self.memory_mb,
+            processes=processes or self.processes,
+            output_mb=output_mb or self.output_mb,
+        )
+
+    def overrun(self, limit: str | None, job: Job) -> str | None:
+        """Words for the limit that `job` ran into."""
+        return {
+            None: None,
+            "time": f"timed out after {job.timeout:g} s",
+            "memory": f"used more than {self.memory_mb} MB of memory",
+            "processes": f"started more than {self.processes} processes",
+            "paths": "opened more paths outside its checkout than can be audited",
+            "output": f"wrote more than {self.output_mb} MB of output",
+        }[limit]

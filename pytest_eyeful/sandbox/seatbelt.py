@@ -1,0 +1,51 @@
+"""The native sandbox of macOS, through sandbox-exec. The canary check decides if it is used."""
+
+import json
+import os
+
+from pytest_eyeful.sandbox.process import run_as_group
+from pytest_eyeful.sandbox.protocol import Job, Outcome, Sandbox
+
+_RUNTIME = (
+    *("/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes"),
+    *("/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Applications/Xcode.app"),
+    *("/opt/homebrew", "/private/etc", "/private/var/db/dyld", "/private/var/db/timezone"),
+)
+_PREAMBLE = """\
+(version 1)
+(deny default)
+(allow process-exec process-fork sysctl-read file-read-metadata)
+(allow signal process-info* (target same-sandbox))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
+(allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom"))
+(allow file-read* file-write-data (literal "/dev/null") (literal "/dev/zero"))
+(allow file-read* file-write-data (subpath "/dev/fd"))"""
+
+
+class Seatbelt(Sandbox):
+    kind = "native"
+
+    def run(self, job: Job) -> Outcome:
+        return run_as_group(self, job, ("/usr/bin/sandbox-exec", "-p", profile(job), *job.argv))
+
+
+def profile(job: Job) -> str:
+    """The last rule that matches decides, and the policy lists parents first."""
+    rules = dict.fromkeys(_RUNTIME, True) | job.policy.rules
+    listed = map(os.path.realpath, job.policy.listed)
+    lines = [
+        _PREAMBLE,
+        *(
+            f"({'allow' if readable else 'deny'} file-read-data (subpath {_quote(path)}))"
+            for path, readable in rules.items()
+        ),
+        *(f"(allow file-read-data (literal {_quote(path)}))" for path in listed),
+        f"(allow file-read* file-write* (subpath {_quote(str(job.scratch))}))",
+    ]
+    if job.door:
+        lines.append(f'(allow network-outbound (remote tcp "localhost:{job.door.port}"))')
+    return "\n".join(lines)
+
+
+def _quote(path: str) -> str:
+    return json.dumps(path, ensure_ascii=False)

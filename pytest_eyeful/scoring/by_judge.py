@@ -1,0 +1,61 @@
+"""The default rule: a finding is valid when the judge matches it to a defect of its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Defect, Finding, Grade, Identity, Review, Score, Subject, Verdict
+from pytest_eyeful.scoring.matching import assign, repeats
+from pytest_eyeful.text import well_formed
+
+
+class Judge(Protocol):
+    def compare(self, finding: Finding, defect: Defect) -> Verdict: ...
+
+
+def ask(judge: Judge, finding: Finding, defects: Sequence[Defect]) -> tuple[Verdict, ...]:
+    verdicts = [judge.compare(finding, defect) for defect in defects]
+    for verdict in verdicts:
+        if not isinstance(verdict, Verdict):
+            raise EyefulError(f"The judge's compare() gave {verdict!r}. Return a judges.Verdict.")
+    # A user's judge may hand over numpy's numbers, which JSON does not take.
+    return tuple(Verdict(bool(v.match), well_formed(v.reason), float(v.strength)) for v in verdicts)
+
+
+@dataclass(frozen=True)
+class ByJudge:
+    subject: Subject
+    identity = Identity("judge", "1")
+    uses_judge = True
+
+    def score(self, review: Review, judge: Judge) -> Score:
+        findings, defects = review.findings, self.subject.defects
+        repeated = repeats(findings)
+        verdicts = [
+            () if index in repeated else ask(judge, finding, defects)
+            for index, finding in enumerate(findings)
+        ]
+        strengths = {
+            (finding, defect): verdict.strength
+            for finding, row in enumerate(verdicts)
+            for defect, verdict in enumerate(row)
+            if verdict.match
+        }
+        # Defects that count are served first; the rest only excuse what is left.
+        pairs = assign(findings, {p: s for p, s in strengths.items() if defects[p[1]].counted})
+        left = {p: s for p, s in strengths.items() if p[0] not in pairs}
+        excused = assign(findings, {p: s for p, s in left.items() if not defects[p[1]].counted})
+
+        def grade(index: int, row: tuple[Verdict, ...]) -> Grade:
+            if index in pairs:
+                return Grade(True, (pairs[index],), row[pairs[index]].reason, verdicts=row)
+            if index in excused:
+                return Grade(False, (), "It matches a defect that is not counted.", 0, row)
+            if index in repeated:
+                return Grade(False, reason="It repeats another finding.")
+            if any(verdict.match for verdict in row):
+                return Grade(False, reason="Another finding has that defect.", verdicts=row)
+            return Grade(False, reason="Unmatched: it is no known defect.", verdicts=row)
+
+        return Score(tuple(grade(index, row) for index, row in enumerate(verdicts)))

@@ -1,0 +1,76 @@
+"""The exact rule: a finding is valid when its fix, applied alone, satisfies the hidden tests."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pytest_eyeful.model import (
+    Change,
+    Finding,
+    Grade,
+    HiddenTests,
+    Identity,
+    Review,
+    Score,
+    Subject,
+)
+from pytest_eyeful.scoring.matching import canonical_order
+from pytest_eyeful.text import count
+from pytest_eyeful.workbench import Workbench
+from pytest_eyeful.workbench.patches import Effect, effect_of
+from pytest_eyeful.workbench.suites import is_test_path, run_tests
+
+
+@dataclass(frozen=True)
+class ByTests:
+    subject: Subject
+    bench: Workbench
+    write_fix: Callable[[Finding, Change], str | None] | None = None
+    """Supplies a fix for a finding that has none."""
+    identity = Identity("tests", "1")
+    uses_judge = False
+
+    def score(self, review: Review, judge: object = None) -> Score:
+        grades = [self._grade(finding) for finding in review.findings]
+        valid = [index for index in canonical_order(review.findings) if grades[index].valid]
+        for index in valid[1:]:
+            reason = "Another finding has fixed that defect."
+            grades[index] = Grade(False, reason=reason, remark=grades[index].remark)
+        return Score(tuple(grades))
+
+    def unmet(self, fix: str, hidden: HiddenTests) -> list[str]:
+        """The hidden tests that do not succeed with `fix`."""
+        run = run_tests(self.bench, self.subject.change, hidden.command, [fix, hidden.patch])
+        return run.unmet(hidden)
+
+    def _grade(self, finding: Finding) -> Grade:
+        change, hidden = self.subject.change, self.subject.hidden
+        fix = finding.fix or (self.write_fix and self.write_fix(finding, change))
+        if not fix:
+            return Grade(False, reason="It offers no fix to test.", remark="offer no fix")
+        if not self.subject.defects or not hidden:
+            return Grade(False, reason="This change has no known defect.")
+        effect = effect_of(self.bench, change, fix)
+        remark = "merely undo the whole change" if effect.undoes_all else None
+        if objection := _objection(effect, hidden):
+            return Grade(False, reason=objection, remark=remark)
+        if unmet := self.unmet(fix, hidden):
+            broken = [test for test in unmet if test not in hidden.fail_to_pass]
+            verb, tests = ("breaks", broken) if broken else ("leaves failing", unmet)
+            reason = f"Its fix {verb} {count(len(tests), 'test')}, such as {tests[0]}."
+            return Grade(False, reason=reason, remark=remark)
+        found = tuple(range(len(self.subject.defects)))
+        return Grade(True, found, "Its fix makes the hidden tests pass.", remark=remark)
+
+
+def _objection(effect: Effect, hidden: HiddenTests) -> str | None:
+    if effect.problem:
+        return f"Its fix does not apply: {effect.problem}"
+    for path in effect.paths:
+        # Some projects have source in a folder named like tests. The change then touches it too.
+        if f" b/{path}\n" in hidden.patch or (is_test_path(path) and path in effect.elsewhere):
+            return f"Its fix touches the tests: {path}."
+    for edit in effect.spans:
+        for span in hidden.harmless:
+            if edit.path == span.path and edit.line <= span.end_line and span.line <= edit.end_line:
+                return f"Its fix changes a harmless edit: {span.path}:{span.line}."
+    return None

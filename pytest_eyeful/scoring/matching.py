@@ -1,0 +1,44 @@
+"""Pairs findings with defects one to one, whatever order the findings came in."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+
+from pytest_eyeful.model import Finding
+
+
+def canonical_order(findings: Sequence[Finding]) -> list[int]:
+    return sorted(range(len(findings)), key=lambda index: msgspec.json.encode(findings[index]))
+
+
+def repeats(findings: Sequence[Finding]) -> set[int]:
+    """Findings that say again what another says in the same place."""
+    first: dict[object, int] = {}
+    for index in canonical_order(findings):
+        finding = findings[index]
+        first.setdefault((finding.path, finding.line, *finding.message.casefold().split()), index)
+    return set(range(len(findings))) - set(first.values())
+
+
+def assign(
+    findings: Sequence[Finding], strengths: Mapping[tuple[int, int], float]
+) -> dict[int, int]:
+    """The defect of each paired finding: as many pairs as can be, the strongest tried first."""
+    rank = {index: place for place, index in enumerate(canonical_order(findings))}
+    suitors: dict[int, list[int]] = {}
+    for finding, defect in sorted(strengths, key=lambda p: (-strengths[p], rank[p[0]], p[1])):
+        suitors.setdefault(defect, []).append(finding)
+    pairs: dict[int, int] = {}
+
+    def seat(defect: int, tried: set[int]) -> bool:
+        for finding in sorted(suitors[defect], key=pairs.__contains__):
+            if finding not in tried:
+                tried.add(finding)
+                if finding not in pairs or seat(pairs[finding], tried):
+                    pairs[finding] = defect
+                    return True
+        return False
+
+    for defect in suitors:
+        seat(defect, set())
+    return pairs

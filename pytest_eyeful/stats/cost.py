@@ -1,0 +1,70 @@
+"""Tokens, money and seconds."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from pytest_eyeful.model import CONDITIONS, Spend, Usage
+from pytest_eyeful.stats.arms import Arm
+from pytest_eyeful.stats.resampling import Interval, bootstrap, share
+
+_UNKNOWN = Interval(None, None, None)
+
+
+class Cost(Struct, frozen=True):
+    """An arm's reviews and their verification. The review that conditions share counts once."""
+
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    usd: float | None
+    tokens_per_review: Interval
+    seconds_per_review: Interval
+    usd_per_review: Interval
+    usd_per_defect_found: Interval
+
+
+def dollars(usage: Iterable[Usage]) -> float | None:
+    amounts = [each.usd for each in usage]
+    return None if None in amounts else round(sum(filter(None, amounts)), 12)
+
+
+def tokens(usage: Iterable[Usage]) -> int:
+    return sum(
+        each.input_tokens + each.cached_tokens + each.cache_write_tokens + each.output_tokens
+        for each in usage
+    )
+
+
+def cost_of(arm: Arm) -> Cost | None:
+    """None where nothing was metered or verified: timings alone would only make reports differ."""
+    stages = CONDITIONS[1 : CONDITIONS.index(arm.condition) + 1]
+    spends: dict[str, list[Spend]] = {}
+    for record in arm.records:
+        if review := record.review:
+            checks = (review.verified.get(stage, Spend()) for stage in stages)
+            spends.setdefault(record.trial.subject, []).append(sum(checks, review.spend))
+    usage = [each for own in spends.values() for spend in own for each in spend.usage]
+    if not usage and not stages:
+        return None
+    totals = {subject: sum(own, Spend()) for subject, own in spends.items()}
+    reviews = [len(own) for own in spends.values()]
+    found = [arm.counts[subject].found if subject in arm.counts else 0 for subject in spends]
+    money = [dollars(total.usage) or 0 for total in totals.values()]
+    usd = dollars(usage)
+    return Cost(
+        sum(each.input_tokens + each.cache_write_tokens for each in usage),
+        sum(each.cached_tokens for each in usage),
+        sum(each.output_tokens for each in usage),
+        usd,
+        _per([tokens(total.usage) for total in totals.values()], reviews)
+        if all(each.metered for each in usage)
+        else _UNKNOWN,
+        _per([total.seconds for total in totals.values()], reviews),
+        _UNKNOWN if usd is None else _per(money, reviews),
+        _UNKNOWN if usd is None else _per(money, found),
+    )
+
+
+def _per(amounts: Sequence[float], units: Sequence[int]) -> Interval:
+    return bootstrap(list(zip(amounts, units, strict=True)), share)

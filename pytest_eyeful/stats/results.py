@@ -1,0 +1,130 @@
+"""What gates ask of a run."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Record
+from pytest_eyeful.stats.arms import METRICS, Arm, arms_of
+from pytest_eyeful.stats.measures import Result, measure
+from pytest_eyeful.stats.shift import Shift, shift
+from pytest_eyeful.stats.soundness import require_alike, require_whole
+from pytest_eyeful.store.files import digest
+from pytest_eyeful.store.records import in_order
+
+
+def plan_of(records: Iterable[Record]) -> dict[str, Any]:
+    """What was measured and by what, with nothing of how it came out."""
+    subjects: dict[str, dict[str, str]] = {}
+    plan: dict[str, Any] = {}
+    for record in records:
+        trial = record.trial
+        name = f"{trial.dataset} by {trial.rule}"
+        versions = subjects.setdefault(name, {})
+        version = record.answers_id + record.change_id
+        versions[trial.subject] = max(version, versions.get(trial.subject, ""))
+        entry = plan.setdefault(name, {}).setdefault(trial.reviewer, {"runs": trial.runs})
+        entry |= {role: f"{who.name} {who.version[:12]}" for role, who in record.by.items()}
+    return {
+        name: {"subjects": len(own), "versions": digest(own)[:12], "reviewers": plan[name]}
+        for name, own in subjects.items()
+    }
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """The records of a run or of a baseline. Each method refuses records it cannot trust."""
+
+    _records: list[Record]
+    _name: str = "this run"
+    _on_absent: Callable[[str, str | None], None] = lambda reviewer, dataset: None
+    """A chance for the plugin to skip, where the user deselected what a gate asks for."""
+    _shifts: list[Shift] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<{self._name}>"
+
+    @property
+    def plan(self) -> dict[str, Any]:
+        """The subjects, reviewers, verifier, judge and scorer, as plain data for a snapshot."""
+        if not self._records:
+            self._on_absent("", None)
+            raise EyefulError("No review ran, so there is no plan.")
+        return plan_of(in_order(self._records))
+
+    def of(
+        self, reviewer: str, *, dataset: str | None = None, condition: str | None = None
+    ) -> Result:
+        """One reviewer's figures, as in report.json, for plain floors."""
+        arm = self._arm(reviewer, dataset, condition)
+        require_whole(arm, reviewer)
+        return measure(arm)
+
+    def compare(
+        self,
+        baseline: "Results | str",
+        *,
+        reviewer: str,
+        metric: str,
+        dataset: str | None = None,
+        condition: str | None = None,
+        alpha: float = 0.05,
+        tolerance: float = 0.0,
+    ) -> Shift:
+        """Test whether `reviewer` did worse than in `baseline`, or than the reviewer so named."""
+        if metric.lower() not in METRICS:
+            raise EyefulError(f"metric={metric!r} is unknown. Use one of {', '.join(METRICS)}.")
+        if not (0.0001 <= alpha <= 0.5 and 0 <= tolerance < 1):
+            raise EyefulError(
+                "alpha must be from 0.0001 to 0.5, and tolerance a share below 1: "
+                "5 points are 0.05."
+            )
+        current = self._arm(reviewer, dataset, condition)
+        if isinstance(baseline, str):
+            against, mend = baseline, "Score both in one test."
+            earlier = self._arm(baseline, current.dataset, current.condition)
+        else:
+            against, mend = "the baseline", "Make a new baseline from main."
+            earlier = baseline._arm(reviewer, current.dataset, current.condition)
+        require_whole(current, reviewer)
+        shared = {r.trial.subject for r in current.records} & set(earlier.subjects)
+        if not shared:
+            raise EyefulError(f"{reviewer} and {against} have no subject in common. {mend}")
+        wanted = {record.trial.subject for record in current.records}
+        earlier = earlier.where(lambda record: record.trial.subject in wanted)
+        require_whole(earlier, against.capitalize() if against != baseline else against)
+        current, earlier = (
+            arm.where(lambda record: record.trial.subject in shared) for arm in (current, earlier)
+        )
+        require_alike(current, earlier, mend)
+        found = shift(current, earlier, against, metric.lower(), alpha, tolerance)
+        self._shifts.append(found)
+        return found
+
+    def _arm(self, reviewer: str, dataset: str | None, condition: str | None) -> Arm:
+        everyone = list(arms_of(in_order(self._records)))
+        arms = [a for a in everyone if a.reviewer == reviewer and dataset in (None, a.dataset)]
+        if not arms:
+            self._on_absent(reviewer, dataset)
+            held = ", ".join({f"{arm.reviewer} on {arm.dataset}": None for arm in everyone})
+            asked = f"{reviewer} on {dataset}" if dataset else reviewer
+            raise EyefulError(
+                f"There is no record of {asked} in {self._name}, so there is no subject in "
+                f"common. It holds {held or 'no records'}."
+            )
+        if len({(arm.dataset, arm.rule) for arm in arms}) > 1:
+            names = ", ".join({f"{arm.dataset} (by {arm.rule})": None for arm in arms})
+            raise EyefulError(
+                f"In {self._name}, {reviewer} reviewed {names}. Choose with dataset=, "
+                "and tell datasets of one name apart with .named()."
+            )
+        for arm in arms:
+            if arm.condition == (condition or "none"):
+                return arm
+        if not arms[0].subjects:
+            return arms[0]  # nothing was scored, which the caller reports with its cause
+        held = ", ".join(arm.condition for arm in arms)
+        raise EyefulError(
+            f"In {self._name}, {reviewer} has the conditions {held}, not {condition}."
+        )

@@ -1,0 +1,59 @@
+"""A baseline is records less all that a comparison does not need or that varies by machine."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Finding, Record, Review, Score, Spend
+from pytest_eyeful.store import records as record_files
+from pytest_eyeful.text import count, one_line
+
+
+def save(path: Path, records: Sequence[Record]) -> int:
+    """Put `records` into the baseline at `path`. Returns how many earlier ones were kept."""
+    if unmeasured := [record for record in records if record.status in ("error", "missing")]:
+        raise EyefulError(
+            f"This run lacks the result of {count(len(unmeasured), 'review')}, so it cannot be a "
+            "baseline. Run pytest again to finish it: finished reviews are cached."
+        )
+    # Runs beyond the new plan belong to an older version of the reviewer.
+    fresh = {record.trial.key[:-1]: record.trial.runs for record in records}
+    new = {record.trial.key for record in records}
+    kept = [
+        record
+        for record in (record_files.read(path) if path.exists() else [])
+        if record.trial.key not in new
+        and fresh.get(record.trial.key[:-1], record.trial.runs) == record.trial.runs
+    ]
+    record_files.write(path, [*kept, *map(_slim, records)])
+    return len(kept)
+
+
+def _slim(record: Record) -> Record:
+    review = record.review and Review(
+        tuple(map(_slim_finding, record.review.findings)),
+        verified=dict.fromkeys(record.review.verified, Spend()),
+    )
+    return Record(
+        record.format,
+        record.trial,
+        record.status,
+        answers_id=record.answers_id,
+        change_id=record.change_id,
+        defects=record.defects,
+        by={role: replace(who, caveat=None) for role, who in record.by.items()},
+        review=review,
+        scores={condition: _slim_score(score) for condition, score in record.scores.items()},
+    )
+
+
+def _slim_finding(finding: Finding) -> Finding:
+    check = finding.verification and replace(finding.verification, objection="", output="")
+    return Finding(one_line(finding.message), finding.path, finding.line, verification=check)
+
+
+def _slim_score(score: Score) -> Score:
+    grades = (replace(grade, reason="", verdicts=(), remark=None) for grade in score.grades)
+    return replace(score, grades=tuple(grades))

@@ -1,0 +1,77 @@
+"""Results kept by content, and made once however many processes ask."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from filelock import FileLock
+
+from pytest_eyeful.errors import Halt
+from pytest_eyeful.store.files import FORMAT, make_ignored_folder, write_whole
+
+T = TypeVar("T")
+
+
+class _Entry(msgspec.Struct):
+    format: int
+    value: msgspec.Raw
+
+
+class Cache:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        make_ignored_folder(root)
+
+    def get(self, shelf: str, key: str, kind: type[T]) -> T | None:
+        """The stored value, or None where it is absent or damaged."""
+        path = self._path(shelf, key)
+        try:
+            entry = msgspec.json.decode(path.read_bytes(), type=_Entry)
+            if entry.format > FORMAT:
+                raise Halt(
+                    f"{path} has format {entry.format}, and this release reads up to {FORMAT}. "
+                    "Upgrade pytest-eyeful, or name another folder with --eyeful-cache."
+                )
+            return msgspec.json.decode(entry.value, type=kind)
+        except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+            return None
+
+    def put(self, shelf: str, key: str, value: object) -> None:
+        entry = msgspec.json.encode({"format": FORMAT, "value": value})
+        write_whole(self._path(shelf, key), entry)
+
+    def lock(self, shelf: str, key: str) -> FileLock:
+        return FileLock(self.root / "locks" / f"{shelf}-{key}", thread_local=False)
+
+    def remember(self, shelf: str, key: str, kind: type[T], make: Callable[[], T]) -> T:
+        """The stored value, or else that of `make`. Nothing is stored when `make` raises."""
+        if (value := self.get(shelf, key, kind)) is not None:
+            return value
+        with self.lock(shelf, key):
+            if (value := self.get(shelf, key, kind)) is None:
+                value = make()
+                self.put(shelf, key, value)
+            return value
+
+    def build(
+        self, shelf: str, key: str, kind: type[T], fill: Callable[[Path], T]
+    ) -> tuple[Path, T]:
+        """A folder that `fill` has filled, and what it returned.
+
+        The entry is written last, so a folder without one is unfinished and is made again.
+        """
+        folder = self.root / shelf / key
+        with self.lock(shelf, key):
+            value = self.get(shelf, key, kind)
+            if value is None or not folder.is_dir():
+                self._path(shelf, key).unlink(missing_ok=True)
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir(parents=True)
+                value = fill(folder)
+                self.put(shelf, key, value)
+        return folder, value
+
+    def _path(self, shelf: str, key: str) -> Path:
+        return self.root / shelf / f"{key}.json"

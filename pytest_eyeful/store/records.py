@@ -1,0 +1,75 @@
+"""records.jsonl: one record a line."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Record
+from pytest_eyeful.store.files import FORMAT, append_to, write_whole
+
+FILE_NAME = "records.jsonl"
+
+
+class _Stamp(msgspec.Struct):
+    format: int
+
+
+_decode = msgspec.json.Decoder(Record).decode
+
+
+def in_order(records: Iterable[Record]) -> list[Record]:
+    return sorted(records, key=lambda record: record.trial)
+
+
+def append(path: Path, record: Record) -> None:
+    append_to(path, _line(record))
+
+
+def write(path: Path, records: Iterable[Record]) -> None:
+    write_whole(path, b"".join(map(_line, in_order(records))))
+
+
+def read(path: Path, *, may_be_empty: bool = False) -> list[Record]:
+    """The records of a file, or of a run's folder. A retried trial's last record stands."""
+    if path.is_dir():
+        path /= FILE_NAME
+    try:
+        lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n")
+    except OSError as error:
+        raise EyefulError(
+            f"Cannot read {path}: {error.strerror}. Name a run's folder or its {FILE_NAME}."
+        ) from None
+    records: dict[object, Record] = {}
+    for number, line in enumerate(lines, start=1):
+        if not line.strip():
+            continue
+        try:
+            record = _parse(line, path)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            # A killed run can tear its last line. The others' batch then shows the gap.
+            if number == len(lines) and records and all(r.batch for r in records.values()):
+                break
+            raise EyefulError(
+                f"{path}, line {number}: this is not a record ({error}). "
+                "Restore the file, or run the reviews again."
+            ) from None
+        records[record.trial.key] = record
+    if not records and not may_be_empty:
+        raise EyefulError(f"{path} holds no records. Name a run in which reviews finished.")
+    return in_order(records.values())
+
+
+def _parse(line: bytes, path: Path) -> Record:
+    found = msgspec.json.decode(line, type=_Stamp).format
+    if found > FORMAT:
+        raise EyefulError(
+            f"{path} has format {found}, and this release reads up to {FORMAT}. "
+            "Upgrade pytest-eyeful."
+        )
+    return _decode(line)
+
+
+def _line(record: Record) -> bytes:
+    return msgspec.json.encode(record) + b"\n"

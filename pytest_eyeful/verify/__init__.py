@@ -1,0 +1,1 @@
+"""Filters findings without the answers."""

@@ -1,0 +1,85 @@
+"""git as a function."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.text import tail
+
+# The same content gives the same commits on every machine, and they say nothing of their source.
+_NEUTRAL = {
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_ATTR_NOSYSTEM": "1",
+    "XDG_CONFIG_HOME": os.devnull,
+    **{
+        f"GIT_{role}_{name}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for name, value in (("NAME", "dev"), ("EMAIL", ""), ("DATE", "946684800 +0000"))
+    },
+}
+_FOR_ACCESS = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG", "GIT_PROXY", "GIT_EXEC_PATH")
+_LENIENCIES = ((), ("--recount", "--unidiff-zero", "--ignore-whitespace"))
+
+
+class GitError(EyefulError):
+    pass
+
+
+def run(repository: Path, *arguments: str, feed: bytes = b"", theirs: bool = False) -> bytes:
+    """`theirs` keeps the user's settings, which reading or fetching their repositories needs."""
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or (theirs and name.startswith(_FOR_ACCESS))
+    }
+    env |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **({} if theirs else _NEUTRAL)}
+    command = ["git", "-C", str(repository), "-c", "core.quotepath=false", "-c", "gc.auto=0"]
+    try:
+        done = subprocess.run([*command, *arguments], input=feed, capture_output=True, env=env)
+    except FileNotFoundError:
+        raise EyefulError("git is not on PATH. Install it.") from None
+    if done.returncode:
+        raise GitError(tail(done.stderr.decode(errors="replace"), 500))
+    return done.stdout
+
+
+def git(repository: Path, *arguments: str, feed: bytes = b"", theirs: bool = False) -> str:
+    """One short answer, such as a commit."""
+    return os.fsdecode(run(repository, *arguments, feed=feed, theirs=theirs)).strip()
+
+
+def names(repository: Path, command: str, *arguments: str, theirs: bool = False) -> list[str]:
+    """The paths that `command` lists."""
+    listed = run(repository, command, "--name-only", "-z", *arguments, theirs=theirs)
+    return [os.fsdecode(name) for name in listed.split(b"\0") if name]
+
+
+def diff(repository: Path, *arguments: str) -> str:
+    return run(repository, "diff", "--abbrev=7", *arguments).decode(errors="replace")
+
+
+def init(repository: Path) -> None:
+    repository.mkdir(exist_ok=True)
+    git(repository, "init", "--quiet", "--template=", "--initial-branch=change")
+    (repository / ".git/info").mkdir()
+    (repository / ".git/info/attributes").write_text(
+        "* -text -filter -ident -working-tree-encoding\n"  # files keep their bytes
+    )
+
+
+def apply(repository: Path, patch: str, *options: str) -> None:
+    """Apply a patch as a model might write it. git itself refuses paths that lead outside."""
+    feed = patch.encode() if patch.endswith("\n") else f"{patch}\n".encode()
+    prefixed = any(mark in f"\n{patch}" for mark in ("\n--- a/", "\n+++ b/", "diff --git "))
+    errors = []
+    for leniency in _LENIENCIES:
+        try:
+            depth = "-p1" if prefixed else "-p0"
+            run(repository, "apply", "--whitespace=nowarn", depth, *leniency, *options, feed=feed)
+        except GitError as error:
+            errors.append(error)
+        else:
+            return
+    raise errors[0]

@@ -1,0 +1,41 @@
+"""What a reviewer's patch really does, whatever its headers claim."""
+
+from msgspec import Struct
+
+from pytest_eyeful.model import Change, Span
+from pytest_eyeful.store.files import digest
+from pytest_eyeful.text import one_line
+from pytest_eyeful.workbench import Workbench, git
+from pytest_eyeful.workbench.checkouts import working_copy
+from pytest_eyeful.workbench.diffs import old_spans
+
+
+class Effect(Struct, frozen=True):
+    problem: str | None = None
+    """Why it does not apply."""
+    paths: tuple[str, ...] = ()
+    elsewhere: tuple[str, ...] = ()
+    """Those of `paths` that the change itself does not touch."""
+    spans: tuple[Span, ...] = ()
+    """The lines of head that it changes."""
+    undoes_all: bool = False
+
+
+def effect_of(bench: Workbench, change: Change, patch: str) -> Effect:
+    def inspect() -> Effect:
+        with working_copy(change) as (_, checkout):
+            try:
+                git.apply(checkout, patch, "--cached")
+            except git.GitError as error:
+                return Effect(one_line(str(error)))
+            compare = ("--cached", "--no-renames")
+            paths = git.names(checkout, "diff", *compare, change.head)
+            changed = git.names(checkout, "diff", "--no-renames", change.base, change.head)
+            return Effect(
+                paths=tuple(paths),
+                elsewhere=tuple(path for path in paths if path not in changed),
+                spans=tuple(old_spans(git.diff(checkout, *compare, "--text", "-U0", change.head))),
+                undoes_all=not git.names(checkout, "diff", *compare, change.base),
+            )
+
+    return bench.cache.remember("patches", digest(change.head, patch), Effect, inspect)

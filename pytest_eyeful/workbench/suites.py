@@ -1,0 +1,180 @@
+"""Runs a subject's tests in the sandbox."""
+
+import functools
+import os
+import platform
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Change, HiddenTests, Suite
+from pytest_eyeful.sandbox.policy import Policy
+from pytest_eyeful.sandbox.protocol import Job
+from pytest_eyeful.store.files import digest
+from pytest_eyeful.text import count, tail
+from pytest_eyeful.workbench import Workbench, git, logs, programs
+from pytest_eyeful.workbench.checkouts import working_copy
+
+TIMEOUT = 600
+IMAGE_CHECKOUT = "/testbed"
+_TEST_PATH = re.compile(
+    r"(^|/)(tests?|testing|__tests__|spec)/|(^|/)(test_[^/]*|tests\.py|[^/]*(_test|\.test|\.spec)"
+    r"\.\w+|conftest\.py|\.?pytest\.(ini|toml|py)|tox\.ini|(site|user)customize\.py)$"
+)
+
+
+def is_test_path(path: str) -> bool:
+    return bool(_TEST_PATH.search(path))
+
+
+class TestRun(Struct, frozen=True):
+    __test__ = False
+
+    exit_code: int | None
+    """None where it did not finish, or a patch did not apply."""
+    output: str
+    results: dict[str, logs.Result] = {}
+
+    def named(self, result: logs.Result) -> set[str]:
+        return {name for name, found in self.results.items() if found == result}
+
+    def unmet(self, hidden: HiddenTests) -> list[str]:
+        """The listed tests that did not succeed, by SWE-bench's rule."""
+        results = self.results if self.exit_code == 0 or self.named("failed") else {}
+        return [
+            test
+            for tests, enough in (
+                (hidden.fail_to_pass, ("passed",)),
+                (hidden.pass_to_pass, ("passed", "skipped")),
+            )
+            for test in tests
+            if logs.result_of(test, results) not in enough
+        ]
+
+
+def run_tests(
+    bench: Workbench,
+    change: Change,
+    command: str,
+    patches: Sequence[str] = (),
+    *,
+    on_base: bool = False,
+    repeat: int = 1,
+) -> TestRun:
+    """Run `command` on a fresh head, or base, with `patches` applied. Cached by content."""
+    suite = change.tests or Suite()
+    setting = (suite, bench.sandbox.kind, platform.python_version(), _installed_packages())
+    key = digest(change.base if on_base else change.head, command, patches, repeat, setting)
+    with bench.cache.lock("tests", key):
+        if found := bench.cache.get("tests", key, TestRun):
+            return found
+        run = _run(bench, change, command, patches, on_base)
+        if run.exit_code is not None:
+            bench.cache.put("tests", key, run)
+        return run
+
+
+def check_both_states(bench: Workbench, change: Change, hidden: HiddenTests) -> HiddenTests:
+    """Prove that the tests tell base from head. Unless listed, all that passes must stay so."""
+    on_base = run_tests(bench, change, hidden.command, [hidden.patch], on_base=True)
+    on_head = run_tests(bench, change, hidden.command, [hidden.patch])
+    if not hidden.pass_to_pass:
+        others = on_base.named("passed") - set(hidden.fail_to_pass)
+        hidden = replace(hidden, pass_to_pass=tuple(sorted(others)))
+    if (unmet := on_base.unmet(hidden)) or not on_base.results:
+        raise EyefulError(
+            f"Its tests do not pass on its base ({unmet[0] if unmet else 'none ran'}):\n"
+            + tail(on_base.output)
+        )
+    if on_head.exit_code is None:
+        raise EyefulError(f"Its tests did not finish on its head:\n{tail(on_head.output)}")
+    if differing := sorted(set(on_head.unmet(hidden)) ^ set(hidden.fail_to_pass)):
+        raise EyefulError(
+            f"On its head, {count(len(differing), 'test')} did not end as listed, "
+            f"such as {differing[0]}:\n{tail(on_head.output)}"
+        )
+    return hidden
+
+
+def _run(
+    bench: Workbench, change: Change, command: str, patches: Sequence[str], on_base: bool
+) -> TestRun:
+    suite = change.tests or Suite()
+    with working_copy(change) as (scratch, checkout):
+        if on_base:
+            git.run(checkout, "reset", "--hard", "--quiet", change.base)
+        try:
+            for patch in filter(None, patches):
+                git.apply(checkout, patch)
+        except git.GitError as error:
+            return TestRun(None, f"The patch does not apply: {error}")
+        outcome = bench.sandbox.run(_job(bench, suite, command, scratch, checkout))
+    log = f"{outcome.stdout}\n{outcome.stderr}".replace(str(scratch), "")
+    if outcome.stopped:
+        return TestRun(None, f"{tail(log, 8000)}\nThe tests {outcome.stopped}.")
+    return TestRun(outcome.exit_code, tail(log, 8000), logs.read(log, suite.log))
+
+
+def _job(bench: Workbench, suite: Suite, command: str, scratch: Path, checkout: Path) -> Job:
+    # Every test is listed in the summary, and ids are not cut to fit a terminal.
+    env = {"PYTEST_ADDOPTS": "-rA", "COLUMNS": "200", **suite.env}
+    if suite.image:
+        mounts = {IMAGE_CHECKOUT: checkout}
+        argv = ("bash", "-c", command)
+        cwd = Path(IMAGE_CHECKOUT)
+        return Job(argv, scratch, cwd, env, timeout=TIMEOUT, image=suite.image, mounts=mounts)
+    python = "python" if suite.requirements is None else _python_with(bench, suite.requirements)
+    used = [programs.find(python, bench.root), *_other_programs(command, bench.root)]
+    bins = (str(folder) for program in used for folder in program.bins)
+    env["PATH"] = os.pathsep.join([*bins, used[0].search_path])
+    if "PYTHONPATH" in env:  # tests may change folder
+        folders = env["PYTHONPATH"].split(os.pathsep)
+        env["PYTHONPATH"] = os.pathsep.join(str(checkout / folder) for folder in folders)
+    policy = Policy(
+        read=tuple(path for program in used for path in program.read),
+        hidden=(*bench.answers, bench.root, *used[0].shipped_answers),
+        listed=used[0].import_folders,
+    )
+    return Job(("/bin/sh", "-c", command), scratch, checkout, env, policy, TIMEOUT)
+
+
+def _other_programs(command: str, root: Path) -> list[programs.Program]:
+    """The program that the command starts with, such as npm, where the host has it."""
+    try:
+        first = shlex.split(command)[0]
+        return [] if "/" in first or first.startswith("python") else [programs.find(first, root)]
+    except (EyefulError, ValueError, IndexError):
+        return []
+
+
+def _python_with(bench: Workbench, requirements: tuple[str, ...]) -> str:
+    """The interpreter of an environment that holds exactly these wheels."""
+
+    def install(folder: Path) -> bool:
+        bench.say(f"installing {count(len(requirements), 'test requirement')}")
+        pip = ("-m", "pip", "install", "--quiet", "--no-deps", "--only-binary", ":all:")
+        for argv in (
+            (sys.executable, "-m", "venv", str(folder)),
+            (str(folder / "bin/python"), *pip, *requirements),
+        ):
+            done = subprocess.run(argv, capture_output=True, text=True)
+            if done.returncode:
+                raise EyefulError(f"Cannot install the tests' requirements:\n{tail(done.stderr)}")
+        return True
+
+    key = digest(requirements, sys.base_prefix, sys.version, str(bench.cache.root))
+    return str(bench.cache.build("environments", key, bool, install)[0] / "bin/python")
+
+
+@functools.cache
+def _installed_packages() -> list[str]:
+    """Installing what a test lacked must not leave its failure in the cache."""
+    sites = (Path(folder) for folder in sys.path if folder.endswith("-packages"))
+    return sorted(package.name for site in sites for package in site.glob("*.dist-info"))

@@ -1,0 +1,146 @@
+import contextlib
+import dataclasses
+import io
+import os
+import shutil
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from kit import Project, commit, completion, needs, serving
+
+from pytest_eyeful.llm.meter import Meter
+from pytest_eyeful.llm.tab import open_tab
+from pytest_eyeful.sandbox.native import Native
+from pytest_eyeful.store.cache import Cache
+from pytest_eyeful.workbench import Workbench
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+DATA = os.environ.get("EYEFUL_DATA")
+LLAMA = os.environ.get("EYEFUL_TEST_LLAMA_URL")
+DOCKER = os.environ.get("DOCKER_HOST")
+MODELS = os.environ.get("HF_HOME") or str(Path.home() / ".cache/huggingface")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch):
+    """No test may reach a real model, a real pull request or an engine not meant for it."""
+    for name in list(os.environ):
+        if name.startswith(("EYEFUL_", "GITHUB_", "GH_")) and not name.startswith("EYEFUL_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("DOCKER_HOST", DOCKER or "unix:///nonexistent")
+    monkeypatch.setenv("HF_HOME", MODELS)
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    """A repository whose commit n + 1 breaks m{n}.py, and whose last one holds the fix."""
+    folder = tmp_path_factory.mktemp("shop")
+    commit(folder, {f"m{n}.py": "def total(x):\n    return x - 1\n" for n in range(24)})
+    for n in range(24):
+        commit(folder, {f"m{n}.py": "def total(x):\n    return x\n"}, f"SECRET message {n}")
+    commit(folder, {"fix.txt": "SECRET fix\n"})
+    return folder
+
+
+@pytest.fixture
+def project(pytester, monkeypatch, shop):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # the others only cost time
+    monkeypatch.setenv("PYTEST_PLUGINS", "pytest_eyeful.plugin,xdist.plugin")
+    monkeypatch.setenv("COLUMNS", "80")
+    return Project(pytester, shop)
+
+
+@pytest.fixture
+def bench(tmp_path):
+    (tmp_path / "project").mkdir()
+    cache = Cache(tmp_path / "cache")
+    with open_tab(meter := Meter(cache)):
+        yield Workbench(tmp_path / "project", cache, Native(), meter, (cache.root,), print)
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory, worker_id):
+    """One for all workers, since real subjects are slow to build."""
+    own = tmp_path_factory.getbasetemp()
+    return (own if worker_id == "master" else own.parent) / "shared-cache"
+
+
+@pytest.fixture
+def real_bench(bench, shared_cache):
+    return dataclasses.replace(bench, cache=Cache(shared_cache), answers=(shared_cache,))
+
+
+@pytest.fixture
+def data(monkeypatch):
+    monkeypatch.setenv("EYEFUL_DATA", needs(DATA, "EYEFUL_DATA is not set"))
+    return Path(DATA)
+
+
+@pytest.fixture
+def server():
+    with contextlib.ExitStack() as stack:
+        yield lambda answer: stack.enter_context(serving(answer))
+
+
+@pytest.fixture
+def model(server, monkeypatch):
+    """A scripted model. It proves wiring, and never quality."""
+    started = server(lambda request: completion("hello"))
+    started.key = "sk-real-key-0123456789"
+    monkeypatch.setenv("EYEFUL_MODEL", "scripted")
+    monkeypatch.setenv("EYEFUL_BASE_URL", f"{started.url}/v1")
+    monkeypatch.setenv("EYEFUL_API_KEY", started.key)
+    return started
+
+
+@pytest.fixture
+def llama(monkeypatch):
+    monkeypatch.setenv("EYEFUL_BASE_URL", needs(LLAMA, "EYEFUL_TEST_LLAMA_URL is not set"))
+    monkeypatch.setenv("EYEFUL_MODEL", "smollm2")
+    return LLAMA
+
+
+@pytest.fixture(scope="session")
+def engine():
+    needs(DOCKER, "DOCKER_HOST names no engine for the tests")
+    import docker
+
+    return docker.DockerClient(DOCKER)
+
+
+@pytest.fixture(scope="session")
+def make_image(engine):
+    """Builds an image of busybox and some files, with no registry."""
+    busybox = needs(shutil.which("busybox"), "busybox-static is not installed")
+    tools = subprocess.check_output([busybox, "--list"], text=True).split()
+
+    def make(name, files=None, changes=(), trees=()):
+        with tarfile.open(fileobj=(archive := io.BytesIO()), mode="w") as tar:
+            tar.add(os.path.realpath(busybox), "busybox/busybox")
+            for tool in set(tools) - {"busybox"}:
+                link = tarfile.TarInfo(f"busybox/{tool}")
+                link.type, link.linkname = tarfile.SYMTYPE, "busybox"
+                tar.addfile(link)
+            for path, text in (files or {}).items():
+                entry = tarfile.TarInfo(path)
+                entry.size, entry.mode = len(text.encode()), 0o755
+                tar.addfile(entry, io.BytesIO(text.encode()))
+            for source, place in trees:
+                tar.add(source, place)
+        changes = ["ENV PATH=/busybox:/bin", *changes]
+        engine.api.import_image_from_data(archive.getvalue(), name, "latest", changes=changes)
+        return name
+
+    return make
