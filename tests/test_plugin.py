@@ -113,7 +113,7 @@ def test_a_replaced_sandbox_that_leaks_stops_the_run(project):
 
 def test_auto_never_falls_back_to_no_sandbox(project, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", "unix:///nonexistent")
-    broken = "from pytest_eyeful.sandbox import native\nnative._START = 'raise SystemExit(\"no Landlock\")'"
+    broken = "from pytest_eyeful.sandbox import native\nnative._START = 'raise SystemExit(1)'"
     project.set_up().write({"conftest.py": broken}).run("-n2", status=2)
     assert "No sandbox passed the canary check" in project.said
     assert project.result["reviews"]["scored"] == 0

@@ -1,6 +1,7 @@
 """git as a function."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -72,7 +73,7 @@ def init(repository: Path) -> None:
 def apply(repository: Path, patch: str, *options: str) -> None:
     """Apply a patch as a model might write it. git itself refuses paths that lead outside."""
     feed = patch.encode() if patch.endswith("\n") else f"{patch}\n".encode()
-    prefixed = any(mark in f"\n{patch}" for mark in ("\n--- a/", "\n+++ b/", "diff --git "))
+    prefixed = re.search(r'(?m)^(--- "?a/|\+\+\+ "?b/|diff --git )', patch)
     errors = []
     for leniency in _LENIENCIES:
         try:
