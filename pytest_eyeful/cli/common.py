@@ -1,6 +1,7 @@
 """What several commands share."""
 
 import sys
+from argparse import ArgumentParser
 from pathlib import Path
 
 from pytest_eyeful.text import inert
@@ -15,3 +16,9 @@ def say(text: str) -> None:
 
 def progress(text: str) -> None:
     print(inert(text), file=sys.stderr, flush=True)
+
+
+def add_cache_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--cache", type=Path, default=CACHE, metavar="DIR", help=f"default: {CACHE}"
+    )

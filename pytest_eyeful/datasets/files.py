@@ -57,7 +57,7 @@ def _entries(path: Path, rule: str, sources: Sources) -> list[Entry]:
                 partial(build, subject),
                 answers,
                 caveats,
-                bare if rule == "judge" else None,
+                Entry.ready(bare) if rule == "judge" else None,
                 row.place,
                 needs_docker=bool(subject.tests and subject.tests.image),
             )

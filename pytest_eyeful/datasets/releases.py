@@ -15,7 +15,7 @@ from pytest_eyeful.model import Defect, HiddenTests, Span, Subject, Suite
 from pytest_eyeful.sandbox.scratch import scratch_space
 from pytest_eyeful.store.files import file_digest
 from pytest_eyeful.workbench import Workbench
-from pytest_eyeful.workbench.checkouts import Draft, build_subject, is_changelog
+from pytest_eyeful.workbench.checkouts import Draft, build_subject, tells_of_release
 from pytest_eyeful.workbench.downloads import Downloads, unpack
 from pytest_eyeful.workbench.programs import SHIPPED_ANSWERS
 from pytest_eyeful.workbench.suites import check_both_states
@@ -88,7 +88,7 @@ def _make(
         untested = draft.snapshot()
         _put_back(bench, recipe, older, draft.folder)
     changed = draft.snapshot()
-    base, head = (draft.without(tree, _gives_away) for tree in (untested, changed))
+    base, head = (draft.without(tree, tells_of_release) for tree in (untested, changed))
 
     command = f"{_PYTEST} {shlex.join(recipe.test_targets)}"
     env = {"PYTHONPATH": fixed.pythonpath, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
@@ -102,10 +102,6 @@ def _make(
     defects = (Defect(bug.description, bug.path, *bug.lines, bug.category),) if bug else ()
     checked = check_both_states(bench, change, hidden)
     return Subject(recipe.id, recipe.library, change, defects, checked)
-
-
-def _gives_away(path: str) -> bool:
-    return is_changelog(path) or ".egg-info/" in path
 
 
 def _unpack(bench: Workbench, release: _Release, folder: Path) -> None:

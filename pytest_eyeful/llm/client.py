@@ -1,30 +1,28 @@
 """Asks an OpenAI-compatible endpoint for a typed answer. A failure is raised, and never cached."""
 
-import ast
 import contextlib
 import json
 import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import httpx
 import msgspec
 from filelock import Timeout
 
 from pytest_eyeful.errors import EyefulError, Halt, Unreadable
+from pytest_eyeful.llm.answers import content_of, parse, schema_of
 from pytest_eyeful.llm.endpoint import Endpoint, redact
 from pytest_eyeful.llm.http import quota_is_spent, retry_after, shared_client
 from pytest_eyeful.llm.meter import Meter, usage_of
 from pytest_eyeful.llm.tab import current_tab
 from pytest_eyeful.model import Spend
 from pytest_eyeful.store.files import digest
-from pytest_eyeful.text import embedded_json, one_line, well_formed, without_thinking
+from pytest_eyeful.text import one_line, well_formed
 
 T = TypeVar("T")
-Sentence = Annotated[str, msgspec.Meta(extra_json_schema={"maxLength": 300})]
-"""Short, where the server enforces schemas: small models ramble until they are cut off."""
 
 _TRIES = 5
 _LONGEST_WAIT = 120
@@ -50,7 +48,7 @@ class Client:
 
     def ask(self, instructions: str, question: str, kind: type[T]) -> tuple[T, Reply]:
         tab = current_tab()
-        schema = _schema(kind)
+        schema = schema_of(kind)
         shape = f"Reply with one JSON object of this schema:\n{json.dumps(schema)}"
         request = {
             "model": self.endpoint.model,
@@ -67,7 +65,7 @@ class Client:
         key = digest(self.endpoint.base_url, sorted(self.endpoint.headers), request, _TOKEN_CAPS)
         reply = tab.meter.cache.remember("verdicts", key, Reply, lambda: self._ask(request, kind))
         tab.calls[key] = reply.spend
-        return _parse(reply.text, kind), reply
+        return parse(reply.text, kind), reply
 
     def post(self, route: str, request: dict[str, Any]) -> tuple[dict[str, Any], Spend, list[str]]:
         """One metered call, repeated through passing faults."""
@@ -113,8 +111,8 @@ class Client:
             body, spend, refused = self.post("chat/completions", {**request, "max_tokens": cap})
             spent += spend
             try:
-                text = well_formed(redact(_content(body), self.endpoint.secrets))
-                _parse(text, kind)
+                text = well_formed(redact(content_of(body), self.endpoint.secrets))
+                parse(text, kind)
             except Unreadable as error:
                 problem = error
             else:
@@ -181,51 +179,3 @@ def _slot(meter: Meter) -> Iterator[None]:
                 yield
                 return
         time.sleep(0.02)
-
-
-def _schema(kind: type) -> Any:
-    """With its definitions written in place, which more servers take."""
-    [top], definitions = msgspec.json.schema_components([kind], ref_template="{name}")
-
-    def inline(part: Any) -> Any:
-        if isinstance(part, list):
-            return list(map(inline, part))
-        if not isinstance(part, dict):
-            return part
-        return (
-            inline(definitions[part["$ref"]])
-            if "$ref" in part
-            else {k: inline(v) for k, v in part.items()}
-        )
-
-    return inline(top)
-
-
-def _content(body: dict[str, Any]) -> str:
-    try:
-        choice = body["choices"][0]
-        if choice.get("finish_reason") in ("length", "content_filter"):
-            raise Unreadable(f"its reply was cut off ({choice['finish_reason']})")
-        content = choice["message"]["content"] or ""
-        return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
-    except (LookupError, TypeError, AttributeError):
-        raise Unreadable("its reply is not a chat completion") from None
-
-
-def _parse(text: str, kind: type[T]) -> T:
-    """The one answer in `text`, which may be fenced, in prose, after thinking, or Python's."""
-    text = without_thinking(text)
-    if not text.lstrip().startswith(("{", "`")):  # some templates open the think block themselves
-        text = text.rpartition("</think>")[2]
-    values = [found.value for found in embedded_json(text)]
-    if not any(values):
-        with contextlib.suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
-            values = [ast.literal_eval(text[text.index("{") : text.rindex("}") + 1])]
-    answers: list[T] = []
-    for value in values:
-        with contextlib.suppress(msgspec.ValidationError, UnicodeError):
-            if (answer := msgspec.convert(value, kind, strict=False)) not in answers:
-                answers.append(answer)
-    if len(answers) != 1:
-        raise Unreadable(f"its reply holds {len(answers)} answers: {one_line(text)!r}")
-    return answers[0]

@@ -44,6 +44,12 @@ def for_judge() -> Endpoint | None:
     return _read("EYEFUL_JUDGE_", "EYEFUL_")
 
 
+def required(endpoint: Endpoint | None, who: str) -> Endpoint:
+    if not endpoint:
+        raise Halt(f"{who} needs a model. Set EYEFUL_MODEL and EYEFUL_BASE_URL.")
+    return endpoint
+
+
 def _read(prefix: str, fallback: str | None) -> Endpoint | None:
     def setting(name: str) -> str:
         inherited = os.environ.get(f"{fallback}{name}", "") if fallback else ""

@@ -78,8 +78,9 @@ def reviewer(
 def judge() -> object:
     """`judges.Model()` once a model is named, and `judges.Lexical()` otherwise."""
     from pytest_eyeful import judges
+    from pytest_eyeful.llm.endpoint import for_judge
 
-    return judges.Lexical()
+    return judges.Model() if for_judge() else judges.Lexical()
 
 
 @pytest.fixture
@@ -87,8 +88,7 @@ def scorer(_eyeful_case: "Case", _eyeful_bench: "Workbench", subject: "Subject")
     """The dataset's rule. `scorer.score(review, judge)` records the result."""
     from pytest_eyeful.scoring import scorer_for
 
-    dataset = _eyeful_case.dataset
-    return scorer_for(dataset.rule, subject, _eyeful_bench, **dataset.rule_options)
+    return scorer_for(_eyeful_case.trial, subject, _eyeful_bench, **_eyeful_case.entry.scoring)
 
 
 @pytest.fixture

@@ -78,7 +78,7 @@ class Worker:
     def subject(self, case: Case, bench: Workbench) -> Subject:
         entry = case.entry
         if entry.bare and not case.reviewer.needs_checkout:
-            return entry.bare
+            return entry.bare(bench)
         key = id(entry)
         if key not in self._subjects:
             try:

@@ -106,7 +106,8 @@ def _caveats(records: Sequence[Record]) -> Iterator[str]:
     for record in records:
         yield from (f"{record.trial.dataset}: {caveat}" for caveat in record.caveats)
         yield from (who.caveat for who in record.by.values() if who.caveat)
-        judge, reviewer, review = record.by.get("judge"), record.by.get("reviewer"), record.review
+        judge = record.by.get("judge") or record.by.get("scorer")
+        reviewer, review = record.by.get("reviewer"), record.review
         if not review:
             continue
         models = {usage.model for usage in review.spend.usage}

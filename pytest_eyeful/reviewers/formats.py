@@ -39,27 +39,31 @@ class Reader:
             items = _mapped(output, fields) if fields else _only_document(output)
             if len(items) > MOST_FINDINGS:
                 raise Unreadable(f"it holds more than {MOST_FINDINGS:,} findings")
-            findings = [to_finding(item, number) for number, item in enumerate(items, start=1)]
-        return tuple(_located(finding, checkout) for finding in findings)
+            findings = [_numbered(item, number) for number, item in enumerate(items, start=1)]
+        return tuple(located(finding, checkout) for finding in findings)
 
 
-def to_finding(item: Any, number: int) -> Finding:
+def to_finding(item: Any) -> Finding:
+    if not isinstance(item, dict):
+        raise Unreadable("it is not an object")
+    item = {str(name).lower(): value for name, value in item.items()}
+    item = {ours: item.get(theirs) for ours, theirs in _OTHER_NAMES.items()} | item
+    if not (message := _text(item, "message")) or not message.strip():
+        raise Unreadable("it has no `message`")
+    return Finding(
+        message.strip(),
+        _text(item, "path"),
+        *line_range(item.get("line"), item.get("end_line")),
+        _text(item, "severity"),
+        _text(item, "category"),
+        _text(item, "fix"),
+        _repro(item.get("repro")),
+    )
+
+
+def _numbered(item: Any, number: int) -> Finding:
     try:
-        if not isinstance(item, dict):
-            raise Unreadable("it is not an object")
-        item = {str(name).lower(): value for name, value in item.items()}
-        item = {ours: item.get(theirs) for ours, theirs in _OTHER_NAMES.items()} | item
-        if not (message := _text(item, "message")) or not message.strip():
-            raise Unreadable("it has no `message`")
-        return Finding(
-            message.strip(),
-            _text(item, "path"),
-            *line_range(item.get("line"), item.get("end_line")),
-            _text(item, "severity"),
-            _text(item, "category"),
-            _text(item, "fix"),
-            _repro(item.get("repro")),
-        )
+        return to_finding(item)
     except Unreadable as error:
         raise Unreadable(f"finding {number} is malformed: {error}") from None
 
@@ -80,7 +84,7 @@ def _repro(item: Any) -> Repro | None:
     return Repro(test, _text(item, "patch"), _text(item, "fails") or "", *others)
 
 
-def _located(finding: Finding, checkout: str) -> Finding:
+def located(finding: Finding, checkout: str = "") -> Finding:
     """A path outside the checkout stays as text. It is never opened."""
     if not finding.path:
         return finding

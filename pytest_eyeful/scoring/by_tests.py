@@ -1,10 +1,8 @@
 """The exact rule: a finding is valid when its fix, applied alone, satisfies the hidden tests."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from pytest_eyeful.model import (
-    Change,
     Finding,
     Grade,
     HiddenTests,
@@ -16,6 +14,7 @@ from pytest_eyeful.model import (
 from pytest_eyeful.scoring.matching import canonical_order
 from pytest_eyeful.text import count
 from pytest_eyeful.workbench import Workbench
+from pytest_eyeful.workbench.inquiry import Inquiry
 from pytest_eyeful.workbench.patches import Effect, effect_of
 from pytest_eyeful.workbench.suites import is_test_path, run_tests
 
@@ -24,13 +23,21 @@ from pytest_eyeful.workbench.suites import is_test_path, run_tests
 class ByTests:
     subject: Subject
     bench: Workbench
-    write_fix: Callable[[Finding, Change], str | None] | None = None
-    """Supplies a fix for a finding that has none."""
-    identity = Identity("tests", "1")
+    fix_agent: Inquiry | None = None
+    """Writes a fix for a finding that has none."""
+    name = "tests"
     uses_judge = False
 
+    @property
+    def identity(self) -> Identity:
+        if not self.fix_agent:
+            return Identity(self.name, "1")
+        model = self.fix_agent.endpoint.model
+        caveat = f"Where a finding had no fix, {model} wrote one from it and the checkout."
+        return Identity(self.name, self.fix_agent.version(), model, caveat)
+
     def score(self, review: Review, judge: object = None) -> Score:
-        grades = [self._grade(finding) for finding in review.findings]
+        grades = [self.grade(finding) for finding in review.findings]
         valid = [index for index in canonical_order(review.findings) if grades[index].valid]
         for index in valid[1:]:
             reason = "Another finding has fixed that defect."
@@ -42,9 +49,9 @@ class ByTests:
         run = run_tests(self.bench, self.subject.change, hidden.command, [fix, hidden.patch])
         return run.unmet(hidden)
 
-    def _grade(self, finding: Finding) -> Grade:
+    def grade(self, finding: Finding) -> Grade:
         change, hidden = self.subject.change, self.subject.hidden
-        fix = finding.fix or (self.write_fix and self.write_fix(finding, change))
+        fix = finding.fix or (self.fix_agent and self.fix_agent.fix(finding))
         if not fix:
             return Grade(False, reason="It offers no fix to test.", remark="offer no fix")
         if not self.subject.defects or not hidden:

@@ -9,10 +9,14 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from pytest_eyeful.errors import EyefulError, Unreadable
 from pytest_eyeful.text import line_range, one_line, well_formed
+
+T = TypeVar("T")
 
 LARGEST_FILE = 512 << 20
 _DELIMITERS = ",;\t|"
@@ -78,6 +82,14 @@ def read_json(path: Path) -> Any:
     if len(values) != 1:
         raise EyefulError(f"{path} must hold one JSON document, and holds {len(values)}.")
     return values[0]
+
+
+def read_as(path: Path, kind: type[T]) -> T:
+    """A JSON file that a program wrote."""
+    try:
+        return msgspec.json.decode(read_text(path), type=kind)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise EyefulError(f"{path} is not as its makers write it: {error}. Replace it.") from None
 
 
 def read_text(path: Path) -> str:

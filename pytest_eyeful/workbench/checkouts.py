@@ -25,6 +25,11 @@ def is_changelog(path: str) -> bool:
     return bool(_CHANGELOG.search(path))
 
 
+def tells_of_release(path: str) -> bool:
+    """A source release's metadata quotes its changelog and lists its tests."""
+    return is_changelog(path) or ".egg-info/" in path
+
+
 class Draft:
     """A throwaway repository in which a subject's trees are put together."""
 

@@ -15,7 +15,7 @@ from pytest_eyeful.store.files import digest, file_digest, write_whole
 
 def data_folder() -> Path | None:
     folder = os.environ.get("EYEFUL_DATA")
-    return Path(folder).resolve() if folder else None
+    return Path(os.path.abspath(folder)) if folder else None
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,9 @@ class Downloads:
     say: Callable[[str], None]
 
     def data_file(self, name: str, url: str, sha256: str | None) -> Path:
-        """The file `name` of EYEFUL_DATA, or else the one at `url`."""
+        """The file `name` of EYEFUL_DATA, as the user keeps it, or else the one at `url`."""
         local = (folder := data_folder()) and folder / name
         if local and local.is_file():
-            if sha256 and file_digest(local) != sha256:
-                raise EyefulError(
-                    f"{local} is not the pinned file: its SHA-256 differs. "
-                    f"Replace it with {url}, or unset EYEFUL_DATA."
-                )
             return local
         try:
             return self.file(name.rpartition("/")[2], lambda: url, sha256)

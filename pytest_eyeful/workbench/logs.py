@@ -36,6 +36,8 @@ def read(log: str, style: LogFormat) -> dict[str, Result]:
 
 def result_of(test: str, results: dict[str, Result]) -> Result | None:
     """SWE-bench cuts some ids short at a space. Those count where all their matches agree."""
+    if django := _DJANGO_TEST.fullmatch(test):  # from Python 3.11 on, it repeats the method
+        test = f"{django[1]} ({django[2]})"
     if test in results:
         return results[test]
     cut_short = test.count("[") > test.count("]")

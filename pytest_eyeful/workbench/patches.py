@@ -19,6 +19,8 @@ class Effect(Struct, frozen=True):
     spans: tuple[Span, ...] = ()
     """The lines of head that it changes."""
     undoes_all: bool = False
+    patch: str = ""
+    """As git writes it."""
 
 
 def effect_of(bench: Workbench, change: Change, patch: str) -> Effect:
@@ -36,6 +38,7 @@ def effect_of(bench: Workbench, change: Change, patch: str) -> Effect:
                 elsewhere=tuple(path for path in paths if path not in changed),
                 spans=tuple(old_spans(git.diff(checkout, *compare, "--text", "-U0", change.head))),
                 undoes_all=not git.names(checkout, "diff", *compare, change.base),
+                patch=git.diff(checkout, *compare, "--binary", change.head),
             )
 
     return bench.cache.remember("patches", digest(change.head, patch), Effect, inspect)

@@ -81,11 +81,13 @@ def run_tests(
         return run
 
 
-def check_both_states(bench: Workbench, change: Change, hidden: HiddenTests) -> HiddenTests:
+def check_both_states(
+    bench: Workbench, change: Change, hidden: HiddenTests, *, as_listed: bool = False
+) -> HiddenTests:
     """Prove that the tests tell base from head. Unless listed, all that passes must stay so."""
     on_base = run_tests(bench, change, hidden.command, [hidden.patch], on_base=True)
     on_head = run_tests(bench, change, hidden.command, [hidden.patch])
-    if not hidden.pass_to_pass:
+    if not hidden.pass_to_pass and not as_listed:
         others = on_base.named("passed") - set(hidden.fail_to_pass)
         hidden = replace(hidden, pass_to_pass=tuple(sorted(others)))
     if (unmet := on_base.unmet(hidden)) or not on_base.results:

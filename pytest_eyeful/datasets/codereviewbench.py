@@ -1,0 +1,118 @@
+"""Code Review Bench: 50 pull requests, each with golden comments."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from pytest_eyeful.datasets import commits
+from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources, one_of
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Change, Defect, Subject
+from pytest_eyeful.store.files import file_digest
+from pytest_eyeful.store.tables import read_as
+from pytest_eyeful.workbench import Workbench, leaderboard, remotes
+from pytest_eyeful.workbench.programs import SHIPPED_ANSWERS
+
+_PROJECTS = ("cal_dot_com", "discourse", "grafana", "keycloak", "sentry")
+_STRICT = {"bug", "security", "concurrency", "data", "api"}
+_CORE = _STRICT | {"perf", "test_gap", "doc_defect"}
+_PROFILES = {"strict": _STRICT, "core": _CORE, "all": _CORE | {"style", "speculative"}}
+_RULES = {"one-to-one": "one-to-one", "benchmark": "benchmark-rule"}
+COMMITS = SHIPPED_ANSWERS / "code-review-bench-commits.json"
+
+
+class _Comment(Struct):
+    comment: str
+    severity: str | None = None
+    category: str | None = None
+
+
+class _PullRequest(Struct):
+    pr_title: str
+    url: str
+    comments: list[_Comment]
+
+
+def code_review_bench(
+    profile: str = "core",
+    revision: str | os.PathLike[str] = leaderboard.REVISION,
+    *,
+    score: str = "one-to-one",
+    official: str | os.PathLike[str] | None = None,
+) -> Dataset:
+    """`revision` is a commit of the benchmark, or a folder that holds a checkout of it.
+
+    `score` is "one-to-one" or "benchmark". `official` is a checkout whose own judge then scores.
+    """
+    one_of("profile", profile, *_PROFILES)
+    rule = "official-judge" if official else _RULES[one_of("score", score, *_RULES)]
+    return Dataset("code-review-bench", rule, partial(_entries, profile, str(revision), official))
+
+
+def _entries(
+    profile: str, revision: str, official: str | os.PathLike[str] | None, sources: Sources
+) -> list[Entry]:
+    scoring = {"checkout": sources.locate(Path(official))} if official else {}
+    folder = sources.revision_folder(revision)
+    answers = tuple(filter(None, [folder, *scoring.values()]))
+    entries = []
+    for project in _PROJECTS:
+        name = f"golden_comments/{project}.json"
+        if folder:
+            path = folder / "offline" / name
+        else:
+            path = leaderboard.file(sources.downloads, name, revision)
+        pull_requests = read_as(path, list[_PullRequest])
+        categories = {each.category for pr in pull_requests for each in pr.comments}
+        edited = revision == leaderboard.REVISION and file_digest(path) != leaderboard.SHA256[name]
+        caveats = tuple(_caveats(profile, categories, edited))
+        for pr in pull_requests:
+            defects = tuple(
+                Defect(
+                    each.comment,
+                    category=each.category,
+                    severity=each.severity,
+                    counted=categories == {None} or each.category in _PROFILES[profile],
+                )
+                for each in pr.comments
+            )
+            bare = Subject(
+                leaderboard.subject_id(pr.url), project, Change("", pr.pr_title), defects
+            )
+            entries.append(
+                Entry(
+                    bare.id,
+                    project,
+                    partial(_build, bare, pr.url),
+                    answers,
+                    caveats,
+                    bare=Entry.ready(bare),
+                    scoring=scoring,
+                )
+            )
+    return entries
+
+
+def _caveats(profile: str, categories: set[str | None], edited: bool) -> Iterator[str]:
+    yield "Its golden comments are incomplete, so precision is a lower bound."
+    if edited:
+        yield "The golden comments in EYEFUL_DATA differ from those of the pinned revision."
+    if categories == {None}:
+        yield "This revision has no categories, so no profile applies: every comment counts."
+    else:
+        yield f"Only comments of the {profile} profile count."
+        if unknown := sorted(map(str, categories - _PROFILES["all"])):
+            yield f"Comments of unknown categories are left out: {', '.join(unknown)}."
+
+
+def _build(bare: Subject, url: str, bench: Workbench) -> Subject:
+    known = read_as(COMMITS, dict[str, dict[str, str]])
+    if url not in known:
+        raise EyefulError("Its commits are not known, so only recorded findings can be scored.")
+    repo, head = url.partition("/pull/")[0], known[url]["head"]
+    base = remotes.merge_base(bench, repo, known[url]["base"], head)
+    change = commits.Commits(bare.id, bare.project, repo, base, head, (), bare.change.title)
+    return Subject(bare.id, bare.project, commits.build(change, bench).change, bare.defects)
