@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -149,6 +150,42 @@ def test_the_gateway_is_the_only_way_out(box, bench):
             listener.setblocking(False)
             with pytest.raises(BlockingIOError):
                 listener.accept() if listener.type == socket.SOCK_STREAM else listener.recv(1)
+
+
+def test_a_job_can_serve_itself_on_loopback(box):
+    code = """
+        import socket
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        server = socket.create_server(("127.0.0.1", port))
+        socket.create_connection(server.getsockname()).sendall(b"hello")
+        print(server.accept()[0].recv(5).decode())
+    """
+    assert run(box, code).stdout == "hello\n"
+
+
+def test_a_native_job_listens_nowhere_else_and_a_port_that_it_gave_up_is_not_its_own():
+    code = """
+        import os, socket, time
+        first, unbound = socket.create_server(("0.0.0.0", 0)), socket.socket()
+        host, port = first.getsockname()
+        first.close(), unbound.listen()
+        print(host, unbound.getsockname()[1], flush=True)
+        open(f"port-{port}", "w")
+        while not os.path.exists("taken"):
+            time.sleep(0.01)
+        print(socket.socket().connect_ex((host, port)) != 0)
+    """
+    with scratch_space() as scratch, ThreadPoolExecutor() as pool:
+        argv = (PYTHON, "-I", "-S", "-c", textwrap.dedent(code))
+        job = Job(argv, scratch, scratch, policy=Policy((Path(sys.base_prefix),)), timeout=30)
+        running = pool.submit(Native().run, job)
+        [told] = eventually(lambda: list(scratch.glob("port-*")))
+        with socket.create_server(("127.0.0.1", int(told.name[5:]))):
+            (scratch / "taken").touch()
+            assert running.result().stdout == "127.0.0.1 0\nTrue\n"
+    assert not succeeded(Native(), [f"socket.socket().bind(('127.0.0.1', {told.name[5:]}))"])
 
 
 def test_io_uring_which_would_bypass_the_audit_is_absent():

@@ -9,6 +9,7 @@ import struct
 
 from pytest_eyeful.sandbox.linux import family
 from pytest_eyeful.sandbox.linux.kernel import NUMBER
+from pytest_eyeful.sandbox.linux.loopback import Loopback
 
 _RECEIVE, _SEND, _ADD_FD, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40182103, 0x40082104
 _SYNC_WAKE_UP = _CONTINUE = _REPLACE_FD = 1
@@ -39,14 +40,14 @@ _NAMES = {number: name for name, number in NUMBER.items()}
 
 
 def watched(signals_scoped: bool) -> list[str]:
-    return [*_OPENS, *_ALTERS, "connect", *(() if signals_scoped else _SIGNALS)]
+    return [*_OPENS, *_ALTERS, "bind", "connect", *(() if signals_scoped else _SIGNALS)]
 
 
 class Broker:
     def __init__(self, listener: int, scratch: str, port: int | None) -> None:
         self.listener = listener
         self.scratch = scratch + "/"
-        self.port = port
+        self.loopback = Loopback(port)
         self.reads: set[str] = set()
         self.others: set[str] = set()
         with contextlib.suppress(OSError):  # faster, from Linux 6.6
@@ -79,8 +80,8 @@ class Broker:
             on_link = name[0] == "l" or (flags and arguments[flags] & _AT_SYMLINK_NOFOLLOW)
             path = _target(pid, _ALTERS[name], arguments, follow=not on_link)
             return _PROCEED if self._inside(path) else errno.EACCES
-        if name == "connect":
-            return self._connect(ticket, pid, arguments)
+        if name in ("bind", "connect"):
+            return self._replace_socket(ticket, pid, name, arguments)
         target = _signed(arguments[0])
         if target > 0 and not family.status(target):
             return errno.ESRCH
@@ -103,19 +104,15 @@ class Broker:
         empties = flags & os.O_TRUNC and os.path.isfile(path)
         return errno.EACCES if empties else _PROCEED
 
-    def _connect(self, ticket: int, pid: int, arguments: list[int]) -> int:
-        """Make the one allowed connection ourselves: the caller could yet change its address."""
+    def _replace_socket(self, ticket: int, pid: int, name: str, arguments: list[int]) -> int:
         descriptor = _signed(arguments[0])
-        address = _memory(pid, arguments[1], 8)
-        gateway = struct.pack("H", socket.AF_INET) + struct.pack("!HI", self.port or 0, 0x7F000001)
-        if not self.port or address != gateway:
-            return errno.EACCES
         with open(f"/proc/{pid}/fdinfo/{descriptor}") as info:
             flags = int(info.read().split("flags:")[1].split()[0], 8)
-        with socket.socket() as connection:
-            connection.connect(("127.0.0.1", self.port))
-            connection.setblocking(not flags & os.O_NONBLOCK)
-            swap = (ticket, _REPLACE_FD, connection.fileno(), descriptor, flags & os.O_CLOEXEC)
+        with socket.socket() as made:
+            prepare = self.loopback.bind if name == "bind" else self.loopback.connect
+            prepare(made, _memory(pid, arguments[1], 8))
+            made.setblocking(not flags & os.O_NONBLOCK)
+            swap = (ticket, _REPLACE_FD, made.fileno(), descriptor, flags & os.O_CLOEXEC)
             fcntl.ioctl(self.listener, _ADD_FD, struct.pack("QIIII", *swap))
         return 0
 

@@ -16,7 +16,7 @@ _SOCK_TYPE_MASK, _MSG_FASTOPEN = 0xF, 0x20000000
 # Programs take "no such call" as an old kernel, and fall back to calls that we watch.
 _ABSENT = ("io_uring_setup", "setxattrat", "removexattrat", "file_setattr")
 _REFUSED = (
-    *("bind", "listen", "open_by_handle_at", "bpf", "unshare", "setns"),
+    *("open_by_handle_at", "bpf", "unshare", "setns"),
     *("add_key", "request_key", "keyctl", "shmget", "shmat", "msgget", "semget"),
 )
 
@@ -60,6 +60,8 @@ def _rules(watched: list[str], signals_scoped: bool) -> dict[str, list[bytes]]:
         ],
         # One end of a datagram pair could send to any unix socket.
         "socketpair": [*socket_type, *_require(_SOCK_STREAM, _SOCK_SEQPACKET), _ALLOWED],
+        # It succeeds and does nothing: what the broker binds listens already.
+        "listen": [_op(_RETURN, _ERRNO)],
         "sendto": _without_fast_open(3),
         "sendmsg": _without_fast_open(2),
         "sendmmsg": _without_fast_open(3),
