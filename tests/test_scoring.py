@@ -150,3 +150,15 @@ test_f (m.C) ... ERROR
 @given(st.text(), st.sampled_from(["pytest", "django", "sympy"]))
 def test_noise_is_no_result(text, style):
     assert logs.read(text, style) == {}
+
+
+@pytest.mark.parametrize(
+    ("listed", "logged"),
+    [
+        ("t.py::test_a[/b.py]", "t.py::test_a[/checkout/tests/b.py]"),
+        ("t.py::test_a[two", "t.py::test_a[two words]"),
+        ("test_a (tests.Case.test_a)", "test_a (tests.Case)"),
+    ],
+)
+def test_ids_as_swe_bench_spells_them(listed, logged):
+    assert logs.result_of(listed, {logged: "passed", "t.py::test_b[/b.py]": "failed"}) == "passed"

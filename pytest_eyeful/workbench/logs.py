@@ -13,6 +13,7 @@ _PYTEST_SUMMARY = re.compile(r"(?m)^=+ short test summary info =+$")
 _PYTEST_LINE = re.compile(r"(PASSED|XFAIL|XPASS|FAILED|ERROR) (.+)")
 _PYTEST_SUBTEST = re.compile(r"SUBFAIL(?:ED)?.*?[\])] (\S+\.py::.+)")
 _PYTEST_ID = re.compile(r"([^\[]+?(?:\[.*?\])?)(?: - .*)?")
+_PATH_PARAMETER = re.compile(r"\[/[^/*][^*]*/(?=[^/*]*\]$)")
 _DJANGO_TEST = re.compile(r"(test\w*) \(([\w.]+?)(?:\.\1)?\)")
 _DJANGO_RESULTS: dict[str, Result] = {
     "ok": "passed",
@@ -35,13 +36,17 @@ def read(log: str, style: LogFormat) -> dict[str, Result]:
 
 
 def result_of(test: str, results: dict[str, Result]) -> Result | None:
-    """SWE-bench cuts some ids short at a space. Those count where all their matches agree."""
+    """SWE-bench cuts ids at a space, and paths in them to a name. All matches must agree."""
     if django := _DJANGO_TEST.fullmatch(test):  # from Python 3.11 on, it repeats the method
         test = f"{django[1]} ({django[2]})"
     if test in results:
         return results[test]
     cut_short = test.count("[") > test.count("]")
-    found = {result for name, result in results.items() if cut_short and name.startswith(test)}
+    found = {
+        result
+        for name, result in results.items()
+        if (cut_short and name.startswith(test)) or _PATH_PARAMETER.sub("[/", name) == test
+    }
     return found.pop() if len(found) == 1 else None
 
 
