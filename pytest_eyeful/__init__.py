@@ -6,7 +6,16 @@ Every pytest run imports this module, so its names load on first use.
 TYPE_CHECKING = False  # spares the sandbox's supervisor the import of typing
 if TYPE_CHECKING:
     from pytest_eyeful.errors import EyefulError, ReviewLost
-    from pytest_eyeful.model import Change, Defect, Finding, Grade, Review, Score, Subject
+    from pytest_eyeful.model import (
+        Change,
+        Defect,
+        Finding,
+        Grade,
+        Review,
+        Score,
+        Subject,
+        Verification,
+    )
 
 __all__ = [
     "Change",
@@ -18,6 +27,7 @@ __all__ = [
     "ReviewLost",
     "Score",
     "Subject",
+    "Verification",
 ]
 
 

@@ -14,8 +14,14 @@ class Halt(EyefulError):
 
 
 class Unavailable(EyefulError):
-    """A download could not be reached."""
+    """A download, an extra or a model is not to be had. At collection, that is a skip."""
 
 
 class Unreadable(EyefulError):
     """A reviewer's or a model's output is not what was asked for."""
+
+
+def one_of(option: str, value: str, *choices: str) -> str:
+    if value not in choices:
+        raise EyefulError(f"{option}={value!r} is unknown. Use {' or '.join(map(repr, choices))}.")
+    return value

@@ -115,6 +115,8 @@ class Verification(Struct, frozen=True, omit_defaults=True):
     output: str = ""
     oracle: Oracle | None = None
     blocking: bool = False
+    unanswered: bool = False
+    """Whether the verifier's model gave something unusable for an answer."""
 
     @property
     def reproduced(self) -> bool:
@@ -205,7 +207,7 @@ class Review(Struct, frozen=True, omit_defaults=True):
     audit: Audit | None = None
     retrieved: tuple[Retrieved, ...] | None = None
     verified: dict[Condition, Spend] = {}
-    """The conditions beyond `none`, each with what it adds to the review's own spend."""
+    """The conditions beyond `none`, each with what it alone would add to the review's spend."""
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -319,6 +321,8 @@ class Record(Struct, frozen=True, omit_defaults=True):
     defects: tuple[Defect, ...] = ()
     caveats: tuple[str, ...] = ()
     """What the dataset wants said beside its figures."""
+    for_tuning: bool = False
+    """Whether thresholds are chosen on this subject."""
     by: dict[str, Identity] = {}
     """By role: reviewer, verifier, judge and scorer."""
     review: Review | None = None

@@ -10,6 +10,7 @@ from kit import completion, fraction
 from pytest_eyeful.llm.endpoint import for_judge, for_reviewers
 from pytest_eyeful.llm.gateway import Gateway
 from pytest_eyeful.llm.meter import Meter, read_prices
+from pytest_eyeful.model import Spend
 
 CHAT_USAGE = {"prompt_tokens": 100, "completion_tokens": 10}
 CHAT_USAGE["prompt_tokens_details"] = {"cached_tokens": 30}
@@ -106,7 +107,11 @@ def test_the_official_clients_are_passed_through_and_metered(
     assert "hi" in call.response
     assert model.key in str(request.headers)
     assert gateway.visit.token not in str(request.headers)
-    priced = Meter(bench.cache, prices=read_prices(["m 2 10 1"])).priced([call.usage] * 2)
+    priced = (
+        Meter(bench.cache, prices=read_prices(["m 2 10 1"]))
+        .priced(Spend(0, (call.usage,) * 2))
+        .usage
+    )
     assert priced[0].usd == pytest.approx(2 * (140 + 100 + 30) / 1e6)
 
 

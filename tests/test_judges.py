@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 import time
 
@@ -253,6 +254,29 @@ def test_calibrate_measures_any_judge_on_labelled_pairs(tmp_path):
     assert "line 1: `same` must be" in cli("calibrate", "pairs.jsonl", cwd=tmp_path).stderr
 
 
-def test_calibrate_exposes_a_tiny_real_model(data, llama, tmp_path):
-    done = cli("calibrate", "--limit=6", cwd=tmp_path)
-    assert "this judge adds nothing" in " ".join(done.stdout.split()), done.stdout + done.stderr
+def test_calibrate_exposes_a_tiny_real_model(llama, tmp_path):
+    """Every pair is on one topic and clears the floor, so the model alone decides."""
+    pairs = {
+        "The cache is never cleared, so memory grows": (
+            "Memory grows because the cache is never cleared",
+            "The cache key ignores the user",
+        ),
+        "The file is not closed when parsing fails": (
+            "If parsing fails, the file is left open and never closed",
+            "The file name is wrong in the log",
+        ),
+        "The loop skips the last row": (
+            "The last row is skipped by this loop",
+            "The loop variable hides a builtin",
+        ),
+    }
+    rows = [
+        {"finding": finding, "defect": defect, "same": finding == findings[0], "group": group}
+        for defect, findings in pairs.items()
+        for finding in findings
+        for group in ("a", "e")  # one of each half
+    ]
+    write(tmp_path, {"pairs.json": rows})
+    said = " ".join(cli("calibrate", "pairs.json", cwd=tmp_path).stdout.split())
+    assert "has 1.00 [1.00, 1.00] on them, so this judge adds nothing" in said
+    assert float(re.search(r"The judge model: κ (\S+)", said)[1]) < 0.7

@@ -1,4 +1,4 @@
-"""SWE-bench Verified. EYEFUL_TEST_ALL_TASKS=1 checks all 30 tasks, in place of one of each kind."""
+"""SWE-bench Verified. EYEFUL_TEST_IN_FULL=1 checks all 30 tasks, in place of one of each kind."""
 
 import dataclasses
 import importlib.util
@@ -24,7 +24,7 @@ from pytest_eyeful.workbench.edits import Edit, to_patch
 from pytest_eyeful.workbench.suites import run_tests
 
 SOME = ["pallets__flask-5014", "django__django-16642", "sympy__sympy-23950"]
-TASKS = list(sdists._recipes()) if os.environ.get("EYEFUL_TEST_ALL_TASKS") else SOME
+TASKS = list(sdists._recipes()) if os.environ.get("EYEFUL_TEST_IN_FULL") else SOME
 
 GRADE = """
 import json, sys, types

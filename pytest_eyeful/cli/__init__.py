@@ -13,6 +13,8 @@ COMMANDS = {
     "baseline": "save a run as a baseline that is fit to commit",
     "report": "merge runs or shards, and render their reports again",
     "comment": "post report.md to a pull request, or update the earlier comment",
+    "mine": "make subjects of a repository's own fixes",
+    "ingest": "collect pull request review comments from GitHub",
     "calibrate": "measure a judge against labelled pairs or published verdicts",
     "doctor": "say which sandboxes work here, and whether the model answers",
 }

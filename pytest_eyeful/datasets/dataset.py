@@ -60,13 +60,8 @@ class Dataset:
     rule: str
     """The name of its scorer."""
     entries: Callable[[Sources], Sequence[Entry]] = field(repr=False)
+    for_tuning: bool = False
 
     def named(self, name: str) -> Self:
         """This dataset under another name, so that one run can score it in two ways."""
         return replace(self, name=name)
-
-
-def one_of(option: str, value: str, *choices: str) -> str:
-    if value not in choices:
-        raise EyefulError(f"{option}={value!r} is unknown. Use {' or '.join(map(repr, choices))}.")
-    return value

@@ -8,7 +8,8 @@ from typing import TypeVar
 import msgspec
 
 from pytest_eyeful.datasets.commits import Commits, build
-from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources, one_of
+from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources
+from pytest_eyeful.errors import one_of
 from pytest_eyeful.model import Change, Defect, HiddenTests, Subject, Suite
 from pytest_eyeful.store.tables import Row, is_table, read_rows
 from pytest_eyeful.text import count, repository_path
@@ -66,6 +67,7 @@ def _entries(path: Path, rule: str, sources: Sources) -> list[Entry]:
 
 
 def _nested(row: Row) -> tuple[Row, list[Row]]:
+    row.refuse_newer_format()
     row.refuse_misspellings(_SUBJECT + _NESTED)
     if "defects" not in row.fields:
         raise row.error('`defects` is missing. For a clean subject, write "defects": []')

@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from pytest_eyeful.datasets import functions
-from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources, one_of
-from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources
+from pytest_eyeful.errors import EyefulError, one_of
 from pytest_eyeful.model import Defect, HiddenTests, Span, Subject, Suite
 from pytest_eyeful.sandbox.scratch import scratch_space
 from pytest_eyeful.store.files import file_digest

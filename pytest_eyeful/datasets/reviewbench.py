@@ -9,8 +9,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from pytest_eyeful.datasets import commits
-from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources, one_of
-from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources
+from pytest_eyeful.errors import EyefulError, one_of
 from pytest_eyeful.model import Change, Defect, Subject
 from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.text import line_range

@@ -14,7 +14,7 @@ from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import clip
 from pytest_eyeful.workbench import similarity as similarities
 
-FLOORS = {"lexical": 0.10, "minilm": 0.35}
+FLOORS = {"lexical": 0.10, "minilm": 0.24}
 
 _INSTRUCTIONS = """
 Two people reviewed one code change. You get a known defect, as the first wrote it, and a finding

@@ -1,6 +1,7 @@
 """Asks an OpenAI-compatible endpoint for a typed answer. A failure is raised, and never cached."""
 
 import contextlib
+import functools
 import json
 import re
 import time
@@ -46,7 +47,10 @@ class Client:
     endpoint: Endpoint
     timeout: float = 120
 
-    def ask(self, instructions: str, question: str, kind: type[T]) -> tuple[T, Reply]:
+    def ask(
+        self, instructions: str, question: str, kind: type[T], *, anew: bool = False
+    ) -> tuple[T, Reply]:
+        """`anew` neither reads nor fills the cache."""
         tab = current_tab()
         schema = schema_of(kind)
         shape = f"Reply with one JSON object of this schema:\n{json.dumps(schema)}"
@@ -63,7 +67,8 @@ class Client:
             },
         }
         key = digest(self.endpoint.base_url, sorted(self.endpoint.headers), request, _TOKEN_CAPS)
-        reply = tab.meter.cache.remember("verdicts", key, Reply, lambda: self._ask(request, kind))
+        call = functools.partial(self._ask, request, kind)
+        reply = call() if anew else tab.meter.cache.remember("verdicts", key, Reply, call)
         tab.calls[key] = reply.spend
         return parse(reply.text, kind), reply
 

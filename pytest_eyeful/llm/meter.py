@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError, Halt
-from pytest_eyeful.model import Usage
+from pytest_eyeful.model import Spend, Usage
 from pytest_eyeful.store.cache import Cache
 
 
@@ -68,12 +68,13 @@ class Meter:
     concurrency: int = 4
     """The most calls that our own client makes at once, in all processes that share the cache."""
 
-    def priced(self, calls: Iterable[Usage]) -> tuple[Usage, ...]:
-        """One total for each model, at today's prices."""
+    def priced(self, spend: Spend) -> Spend:
+        """With one total for each model, at today's prices."""
         by_model: dict[str, list[Usage]] = {}
-        for call in calls:
+        for call in spend.usage:
             by_model.setdefault(call.model, []).append(call)
-        return tuple(self._price(_total(by_model[model])) for model in sorted(by_model))
+        totals = (self._price(_total(by_model[model])) for model in sorted(by_model))
+        return Spend(spend.seconds, tuple(totals))
 
     def admit(self, model: str) -> None:
         """Raise unless the budget allows another call."""

@@ -19,8 +19,7 @@ class Tab:
 
     @property
     def spend(self) -> Spend:
-        total = sum(self.calls.values(), Spend())
-        return Spend(total.seconds, self.meter.priced(total.usage))
+        return self.meter.priced(sum(self.calls.values(), Spend()))
 
 
 _current: ContextVar[Tab] = ContextVar("tab")

@@ -17,6 +17,7 @@ from pytest_eyeful.plugin.fixtures import (
     sandbox,
     scorer,
     subject,
+    verifier,
 )
 from pytest_eyeful.plugin.options import pytest_addoption
 from pytest_eyeful.plugin.run import RUN, Run
@@ -32,6 +33,7 @@ __all__ = [
     "sandbox",
     "scorer",
     "subject",
+    "verifier",
 ]
 
 

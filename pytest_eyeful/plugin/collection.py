@@ -82,6 +82,14 @@ def _cases(
         raise EyefulError(f"runs must be 1 or more, or a dict of that for each of {names}.")
     if quorum is not None and not (type(quorum) is int and 0 < quorum <= max(runs_of.values())):
         raise EyefulError("quorum must be a whole number from 1 to runs.")
+    families = [reviewer.family for reviewer in reviewers if reviewer.family]
+    if len(set(families)) < len(families) and not dataset.for_tuning:
+        raise EyefulError(
+            f"Of {names}, some differ only in a threshold. Sweep it with split='tune', "
+            "and run only the chosen one here."
+        )
+    for reviewer in reviewers:
+        reviewer.check_available()
     for entry in worker.entries(dataset, metafunc.definition.path.parent):
         for reviewer in reviewers:
             total = runs_of[reviewer.name]

@@ -49,10 +49,13 @@ def sandbox(pytestconfig: pytest.Config) -> "Sandbox":
 
 @pytest.fixture
 def subject(
-    pytestconfig: pytest.Config, _eyeful_case: "Case", _eyeful_bench: "Workbench"
+    request: pytest.FixtureRequest, _eyeful_case: "Case", _eyeful_bench: "Workbench"
 ) -> "Subject":
     """The item's change, with its known defects."""
-    return pytestconfig.stash[RUN].worker.subject(_eyeful_case, _eyeful_bench)
+    needs_checkout = _eyeful_case.reviewer.needs_checkout or "verifier" in request.fixturenames
+    if _eyeful_case.entry.bare and not needs_checkout:
+        return _eyeful_case.entry.bare(_eyeful_bench)
+    return request.config.stash[RUN].worker.subject(_eyeful_case.entry, _eyeful_bench)
 
 
 @pytest.fixture
@@ -72,6 +75,14 @@ def reviewer(
     plan_only = request.config.stash[RUN].settings.plan_only
     review = functools.partial(recorder.review, reader=reader, plan_only=plan_only)
     return ItemReviewer(_eyeful_case.trial.reviewer, _eyeful_case.trial.run, review)
+
+
+@pytest.fixture
+def verifier(_eyeful_bench: "Workbench", subject: "Subject") -> object:
+    """`verifier.verify(review)` adds the read-only and execution views. It sees no answers."""
+    from pytest_eyeful.verify import Verifier
+
+    return Verifier(subject.change, _eyeful_bench)
 
 
 @pytest.fixture(scope="session")

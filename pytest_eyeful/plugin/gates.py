@@ -126,7 +126,7 @@ class Gates:
         if any(asked) and not self._config.getoption("lf", False):
             pytest.skip(f"The reviews {f'of {reviewer} ' if reviewer else ''}were deselected.")
         if self._plan.unavailable and not self._plan.trials:
-            pytest.skip(self._plan.unavailable[0])
+            raise EyefulError(f"No review ran. {self._plan.unavailable[0]}")
 
     def _collect(self, session: pytest.Session) -> list[pytest.Item]:
         with pytest.MonkeyPatch.context() as patch:

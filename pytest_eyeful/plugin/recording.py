@@ -31,6 +31,7 @@ class Recorder:
         self._case = case
         self._bench: Workbench | None = None
         self._record = Record(FORMAT, case.trial, "error", caveats=case.entry.caveats)
+        self._note(for_tuning=case.dataset.for_tuning)
 
     def start(self, bench: Workbench, subject: Subject) -> None:
         self._bench = bench

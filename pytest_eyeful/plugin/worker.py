@@ -75,10 +75,7 @@ class Worker:
     def _hidden(self) -> tuple[Path, ...]:
         return tuple(self._answers)
 
-    def subject(self, case: Case, bench: Workbench) -> Subject:
-        entry = case.entry
-        if entry.bare and not case.reviewer.needs_checkout:
-            return entry.bare(bench)
+    def subject(self, entry: Entry, bench: Workbench) -> Subject:
         key = id(entry)
         if key not in self._subjects:
             try:

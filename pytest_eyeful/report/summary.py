@@ -123,6 +123,10 @@ def _caveats(records: Sequence[Record]) -> Iterator[str]:
         for usage in review.spend.usage:
             if usage.usd is None and usage.metered:
                 yield f"The price of {one_line(usage.model)} is unknown: set eyeful_prices."
+    reviews = [record.review for record in records if record.review]
+    checks = (finding.verification for review in reviews for finding in review.findings)
+    if unanswered := sum(check.unanswered for check in checks if check):
+        yield f"The verifier's model gave no usable answer on {count(unanswered, 'finding')}."
     if judging := [usage for record in records for usage in record.judging]:
         usd = dollars(judging)
         price = "an unknown amount" if usd is None else f"${usd:.4g}"

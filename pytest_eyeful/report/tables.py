@@ -124,6 +124,8 @@ def sections(summary: Summary) -> Iterator[Section]:
             _projects(results),
         ]
         title = f"{key[0]}: {subjects}, scored by {key[1]}{judge}"
+        if any(result.optimistic for result in results):
+            title += ". Optimistic: thresholds are chosen on these"
         yield Section(key[0], title, results, pairs, [table for table in details if table.rows])
 
 

@@ -1,10 +1,9 @@
 """Reviewers that need no model. They know nothing of the answers."""
 
-from pathlib import Path
-
 from pytest_eyeful.reviewers.command import Command
+from pytest_eyeful.reviewers.programs import FOLDER
 
-_CONTROLS = Path(__file__).resolve().parent / "programs" / "controls.py"
+_CONTROLS = FOLDER / "controls.py"
 
 
 class _Offline(Command):

@@ -42,6 +42,9 @@ class Command(Reviewer):
     where it is used, and else from standard output. docs/reviewers.md has every argument.
     """
 
+    helpers: tuple[str, ...] = ()
+    """Other programs that an adapter's program starts."""
+
     def __init__(
         self,
         name: str,
@@ -99,7 +102,7 @@ class Command(Reviewer):
                 review = self._until_it_works(change, trial.run, bench, reader)
                 if not _failed(review):
                     bench.cache.put("reviews", key, replace(review, findings=()))
-        spend = replace(review.spend, usage=bench.meter.priced(review.spend.usage))
+        spend = bench.meter.priced(review.spend)
         return replace(review, output=clip(review.output, 256_000), spend=spend)
 
     # Steps that adapters for particular programs replace
@@ -123,7 +126,12 @@ class Command(Reviewer):
         if bench.root not in self._launches:
             try:
                 self._launches[bench.root] = prepare(
-                    self.argv, self._sources, self._read, bench, in_image=bool(self.image)
+                    self.argv,
+                    self._sources,
+                    self._read,
+                    self.helpers,
+                    bench,
+                    in_image=bool(self.image),
                 )
             except EyefulError as error:
                 raise EyefulError(f"Reviewer {self.name}: {error}") from None

@@ -22,8 +22,8 @@ _NOT_SOURCE = {"__pycache__", ".git", ".eyeful", ".pytest_cache", ".mypy_cache",
 class Launch:
     argv: tuple[str, ...]
     env: dict[str, str]
-    program: Program | None
-    """None where it comes from an image."""
+    programs: tuple[Program, ...]
+    """Its own and its helpers'. There are none where they come from an image."""
     granted: tuple[Path, ...]
     listed: tuple[Path, ...]
     content: str
@@ -32,25 +32,21 @@ class Launch:
     """A digest of the program that runs them."""
 
     def policy(self, change: Change, bench: Workbench) -> Policy:
-        read = (*self.granted, *filter(None, [change.corpus]))
-        if not self.program:
-            return Policy(read, bench.answers)
-        private = (bench.root, *self.program.installed(changed_packages(change.diff)))
-        return Policy(
-            read=(*self.program.read, *read),
-            hidden=(
-                *bench.answers,
-                *self.program.shipped_answers,
-                *(path for path in private if path not in self.granted),
-            ),
-            listed=(*self.listed, *self.program.import_folders),
-        )
+        read = [*self.granted, *filter(None, [change.corpus])]
+        hidden, listed = list(bench.answers), list(self.listed)
+        for program in self.programs:
+            private = (bench.root, *program.installed(changed_packages(change.diff)))
+            read += program.read
+            hidden += [*program.shipped_answers, *(p for p in private if p not in self.granted)]
+            listed += program.import_folders
+        return Policy(tuple(read), tuple(hidden), tuple(listed))
 
 
 def prepare(
     argv: Sequence[str],
     sources: Iterable[Path],
     read: Iterable[Path],
+    helpers: Iterable[str],
     bench: Workbench,
     *,
     in_image: bool,
@@ -59,6 +55,7 @@ def prepare(
     sources = [_existing(root, path, "sources") for path in sources]
     read = [_existing(root, path, "read") for path in read]
     program = None if in_image else programs.find(argv[0], root)
+    used = [program, *(programs.find(name, root) for name in helpers)] if program else []
     arguments, named = [], []
     for argument in argv[bool(program) :]:
         option, value = re.findall(r"(?s)^(--[\w-]+=)?(.*)", argument)[0]
@@ -73,7 +70,7 @@ def prepare(
     own, env, runtime = [*named, *sources], {}, []
     if program:
         arguments.insert(0, str(program.path))
-        env["PATH"] = program.search_path
+        env["PATH"] = programs.search_path(used)
         if "/" in argv[0] and not os.path.isabs(argv[0]):
             own.append(program.path)
         modules = _started_modules(argv, program)
@@ -82,11 +79,11 @@ def prepare(
             own += local
             sources += local
             env["PYTHONPATH"] = str(root)
-        runtime = [program.path, *program.installed(modules)]
+        runtime = [*(each.path for each in used), *program.installed(modules)]
     return Launch(
         tuple(arguments),
         env,
-        program,
+        tuple(used),
         granted=(*own, *read),
         listed=tuple(path.parent for path in (*sources, *read) if _is_importable(path)),
         content=_content(own, bench.answers),

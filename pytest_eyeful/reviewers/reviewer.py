@@ -11,6 +11,8 @@ from pytest_eyeful.workbench import Workbench
 class Reviewer:
     needs_checkout = True
     image: str | None = None
+    family: object = None
+    """The same for reviewers that differ only in a threshold."""
 
     def __init__(self, name: str) -> None:
         if not isinstance(name, str) or not name.strip():
@@ -19,6 +21,9 @@ class Reviewer:
 
     def __repr__(self) -> str:
         return f"<reviewer {self.name}>"
+
+    def check_available(self) -> None:
+        """Raise `Unavailable` where its reviews should be skipped."""
 
     def answers(self, root: Path) -> tuple[Path, ...]:
         """Files of its own that other reviewers must not read."""

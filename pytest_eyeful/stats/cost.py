@@ -42,8 +42,8 @@ def cost_of(arm: Arm) -> Cost | None:
     spends: dict[str, list[Spend]] = {}
     for record in arm.records:
         if review := record.review:
-            checks = (review.verified.get(stage, Spend()) for stage in stages)
-            spends.setdefault(record.trial.subject, []).append(sum(checks, review.spend))
+            checks = [review.verified[stage] for stage in stages if stage in review.verified]
+            spends.setdefault(record.trial.subject, []).append(sum(checks[-1:], review.spend))
     usage = [each for own in spends.values() for spend in own for each in spend.usage]
     if not usage and not stages:
         return None

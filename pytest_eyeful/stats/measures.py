@@ -46,6 +46,8 @@ class Result(Struct, frozen=True, omit_defaults=True):
     verification_loss: Estimate | None = None
     execution: Execution | None = None
     retrieval: Retrieval | None = None
+    optimistic: bool = False
+    """Whether it comes from the data that thresholds are chosen on."""
 
 
 def measure(arm: Arm) -> Result:
@@ -87,6 +89,7 @@ def measure(arm: Arm) -> Result:
         loss,
         execution,
         retrieval_of(arm),
+        any(record.for_tuning for record in arm.records),
     )
 
 

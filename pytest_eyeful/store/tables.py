@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from pytest_eyeful.errors import EyefulError, Unreadable
+from pytest_eyeful.store.files import FORMAT
 from pytest_eyeful.text import line_range, one_line, well_formed
 
 T = TypeVar("T")
@@ -54,7 +55,14 @@ class Row:
         values = self.fields.get(name)
         if not isinstance(values, list | None):
             raise self.error(f"`{name}` must be a list of objects")
-        return [_row(f"{self.place}, {name}[{n}]", value) for n, value in enumerate(values or [])]
+        return [as_row(f"{self.place}, {name}[{n}]", value) for n, value in enumerate(values or [])]
+
+    def refuse_newer_format(self) -> None:
+        if isinstance(found := self.fields.get("format"), int) and found > FORMAT:
+            raise self.error(
+                f"this has format {found}, and this release reads up to {FORMAT}. "
+                "Upgrade pytest-eyeful"
+            )
 
     def refuse_misspellings(self, known: Collection[str]) -> None:
         """Other fields are the user's own, but a near miss would silently drop data."""
@@ -121,7 +129,7 @@ def _name(header: str) -> str:
     return re.sub(r"[\s_-]+", "_", words).lower()
 
 
-def _row(place: str, value: object) -> Row:
+def as_row(place: str, value: object) -> Row:
     if not isinstance(value, dict):
         raise EyefulError(
             f"{place}: expected an object in braces, not {one_line(repr(value), 40)}."
@@ -163,9 +171,9 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
             [inner] = value.values()
             value = inner if isinstance(inner, list) else value
         if isinstance(value, list):
-            yield from (_row(f"{path}, item {n}", item) for n, item in enumerate(value, start=1))
+            yield from (as_row(f"{path}, item {n}", item) for n, item in enumerate(value, start=1))
         else:
-            yield _row(f"{path}, line {line}", value)
+            yield as_row(f"{path}, line {line}", value)
 
 
 def _csv_rows(path: Path, text: str, columns: Collection[str]) -> Iterator[Row]:

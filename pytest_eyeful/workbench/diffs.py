@@ -27,6 +27,16 @@ def old_spans(diff: str) -> list[Span]:
     ]
 
 
+def new_spans(diff: str) -> list[Span]:
+    """The same on the new side."""
+    return [
+        Span(file.path, start, start + max(hunk.target_length - 1, 0))
+        for file in parse(diff)
+        for hunk in file
+        for start in [max(hunk.target_start, 1)]
+    ]
+
+
 @functools.lru_cache(maxsize=256)
 def changed_packages(diff: str) -> frozenset[str]:
     """The names under which the changed Python code would be installed."""

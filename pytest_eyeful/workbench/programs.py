@@ -27,10 +27,6 @@ class Program:
     """Itself, its interpreter and their environments."""
     bins: tuple[Path, ...]
 
-    @property
-    def search_path(self) -> str:
-        return os.pathsep.join(dict.fromkeys([*map(str, self.bins), *_SYSTEM_PATH]))
-
     @functools.cached_property
     def site_folders(self) -> tuple[Path, ...]:
         """Where Python packages within its reach are installed."""
@@ -63,17 +59,22 @@ class Program:
         return tuple(home / name for home in homes for name in names if (home / name).exists())
 
 
+def search_path(used: Iterable[Program]) -> str:
+    bins = (str(folder) for program in used for folder in program.bins)
+    return os.pathsep.join(dict.fromkeys([*bins, *_SYSTEM_PATH]))
+
+
 def find(name: str, root: Path) -> Program:
     """`python` is the one that runs pytest, and its environment is searched before PATH."""
     return _find(name, root, os.environ.get("PATH", os.defpath))
 
 
 @functools.cache
-def _find(name: str, root: Path, search_path: str) -> Program:
-    path = _which(name, root, search_path)
+def _find(name: str, root: Path, users_path: str) -> Program:
+    path = _which(name, root, users_path)
     chain = [path]
     if interpreter := _interpreter(path):
-        chain.append(_which(interpreter, root, search_path))
+        chain.append(_which(interpreter, root, users_path))
     read = [place for each in chain for place in (each, *_environment(each, root))]
     if any(each.parent == _OWN_BIN for each in chain):
         read += [Path(sys.base_prefix), PACKAGE]  # pytest, if it runs there, loads our plugin
@@ -81,7 +82,7 @@ def _find(name: str, root: Path, search_path: str) -> Program:
     return Program(path, tuple(dict.fromkeys(read)), tuple(bins))
 
 
-def _which(name: str, root: Path, search_path: str) -> Path:
+def _which(name: str, root: Path, users_path: str) -> Path:
     if name in ("python", "python3"):
         return Path(sys.executable)
     if "/" in name:
@@ -90,7 +91,7 @@ def _which(name: str, root: Path, search_path: str) -> Path:
             return path
         mend = "Run chmod +x on it" if path.is_file() else "Paths start at pytest's rootdir"
         raise EyefulError(f"Cannot run {path}. {mend}.")
-    if found := shutil.which(name, path=f"{_OWN_BIN}{os.pathsep}{search_path}"):
+    if found := shutil.which(name, path=f"{_OWN_BIN}{os.pathsep}{users_path}"):
         return Path(os.path.abspath(found))
     mend = f"write ./{name}" if (root / name).is_file() else "install it, or give its path"
     raise EyefulError(f"The program {name!r} is not on PATH: {mend}.")

@@ -1,5 +1,6 @@
 """Runs a subject's tests in the sandbox."""
 
+import dataclasses
 import functools
 import os
 import platform
@@ -41,6 +42,7 @@ class TestRun(Struct, frozen=True):
     """None where it did not finish, or a patch did not apply."""
     output: str
     results: dict[str, logs.Result] = {}
+    seconds: float = 0.0
 
     def named(self, result: logs.Result) -> set[str]:
         return {name for name, found in self.results.items() if found == result}
@@ -67,18 +69,24 @@ def run_tests(
     *,
     on_base: bool = False,
     repeat: int = 1,
+    timeout: float | None = None,
 ) -> TestRun:
     """Run `command` on a fresh head, or base, with `patches` applied. Cached by content."""
     suite = change.tests or Suite()
-    setting = (suite, bench.sandbox.kind, platform.python_version(), _installed_packages())
+    setting = (suite, surroundings(bench))
     key = digest(change.base if on_base else change.head, command, patches, repeat, setting)
     with bench.cache.lock("tests", key):
         if found := bench.cache.get("tests", key, TestRun):
             return found
-        run = _run(bench, change, command, patches, on_base)
+        run = _run(bench, change, command, patches, on_base, timeout or TIMEOUT)
         if run.exit_code is not None:
             bench.cache.put("tests", key, run)
         return run
+
+
+def surroundings(bench: Workbench) -> object:
+    """All that a test's result depends on, beyond the subject."""
+    return bench.sandbox.kind, platform.python_version(), _installed_packages()
 
 
 def check_both_states(
@@ -106,7 +114,12 @@ def check_both_states(
 
 
 def _run(
-    bench: Workbench, change: Change, command: str, patches: Sequence[str], on_base: bool
+    bench: Workbench,
+    change: Change,
+    command: str,
+    patches: Sequence[str],
+    on_base: bool,
+    timeout: float,
 ) -> TestRun:
     suite = change.tests or Suite()
     with working_copy(change) as (scratch, checkout):
@@ -117,11 +130,14 @@ def _run(
                 git.apply(checkout, patch)
         except git.GitError as error:
             return TestRun(None, f"The patch does not apply: {error}")
-        outcome = bench.sandbox.run(_job(bench, suite, command, scratch, checkout))
+        job = _job(bench, suite, command, scratch, checkout)
+        outcome = bench.sandbox.run(dataclasses.replace(job, timeout=timeout))
     log = f"{outcome.stdout}\n{outcome.stderr}".replace(str(scratch), "")
     if outcome.stopped:
-        return TestRun(None, f"{tail(log, 8000)}\nThe tests {outcome.stopped}.")
-    return TestRun(outcome.exit_code, tail(log, 8000), logs.read(log, suite.log))
+        return TestRun(
+            None, f"{tail(log, 8000)}\nThe tests {outcome.stopped}.", {}, outcome.seconds
+        )
+    return TestRun(outcome.exit_code, tail(log, 8000), logs.read(log, suite.log), outcome.seconds)
 
 
 def _job(bench: Workbench, suite: Suite, command: str, scratch: Path, checkout: Path) -> Job:
@@ -131,11 +147,10 @@ def _job(bench: Workbench, suite: Suite, command: str, scratch: Path, checkout: 
         mounts = {IMAGE_CHECKOUT: checkout}
         argv = ("bash", "-c", command)
         cwd = Path(IMAGE_CHECKOUT)
-        return Job(argv, scratch, cwd, env, timeout=TIMEOUT, image=suite.image, mounts=mounts)
+        return Job(argv, scratch, cwd, env, image=suite.image, mounts=mounts)
     python = "python" if suite.requirements is None else _python_with(bench, suite.requirements)
     used = [programs.find(python, bench.root), *_other_programs(command, bench.root)]
-    bins = (str(folder) for program in used for folder in program.bins)
-    env["PATH"] = os.pathsep.join([*bins, used[0].search_path])
+    env["PATH"] = programs.search_path(used)
     if "PYTHONPATH" in env:  # tests may change folder
         folders = env["PYTHONPATH"].split(os.pathsep)
         env["PYTHONPATH"] = os.pathsep.join(str(checkout / folder) for folder in folders)
@@ -144,7 +159,7 @@ def _job(bench: Workbench, suite: Suite, command: str, scratch: Path, checkout: 
         hidden=(*bench.answers, bench.root, *used[0].shipped_answers),
         listed=used[0].import_folders,
     )
-    return Job(("/bin/sh", "-c", command), scratch, checkout, env, policy, TIMEOUT)
+    return Job(("/bin/sh", "-c", command), scratch, checkout, env, policy)
 
 
 def _other_programs(command: str, root: Path) -> list[programs.Program]:

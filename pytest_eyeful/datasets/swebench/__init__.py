@@ -4,9 +4,9 @@ import os
 from functools import partial
 from pathlib import Path
 
-from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources, one_of
+from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources
 from pytest_eyeful.datasets.swebench import images, sdists, tasks
-from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.errors import EyefulError, one_of
 
 _CAVEAT = "The whole change is the defect, so noise is not measured, and undoing it resolves it."
 

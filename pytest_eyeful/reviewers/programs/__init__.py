@@ -1,1 +1,5 @@
-"""Programs that run in the sandbox, apart from the rest of the package."""
+"""Standalone programs, which run in the sandbox and import nothing of this package."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).resolve().parent

@@ -1,0 +1,106 @@
+"""pytest-eyeful ingest"""
+
+import re
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from pytest_eyeful.cli.common import add_cache_option, progress, say
+from pytest_eyeful.cli.github import GitHub, Refused
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.store.cache import Cache
+from pytest_eyeful.store.files import digest
+from pytest_eyeful.store.tables import as_row
+from pytest_eyeful.text import count
+from pytest_eyeful.workbench import comments
+from pytest_eyeful.workbench.comments import Comment, Sieve
+
+_LONGEST_WAIT = 3700
+"""GitHub's limits lift every hour."""
+_FEW_PULL_REQUESTS = 20
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("repositories", nargs="+", metavar="OWNER/REPO")
+    parser.add_argument("--out", type=Path, default=Path("comments.jsonl"), metavar="FILE")
+    for part in ("login", "body"):
+        parser.add_argument(
+            f"--drop-{part}",
+            action="append",
+            default=[],
+            metavar="REGEX",
+            help=f"also drop comments whose {part} matches; may be repeated",
+        )
+    add_cache_option(parser)
+    parser.epilog = "It reads GITHUB_TOKEN, and GITHUB_API_URL for GitHub Enterprise."
+
+
+def run(arguments: Namespace) -> None:
+    out, sieve = arguments.out, Sieve(arguments.drop_login, arguments.drop_body)
+    if out.suffix != ".jsonl":
+        raise EyefulError(f"{out} will hold JSON Lines. Give it the suffix .jsonl.")
+    for name in arguments.repositories:
+        if not re.fullmatch(r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+", name):
+            raise EyefulError(f"{name!r} is not a repository. Write it like OWNER/REPO.")
+    github, cache = GitHub(_LONGEST_WAIT), Cache(arguments.cache.resolve())
+    held = comments.read(out) if out.exists() and out.stat().st_size else []
+    for name in arguments.repositories:
+        try:
+            fetched = _with_authors(github, cache, name, _comments(github, cache, name))
+        except EyefulError as error:
+            raise EyefulError(f"{error} What was fetched is cached: run again to resume.") from None
+        kept, dropped = sieve.sift(fetched)
+        known = {(each.repository, each.id) for each in fetched}
+        held = [each for each in held if (each.repository, each.id) not in known] + kept
+        comments.write(out, held)
+        say(f"{name}: kept {len(kept):,} of {count(len(fetched), 'comment')}.")
+        for why, number in dropped.most_common():
+            say(f"  dropped {number:,} {why}")
+    say(f"{out} holds {count(len(held), 'comment')}.")
+
+
+def _comments(github: GitHub, cache: Cache, name: str) -> list[Comment]:
+    """Each page is cached under a digest of those before it, so the chain never has a gap."""
+    key, held = digest(github.url, name.lower()), dict[int, Comment]()
+    while page := cache.get("comments", key, list[Comment]):
+        key, held = digest(key, page), held | {each.id: each for each in page}
+    query = {"sort": "created", "direction": "asc"}
+    if held:  # `since` goes by the last edit, which is never before a comment's creation
+        query["since"] = f"{max(each.created_at for each in held.values()):%Y-%m-%dT%H:%M:%SZ}"
+    for items in github.pages(f"/repos/{name}/pulls/comments", query):
+        arrived = (comments.from_row(as_row(f"A comment of {name}", item)) for item in items)
+        if page := [each for each in arrived if held.get(each.id) != each]:
+            cache.put("comments", key, page)
+            key, held = digest(key, page), held | {each.id: each for each in page}
+        progress(f"{name}: {count(len(held), 'comment')}")
+    return list(held.values())
+
+
+def _with_authors(github: GitHub, cache: Cache, name: str, found: list[Comment]) -> list[Comment]:
+    key = digest(github.url, name.lower())
+    authors = cache.get("authors", key, dict[int, str]) or {}
+    wanted = {each.pull_request[1] for each in found if not each.in_reply_to_id} - set(authors)
+    try:
+        for pull in _pull_requests(github, name, wanted):
+            authors[pull["number"]] = (pull.get("user") or {}).get("login", "")
+            wanted.discard(pull["number"])
+    finally:
+        cache.put("authors", key, authors)
+    return [replace(each, pull_request_author=authors.get(each.pull_request[1])) for each in found]
+
+
+def _pull_requests(github: GitHub, name: str, wanted: set[int]) -> Iterator[Any]:
+    """A hundred at a time while many are `wanted`, which the caller shrinks. Then one by one."""
+    pages = github.pages(f"/repos/{name}/pulls", {"state": "all"})
+    while len(wanted) > _FEW_PULL_REQUESTS and (page := next(pages, None)):
+        yield from page
+        progress(f"{name}: {count(len(wanted), 'author')} still to find")
+    for number in sorted(wanted):
+        try:
+            yield github.call("GET", f"/repos/{name}/pulls/{number}")
+        except Refused as error:
+            if error.status != 404:  # a deleted pull request leaves its comments behind
+                raise

@@ -1,0 +1,1 @@
+"""Commands that know the interface of one program."""

@@ -1,0 +1,141 @@
+"""The six gates that a reproduction and its fix must pass, in order."""
+
+import shlex
+from typing import Literal
+
+from msgspec.structs import replace
+
+from pytest_eyeful.model import Change, Finding, Gate, Repro, Suite, Verification
+from pytest_eyeful.text import count, tail
+from pytest_eyeful.verify import oracles
+from pytest_eyeful.workbench import Workbench
+from pytest_eyeful.workbench.edits import text_at_head
+from pytest_eyeful.workbench.patches import effect_of
+from pytest_eyeful.workbench.suites import TestRun, is_test_path, run_tests
+
+REPEATS = 5
+_ONE_TEST_SECONDS = 120
+
+Status = Literal["passed", "failed", "failed otherwise", "did not run"]
+
+
+class _Stopped(Exception):
+    def __init__(self, gate: Gate, why: str, run: TestRun | None = None) -> None:
+        self.gate = gate
+        self.output = f"{why}\n{tail(run.output) if run else ''}".strip()
+
+
+class Gauntlet:
+    """Runs the findings of one review."""
+
+    def __init__(self, change: Change, bench: Workbench) -> None:
+        self._change, self._bench = change, bench
+        self._suite = change.tests or Suite()
+        self._seconds: dict[object, float] = {}
+        self.can_run = bool(self._suite.one and change.checkout)
+
+    @property
+    def seconds(self) -> float:
+        return round(sum(self._seconds.values()), 3)
+
+    def run(self, finding: Finding) -> Finding:
+        if not (repro := finding.repro):
+            return finding
+        check = replace(finding.verification or Verification(), executed=True)
+        try:
+            failure = self._fails_on_head(repro)
+            on_base = self._one(repro, on_base=True)
+            if _status(on_base, repro) == "failed":
+                raise _Stopped("introduced", "It fails before the change too.", on_base)
+            oracle, blocking = oracles.grade(repro, self._change, on_base.exit_code == 0)
+            check = replace(check, oracle=oracle, blocking=blocking, output=tail(failure.output))
+            self._breaks_nothing(self._passes_with(finding.fix, repro, failure))
+        except _Stopped as stop:
+            check = replace(check, stopped_at=stop.gate, output=stop.output)
+        return replace(finding, verification=check)
+
+    def passes_on_head(self, finding: Finding) -> bool:
+        return bool(finding.repro and self._one(finding.repro).exit_code == 0)
+
+    def _fails_on_head(self, repro: Repro) -> TestRun:
+        effect = effect_of(self._bench, self._change, repro.patch) if repro.patch else None
+        if effect and effect.problem:
+            raise _Stopped("runs", f"Its patch does not apply: {effect.problem}")
+        for path in effect.paths if effect else ():
+            if not is_test_path(path) and text_at_head(self._change, path) is not None:
+                raise _Stopped("runs", f"Its patch edits the code under test: {path}.")
+        first = self._one(repro)
+        if (status := _status(first, repro)) == "did not run":
+            raise _Stopped("runs", "The test did not run.", first)
+        for repeat in range(2, REPEATS + 1):
+            again = self._one(repro, repeat=repeat)
+            if (other := _status(again, repro)) != status:
+                raise _Stopped("not_flaky", f"Run 1 {status}, and run {repeat} {other}.", again)
+        if status != "failed":
+            raise _Stopped("fails_as_claimed", f"It {status}. The claim: {repro.fails!r}.", first)
+        return first
+
+    def _passes_with(self, fix: str | None, repro: Repro, failure: TestRun) -> str:
+        if not fix:
+            raise _Stopped("fail_to_pass", "There is no fix.", failure)
+        effect = effect_of(self._bench, self._change, fix)
+        if effect.problem:
+            raise _Stopped("fail_to_pass", f"The fix does not apply: {effect.problem}")
+        own = effect_of(self._bench, self._change, repro.patch).paths if repro.patch else ()
+        for path in effect.paths:
+            if path in own or (is_test_path(path) and path in effect.elsewhere):
+                raise _Stopped("fail_to_pass", f"The fix edits the tests: {path}.")
+            if path == repro.test.partition("::")[0]:
+                raise _Stopped("fail_to_pass", f"The fix edits the test: {path}.")
+        fixed = self._one(repro, fix)
+        # A test that is now skipped has not passed. A module that did not load is no test.
+        unproven = {name for name in failure.named("failed") if not name.endswith(".py")}
+        if fixed.exit_code != 0 or unproven - fixed.named("passed"):
+            raise _Stopped("fail_to_pass", "It does not pass with the fix.", fixed)
+        return fix
+
+    def _breaks_nothing(self, fix: str) -> None:
+        if not self._suite.all:
+            raise _Stopped("pass_to_pass", "The subject has no command for all its tests.")
+        before, after = self._run(self._suite.all, ()), self._run(self._suite.all, (fix,))
+        if broken := sorted(before.named("passed") - after.named("passed")):
+            why = f"The fix breaks {count(len(broken), 'test')}, such as {broken[0]}."
+            raise _Stopped("pass_to_pass", why, after)
+        if after.exit_code != 0 and not (before.exit_code and before.named("passed")):
+            raise _Stopped("pass_to_pass", "The tests do not pass with the fix.", after)
+
+    def _one(
+        self, repro: Repro, fix: str = "", *, on_base: bool = False, repeat: int = 1
+    ) -> TestRun:
+        if repro.test.startswith("-") or not repro.test.isprintable() or len(repro.test) > 2000:
+            return TestRun(None, "That is not the name of a test.")
+        command = (self._suite.one or "").replace("{test}", shlex.quote(repro.test))
+        return self._run(command, (fix, repro.patch or ""), on_base, repeat, _ONE_TEST_SECONDS)
+
+    def _run(
+        self,
+        command: str,
+        patches: tuple[str, ...],
+        on_base: bool = False,
+        repeat: int = 1,
+        timeout: float | None = None,
+    ) -> TestRun:
+        bench, change = self._bench, self._change
+        run = run_tests(
+            bench, change, command, patches, on_base=on_base, repeat=repeat, timeout=timeout
+        )
+        self._seconds[command, patches, on_base, repeat] = run.seconds
+        return run
+
+
+def _status(run: TestRun, repro: Repro) -> Status:
+    if run.exit_code == 0:
+        return "passed"
+    if run.exit_code is None:
+        return "did not run"
+    if repro.fails and repro.fails in run.output:
+        return "failed"
+    # pytest exits with 2 to 5 where it ran no test, and a shell with 126 or 127.
+    if run.exit_code in (2, 3, 4, 5, 126, 127):
+        return "did not run"
+    return "failed otherwise" if repro.fails else "failed"
