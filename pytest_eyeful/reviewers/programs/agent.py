@@ -67,6 +67,7 @@ def look(call: Json) -> str:
 class Model:
     def __init__(self, prompts: Path, most_tokens: int) -> None:
         self.prompts, self.tokens_left = prompts, most_tokens
+        self.longest_reply = min(most_tokens // 32, 8192)
         self.skills = sorted(path.stem for path in (prompts / "skills").glob("*.md"))
 
     def prompt(self, *names: str) -> str:
@@ -99,7 +100,7 @@ class Model:
         )  # a guess, since only the endpoint can count
         if sent >= self.tokens_left:
             sys.exit("The token cap is spent.")
-        body["max_completion_tokens"] = min(self.tokens_left - sent, 8192)
+        body["max_completion_tokens"] = min(self.tokens_left - sent, self.longest_reply)
         key = {"authorization": f"Bearer {os.environ['EYEFUL_API_KEY']}"}
         request = urllib.request.Request(
             f"{os.environ['EYEFUL_BASE_URL']}/chat/completions",
