@@ -17,7 +17,7 @@ TUNE, TEST = (
 )
 
 
-@pytest.mark.eyeful(TUNE, [reviewers.retrieval(floor=floor) for floor in (0.45, 0.55, 0.65, 0.75)])
+@pytest.mark.eyeful(TUNE, [reviewers.retrieval(floor=floor) for floor in (0.35, 0.45, 0.55, 0.65)])
 def test_sweep(subject, reviewer, judge, scorer):
     scorer.score(reviewer.review(subject.change), judge)
 

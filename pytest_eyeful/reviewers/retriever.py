@@ -19,7 +19,8 @@ from pytest_eyeful.text import clip
 from pytest_eyeful.workbench import Workbench, comments, diffs
 from pytest_eyeful.workbench import similarity as similarities
 
-FLOOR = 0.65
+FLOOR = 0.45
+"""The best of the sweep in evals/test_history.py."""
 _SHORTEST = 30
 _LAST_LINES = 12
 _INSTRUCTIONS = """
