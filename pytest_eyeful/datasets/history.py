@@ -11,9 +11,11 @@ from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources
 from pytest_eyeful.errors import EyefulError, Unreadable, one_of
 from pytest_eyeful.model import Change, Defect, Subject
 from pytest_eyeful.store import dates
-from pytest_eyeful.store.files import digest
+from pytest_eyeful.store.files import digest, file_digest
 from pytest_eyeful.workbench import Workbench, comments
 from pytest_eyeful.workbench.comments import Comment, Sieve
+
+_CORPUS = "corpus.jsonl"
 
 Hunk = list[Comment]
 """The comments on one hunk of one pull request."""
@@ -89,12 +91,15 @@ def _entries(
         caveats.append("The file names no pull request's author, so their own comments remain.")
     corpus_id = digest(parts.corpus)
 
-    def build(name: str, hunk: Hunk, bench: Workbench) -> Subject:
-        def fill(folder: Path) -> bool:
-            comments.write(folder / "corpus.jsonl", parts.corpus)
-            return True
+    def fill(folder: Path) -> str:
+        comments.write(folder / _CORPUS, parts.corpus)
+        return file_digest(folder / _CORPUS)
 
-        corpus = bench.cache.build("corpora", corpus_id, bool, fill)[0] / "corpus.jsonl"
+    def is_sound(folder: Path, written: str) -> bool:
+        return (folder / _CORPUS).exists() and file_digest(folder / _CORPUS) == written
+
+    def build(name: str, hunk: Hunk, bench: Workbench) -> Subject:
+        corpus = bench.cache.build("corpora", corpus_id, str, fill, is_sound)[0] / _CORPUS
         change = Change(digest(hunk[0].diff, corpus_id), diff=hunk[0].diff, corpus=corpus)
         defects = tuple(Defect(each.body, each.path, each.position) for each in hunk)
         return Subject(name, hunk[0].repository, change, defects)

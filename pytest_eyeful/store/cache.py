@@ -56,7 +56,12 @@ class Cache:
             return value
 
     def build(
-        self, shelf: str, key: str, kind: type[T], fill: Callable[[Path], T]
+        self,
+        shelf: str,
+        key: str,
+        kind: type[T],
+        fill: Callable[[Path], T],
+        is_sound: Callable[[Path, T], bool] = lambda folder, value: True,
     ) -> tuple[Path, T]:
         """A folder that `fill` has filled, and what it returned.
 
@@ -65,7 +70,7 @@ class Cache:
         folder = self.root / shelf / key
         with self.lock(shelf, key):
             value = self.get(shelf, key, kind)
-            if value is None or not folder.is_dir():
+            if value is None or not folder.is_dir() or not is_sound(folder, value):
                 self._path(shelf, key).unlink(missing_ok=True)
                 shutil.rmtree(folder, ignore_errors=True)
                 folder.mkdir(parents=True)

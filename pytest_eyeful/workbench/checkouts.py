@@ -1,11 +1,13 @@
 """Repositories that hold a base, a head and no other object."""
 
 import contextlib
+import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError
@@ -89,20 +91,27 @@ class Draft:
         return Change(digest(head, title), title, diff, checkout, base, head, tests)
 
 
+class _Built(Struct):
+    subject: Subject
+    inventory: str
+
+
 def build_subject(
     bench: Workbench, name: str, recipe: object, make: Callable[[Draft], Subject]
 ) -> Subject:
     """The subject that `make` puts together, built once for each `recipe`."""
 
-    def fill(destination: Path) -> Subject:
+    def fill(destination: Path) -> _Built:
         bench.say(f"building {name}")
         with scratch_space() as scratch:
             subject = make(Draft(scratch / "draft", destination))
-        return _with_checkout(subject, None)
+        return _Built(_with_checkout(subject, None), _inventory(destination))
 
-    key = digest(name, recipe)
-    folder, subject = bench.cache.build("subjects", key, Subject, fill)
-    return _with_checkout(subject, folder)
+    def is_sound(folder: Path, built: _Built) -> bool:
+        return built.inventory == _inventory(folder)
+
+    folder, built = bench.cache.build("subjects", digest(name, recipe), _Built, fill, is_sound)
+    return _with_checkout(built.subject, folder)
 
 
 @contextlib.contextmanager
@@ -115,6 +124,13 @@ def working_copy(change: Change) -> Iterator[tuple[Path, Path]]:
         else:
             checkout.mkdir()
         yield scratch, checkout
+
+
+def _inventory(folder: Path) -> str:
+    """Names and sizes, which show a checkout that was cut short or cleaned out."""
+    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    sizes = ((os.fsencode(file.relative_to(folder)), file.lstat().st_size) for file in files)
+    return digest(sorted(sizes))
 
 
 def _with_checkout(subject: Subject, checkout: Path | None) -> Subject:
