@@ -145,7 +145,9 @@ class Project:
         return self
 
     def run(self, *arguments, status=0):
-        result = self.pytester.runpytest_subprocess("--junitxml=junit.xml", *arguments, timeout=1800)
+        result = self.pytester.runpytest_subprocess(
+            "--junitxml=junit.xml", *arguments, timeout=1800
+        )
         self.output = f"{result.stdout}\n{result.stderr}"
         self.said = " ".join(self.output.split())
         assert result.ret == status, self.output

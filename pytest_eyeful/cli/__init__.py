@@ -36,5 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except EyefulError as error:
         print(f"pytest-eyeful: {inert(str(error))}", file=sys.stderr)
         return 1
+    except OSError as error:
+        place = inert(str(error.filename or "output"))
+        print(f"pytest-eyeful: {place}: {error.strerror}.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130

@@ -128,6 +128,10 @@ class Run:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         error = call.excinfo and call.excinfo.value
+        if isinstance(error, OSError) and item.get_closest_marker("eyeful"):
+            from pytest_eyeful.store.files import explained
+
+            error = explained(error)
         if isinstance(error, EyefulError) and report.failed:
             report.longrepr = inert(str(error))
         if isinstance(error, Halt):

@@ -34,6 +34,8 @@ def choose(kind: str) -> Sandbox:
         try:
             sandbox = back_end(candidate)
             prove(sandbox)
+        except Halt:
+            raise
         except EyefulError as error:
             problems.append(f"{candidate}: {error} {MENDS[candidate]}")
         else:

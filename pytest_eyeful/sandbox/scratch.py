@@ -10,6 +10,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from pytest_eyeful.store.files import require_room
+
 _PREFIX = "eyeful-scratch-"
 
 
@@ -19,9 +21,13 @@ def scratch_space() -> Iterator[Path]:
     held = os.open(root, os.O_RDONLY)
     try:
         fcntl.flock(held, fcntl.LOCK_EX)  # tells `sweep` that its owner lives
+        require_room(root)
         (root / "home").mkdir()
         (root / "tmp").mkdir()
-        yield root
+        try:
+            yield root
+        finally:
+            require_room(root)
     finally:
         _remove(root)
         os.close(held)

@@ -9,7 +9,7 @@ import msgspec
 from filelock import FileLock
 
 from pytest_eyeful.errors import Halt
-from pytest_eyeful.store.files import FORMAT, make_ignored_folder, write_whole
+from pytest_eyeful.store.files import FORMAT, make_ignored_folder, require_room, write_whole
 
 T = TypeVar("T")
 
@@ -43,6 +43,8 @@ class Cache:
         write_whole(self._path(shelf, key), entry)
 
     def lock(self, shelf: str, key: str) -> FileLock:
+        """Taken before anything is made, so nothing is paid for that could not be kept."""
+        require_room(self.root)
         return FileLock(self.root / "locks" / f"{shelf}-{key}", thread_local=False)
 
     def remember(self, shelf: str, key: str, kind: type[T], make: Callable[[], T]) -> T:

@@ -1,8 +1,10 @@
 """Digests, and writes that are whole or absent."""
 
+import errno
 import functools
 import hashlib
 import os
+import shutil
 import threading
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from pytest_eyeful.errors import Halt
 
 FORMAT = 1
 """The version of every file that we store."""
+_ROOM = 1 << 20
 
 
 def digest(*parts: object) -> str:
@@ -50,6 +53,10 @@ def append_to(path: Path, data: bytes) -> None:
         raise cannot_write(path, error) from None
 
 
+def disk_is_full(path: Path) -> Halt:
+    return cannot_write(path, OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
+
+
 def cannot_write(path: Path | str, error: OSError) -> Halt:
     return Halt(
         f"Cannot write {path}: {error.strerror}. Mend that and run again: "
@@ -57,7 +64,19 @@ def cannot_write(path: Path | str, error: OSError) -> Halt:
     )
 
 
+def require_room(folder: Path) -> None:
+    """On a full disk programs fail in their own ways, and none of that may count as a result."""
+    if shutil.disk_usage(folder).free < _ROOM:
+        raise disk_is_full(folder)
+
+
 def make_ignored_folder(path: Path) -> None:
     """Create a folder that keeps itself out of git."""
     if not (path / ".gitignore").exists():
         write_whole(path / ".gitignore", b"*\n")
+
+
+def explained(error: OSError) -> OSError | Halt:
+    """A message for a disk that is full or read-only, wherever that came to light."""
+    unwritable = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+    return cannot_write(error.filename or "a file", error) if unwritable else error

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.store.files import disk_is_full
 from pytest_eyeful.text import tail
 
 # The same content gives the same commits on every machine, and they say nothing of their source.
@@ -41,6 +42,8 @@ def run(repository: Path, *arguments: str, feed: bytes = b"", theirs: bool = Fal
         done = subprocess.run([*command, *arguments], input=feed, capture_output=True, env=env)
     except FileNotFoundError:
         raise EyefulError("git is not on PATH. Install it.") from None
+    if done.returncode and b"No space left on device" in done.stderr:  # no fault of a patch's
+        raise disk_is_full(repository)
     if done.returncode:
         raise GitError(tail(done.stderr.decode(errors="replace"), 500))
     return done.stdout

@@ -1,0 +1,185 @@
+"""Speed and memory, as ratios from one run.
+
+Usage: python benchmarks/speed.py INSPECT [PART...]
+
+INSPECT is the `inspect` program of an environment that has inspect-ai. It runs offline, with its
+mock model. The parts are: unrelated, peer, sleeping, tenfold.
+"""
+
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+PYTEST = (sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider")
+FINDINGS = '[{"path": "a.py", "line": 1, "message": "The total ignores the discount"}]'
+
+EVALS = """
+import pytest
+from pytest_eyeful import datasets, reviewers
+
+ALL = [reviewers.Command(f"r{{n}}", {argv!r}) for n in range({reviewers})]
+
+@pytest.mark.eyeful(datasets.from_file("subjects.json"), ALL, runs={runs})
+def test_review(subject, reviewer, judge, scorer):
+    scorer.score(reviewer.review(subject.change), judge)
+"""
+
+PEER = """
+import json
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import Score, mean, scorer, stderr
+from inspect_ai.solver import solver
+from inspect_ai.util import subprocess
+
+@solver
+def review():
+    async def solve(state, generate):
+        state.output.completion = (await subprocess(["/bin/echo", {findings!r}])).stdout
+        return state
+    return solve
+
+@scorer(metrics=[mean(), stderr()])
+def found():
+    async def score(state, target):
+        findings = json.loads(state.output.completion)
+        return Score(value=float(any(target.text in each["message"] for each in findings)))
+    return score
+
+@task
+def reviews():
+    samples = [Sample(input=f"change {{n}}", target="discount") for n in range({samples})]
+    return Task(samples, solver=review(), scorer=found(), epochs={runs})
+"""
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+def cost(folder, *argv, **env):
+    started = time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    child = subprocess.Popen(argv, cwd=folder, env=os.environ | env, **quiet)
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0, f"{argv} failed in {folder}"
+    cpu = usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - started, cpu, usage.ru_maxrss / 1024)
+
+
+def project(titles, reviewers, runs, argv=("/bin/echo", FINDINGS)):
+    """A subject for each title, of which two in three have the defect that `argv` reports."""
+    folder = Path(tempfile.mkdtemp(dir=WORK))
+    history = "".join(
+        f"commit refs/heads/main\ncommitter a <> 0 +0000\ndata 0\n"
+        f"M 644 inline a.py\ndata <<END\ntotal = {n}\nEND\n"
+        for n in range(len(titles) + 1)
+    )
+    subprocess.run(["git", "init", "-q", "--bare", folder / "repo"], check=True)
+    git = ["git", "-C", folder / "repo"]
+    subprocess.run([*git, "fast-import", "--quiet"], input=history.encode(), check=True)
+    commits = subprocess.check_output([*git, "rev-list", "--reverse", "main"], text=True).split()
+    subjects = [
+        {"id": f"s{n}", "repo": "repo", "base": commits[n], "head": commits[n + 1], "title": title}
+        | {"defects": [{"description": "It ignores the discount" if n % 3 < 2 else "A leak"}]}
+        for n, title in enumerate(titles)
+    ]
+    (folder / "subjects.json").write_text(json.dumps(subjects))
+    evals = EVALS.format(argv=list(argv), reviewers=reviewers, runs=runs)
+    (folder / "test_evals.py").write_text(evals)
+    return folder
+
+
+def show(what, ours, theirs, unit, target):
+    verdict = "met" if ours / theirs <= target else "**missed**"
+    figures = f"{ours:.3g} : {theirs:.3g} {unit} | {ours / theirs:.2f} | ≤ {target}"
+    print(f"| {what} | {figures} | {verdict} |", flush=True)
+
+
+def unrelated():
+    (folder := WORK / "unrelated").mkdir()
+    (folder / "test_it.py").write_text("def test_it(): pass")
+    ways = {
+        "with": (),
+        "without": ("-p", "no:eyeful"),
+        "bare": (
+            "-p",
+            "no:eyeful",
+            "-p",
+            "no:xdist",
+            "-p",
+            "no:xdist.looponfail",
+            "-p",
+            "no:syrupy",
+        ),
+    }
+    rounds = [
+        {way: cost(folder, *PYTEST, *off).cpu for way, off in ways.items()} for _ in range(40)
+    ]
+    cpu = {way: statistics.median(each[way] for each in rounds) for way in ways}
+    show("An unrelated run, with us : without", cpu["with"], cpu["without"], "s CPU", 1.05)
+    show("The same, without xdist and syrupy too", cpu["with"], cpu["bare"], "s CPU", 1.05)
+
+
+def peer():
+    def ours(subjects, reviewers, runs):
+        folder = project([""] * subjects, reviewers, runs)
+        return cost(folder, *PYTEST, *["--eyeful-sandbox=none"] * (runs > 1))
+
+    def theirs(samples, runs):
+        folder = Path(tempfile.mkdtemp(dir=WORK))
+        (folder / "job.py").write_text(PEER.format(findings=FINDINGS, samples=samples, runs=runs))
+        options = ("--model=mockllm/model", "--display=none", "--max-samples=2")
+        return cost(folder, os.path.abspath(sys.argv[1]), "eval", "job.py", *options)
+
+    pairs = [(ours(1, 1, 1).cpu, theirs(1, 1).cpu) for _ in range(5)]
+    medians = map(statistics.median, zip(*pairs, strict=True))
+    show("One review, start to report : inspect-ai", *medians, "s CPU", 0.4)
+    we, they = ours(50, 2, 30), theirs(100, 30)
+    show("3,000 trivial reviews : inspect-ai", we.cpu, they.cpu, "s CPU", 0.4)
+    show("Their memory : inspect-ai", we.megabytes, they.megabytes, "MB", 0.75)
+
+
+def sleeping():
+    dice = random.Random(1)
+    seconds = [round(dice.lognormvariate(0.4, 0.8), 2) for _ in range(86)]
+    argv = ("sh", "-c", "sleep $EYEFUL_TITLE; echo []")
+    wall = cost(project(list(map(str, seconds)), 2, 5, argv), *PYTEST, "-n8").wall
+    what = f"860 reviews that sleep {min(seconds):.1f} to {max(seconds):.0f} s, `-n 8` : ideal"
+    show(what, wall, 10 * sum(seconds) / 8, "s", 1.2)
+
+
+def tenfold():
+    from playwright.sync_api import sync_playwright
+
+    folders = [project([""] * subjects, 2, 5) for subjects in (86, 860)]
+    small, large = (cost(folder, *PYTEST, "--eyeful-sandbox=none") for folder in folders)
+    show("8,600 reviews : 860", large.wall, small.wall, "s", 11)
+    show("Their memory", large.megabytes, small.megabytes, "MB", 11)
+    again = (sys.executable, "-m", "pytest_eyeful", "report", ".eyeful/latest", "--out=again")
+    show("Their statistics and reports : 15 s", cost(folders[1], *again).wall, 15, "s", 1)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        started = time.perf_counter()
+        page.goto((folders[1] / "again/report.html").as_uri())
+        page.wait_for_selector("#grid button")
+        show("Opening their report.html : 1 s", time.perf_counter() - started, 1, "s", 1)
+
+
+if __name__ == "__main__":
+    PARTS = {part.__name__: part for part in (unrelated, peer, sleeping, tenfold)}
+    print("| What | Measured | Ratio | Target | |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as name:
+        WORK = Path(name)
+        for part in sys.argv[2:] or PARTS:
+            PARTS[part]()
