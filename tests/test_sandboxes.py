@@ -188,6 +188,12 @@ def test_a_native_job_listens_nowhere_else_and_a_port_that_it_gave_up_is_not_its
     assert not succeeded(Native(), [f"socket.socket().bind(('127.0.0.1', {told.name[5:]}))"])
 
 
+def test_what_the_machine_tells_of_itself_is_not_reported_as_denied():
+    outcome = run(Native(), "print(open('/sys/devices/system/cpu/online').read())")
+    assert outcome.stdout.strip()
+    assert outcome.audit.denied == ()
+
+
 def test_io_uring_which_would_bypass_the_audit_is_absent():
     ring = "ctypes.CDLL(None).syscall(425, 1, ctypes.create_string_buffer(120)) >= 0 or open('')"
     assert not succeeded(Native(), [ring])

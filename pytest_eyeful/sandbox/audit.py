@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from pytest_eyeful.model import Audit
+from pytest_eyeful.sandbox.linux import MACHINE_FACTS
 from pytest_eyeful.sandbox.protocol import Job
 from pytest_eyeful.text import well_formed
 
@@ -38,7 +39,7 @@ def classify(job: Job, reads: Iterable[str], others: Iterable[str]) -> Audit:
         path
         for path in reads
         if not path.startswith(("/proc/", "/dev/")) or path.startswith("/dev/shm/")
-        if is_denied(path)
+        if is_denied(path) and not path.startswith(MACHINE_FACTS)
     ]
     forbidden = [path for path in denied if path.startswith("/dev/") or not is_innocent(path)]
     opened = sorted({*reads, *others})

@@ -5,6 +5,7 @@ import os
 import stat
 import struct
 
+from pytest_eyeful.sandbox.linux import MACHINE_FACTS
 from pytest_eyeful.sandbox.linux.kernel import call
 
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
@@ -16,12 +17,6 @@ SCOPES_ABI = 6
 """From here on Landlock itself keeps signals inside."""
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
-# Never all of /proc: it holds the environment of pytest.
-_MACHINE_FACTS = (
-    *("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/loadavg"),
-    *("/proc/version", "/proc/filesystems", "/proc/sys/vm", "/sys/devices/system/cpu"),
-    *("/sys/fs/cgroup", "/sys/kernel/mm"),
-)
 
 
 def abi() -> int:
@@ -36,7 +31,7 @@ def confine(version: int, read: list[str], listed: list[str], scratch: str) -> N
     scopes = 0b11 if version >= SCOPES_ABI else 0
     ruleset = call("landlock_create_ruleset", struct.pack("QQQ", everything, 0, scopes), 24, 0)
     for paths, rights in (
-        ([*read, *_MACHINE_FACTS], _EXECUTE | _READ_FILE | _READ_DIR),
+        ([*read, *MACHINE_FACTS], _EXECUTE | _READ_FILE | _READ_DIR),
         (listed, _READ_DIR),
         ([scratch, *_DEVICES], everything),
     ):
