@@ -108,3 +108,9 @@ def test_two_reviewers_of_one_run():
 def test_arguments_that_could_never_fail_are_refused(options, message):
     with pytest.raises(EyefulError, match=message):
         compare(run_of(), run_of(), **options)
+
+
+def test_a_failed_review_of_a_clean_subject_is_not_a_quiet_one():
+    noisy = [record(n, hits=0, noise=2, known=0) for n in range(30)]
+    results = Results([*noisy, record(30, known=0, status="failed")])
+    assert results.of("mine").findings_per_clean_subject.value == 2

@@ -56,9 +56,9 @@ def measure(arm: Arm) -> Result:
     projects = {record.trial.subject: record.trial.project for record in arm.records}
     categories = _recall_by(arm, lambda subject, index: arm.defect(subject, index).category)
     clean = [
-        (arm.counts[subject].reported, len(runs))
+        (arm.counts[subject].reported, scored)
         for subject, runs in arm.subjects.items()
-        if not runs[0].defects
+        if not runs[0].defects and (scored := sum(run.status == "scored" for run in runs))
     ]
     precision = ratio([(each.valid, each.reported) for each in counts])
     recall = ratio([(each.found, each.known) for each in counts])
@@ -119,7 +119,7 @@ def _recall_by(arm: Arm, label: Callable[[str, int], str | None]) -> dict[str, E
 
 def _remarks(arm: Arm) -> Iterable[str]:
     grades = [grade for record in arm.records for grade in record.score(arm.condition).grades]
-    if arm.subjects and not grades:
+    if not grades and any(record.status == "scored" for record in arm.records):
         yield "reported nothing"
     for remark, number in sorted(Counter(filter(None, (g.remark for g in grades))).items()):
         yield f"{number} of {len(grades)} findings {remark}"
