@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -51,6 +52,14 @@ def test_no_regression(results, baseline, metric):
     change = results.compare(baseline, reviewer="mine", metric=metric, alpha=0.025)
     assert not change.regressed
 """
+
+LEXICAL = "\n@pytest.fixture\ndef judge(): return judges.Lexical()\n"
+
+
+def examples(page):
+    """The Python blocks of a page, by the file name in the comment that each starts with."""
+    blocks = re.findall(r"(?ms)^```python\n(.*?)^```", (ROOT / page).read_text())
+    return {re.match(r"# (\S+\.py)\n", block)[1]: block for block in blocks}
 
 
 def needs(present, reason):

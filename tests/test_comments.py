@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import cli, completion, fraction, write
+from kit import LEXICAL, cli, completion, fraction, write
 
 from pytest_eyeful import EyefulError, datasets, reviewers
 from pytest_eyeful.datasets.dataset import Sources
@@ -226,8 +226,7 @@ HISTORY = [
 
 def history(project, reviewers="[reviewers.retrieval(similarity='lexical')]", split="test"):
     dataset = f"datasets.review_comments('c.json', cutoff='2025-01-01', split={split!r})"
-    lexical = "@pytest.fixture\ndef judge(): return judges.Lexical()"
-    return project.set_up(dataset=dataset, reviewers=reviewers, more=lexical).write(
+    return project.set_up(dataset=dataset, reviewers=reviewers, more=LEXICAL).write(
         {"c.json": HISTORY}
     )
 

@@ -5,7 +5,7 @@ import anthropic
 import httpx
 import openai
 import pytest
-from kit import completion, fraction
+from kit import LEXICAL, completion, fraction
 
 from pytest_eyeful.llm.endpoint import for_judge, for_reviewers
 from pytest_eyeful.llm.gateway import Gateway
@@ -29,7 +29,6 @@ MESSAGE = {
     "usage": {"input_tokens": 70, "cache_read_input_tokens": 30, "output_tokens": 10},
 }
 HELLO = [{"role": "user", "content": "hello"}]
-LEXICAL = "@pytest.fixture\ndef judge(): return judges.Lexical()"
 CALL = """
 import urllib.request
 def call():

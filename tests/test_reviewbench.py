@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 import pytest
-from kit import BUG, completion, fraction, git
+from kit import BUG, LEXICAL, completion, fraction, git
 
 from pytest_eyeful import datasets
 from pytest_eyeful.datasets.dataset import Sources
@@ -61,12 +61,11 @@ def test_the_sample_is_50_and_never_holds_a_development_pull_request(data, proje
 
 
 def test_grounded_and_augmented(project, corpus, request):
-    lexical = "@pytest.fixture\ndef judge(): return judges.Lexical()"
     project.set_up(FINDINGS, dataset="datasets.review_bench('rb')").run()
     assert counts(project) == ((1, 2), (1, 2))
 
     augmented = "datasets.review_bench('rb', score='augmented')"
-    project.set_up(FINDINGS, dataset=augmented, more=lexical).run(status=2)
+    project.set_up(FINDINGS, dataset=augmented, more=LEXICAL).run(status=2)
     assert "classifier needs a model" in project.said
     model = request.getfixturevalue("model")
     asked = lambda request: json.loads(request.body["messages"][1]["content"])  # noqa: E731

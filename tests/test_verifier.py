@@ -2,7 +2,7 @@ import itertools
 import json
 
 import pytest
-from kit import commit, completion, fraction
+from kit import LEXICAL, commit, completion, fraction
 
 from pytest_eyeful import Finding, Review, datasets
 from pytest_eyeful.datasets.dataset import Sources
@@ -108,7 +108,7 @@ def till(project, tmp_path):
     evals = (project.path / "test_evals.py").read_text().replace("scorer):", "scorer, verifier):")
     evals = evals.replace("reviewer.review(", "verifier.verify(reviewer.review(")
     evals = evals.replace("change), judge", "change)), judge")
-    evals += "@pytest.fixture\ndef judge(): return judges.Lexical()"
+    evals += LEXICAL
     project.subject = subject
     return project.write({"shop.json": [subject | {"tests": tests}], "test_evals.py": evals})
 

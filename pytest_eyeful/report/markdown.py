@@ -31,7 +31,7 @@ def escape(text: str, limit: int = 400) -> str:
     text = _LINKING.sub("\u200b", one_line(text, limit))
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     text = re.sub(
-        r"[\\`*|~$!]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|\[(?=\^)|^[-+#=]", r"\\\g<0>", text
+        r"[\\`*|~$!]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|\[(?=\^)|^[-+#=](?!\d)", r"\\\g<0>", text
     )
     return text.replace("\\](", "\\]\\(")
 
@@ -78,6 +78,8 @@ def _gates(summary: Summary) -> Iterator[str]:
     for gate in summary.gates:
         told = [line for line in gate.message.splitlines() if not line.startswith(" ")]
         sentences = " ".join(line for line in told if not line.endswith(":"))
+        if gate.outcome == "passed":  # the table has the rest
+            sentences = " ".join(map(words.power_sentence, gate.shifts))
         yield f"- **{words.gate_state(gate)}** {escape(gate.name)}. {escape(sentences, 800)}"
     for shift in (shift for shift in shifts if shift.regressed):
         for title, items in (

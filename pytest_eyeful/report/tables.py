@@ -101,8 +101,8 @@ def pair_label(pair: Comparison) -> str:
 
 def mcnemar(pair: Comparison) -> str:
     test = pair.mcnemar
-    adjusted = f", Holm {words.p_value(test.p_holm)}" if test.p_holm != test.p else ""
-    return f"{test.only_a} : {test.only_b}, {words.p_value(test.p)}{adjusted}"
+    plain, adjusted = map(words.p_value, (test.p, test.p_holm))
+    return f"{test.only_a} : {test.only_b}, {plain}" + f", Holm {adjusted}" * (adjusted != plain)
 
 
 def sections(summary: Summary) -> Iterator[Section]:

@@ -31,15 +31,19 @@ def wrap(text: str, indent: int = 0, hang: int = 0) -> list[str]:
 
 
 def table(shown: Table) -> list[str]:
+    """Columns that do not fit go into further blocks, each with the first column again."""
     rows = [[one_line(cell, 60) for cell in row] for row in (shown.header, *shown.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    names, *columns = (
+        [cell.ljust(max(map(len, c))) for cell in c] for c in zip(*rows, strict=True)
+    )
+    blocks: list[list[str]] = []
+    for column in columns:
+        if not blocks or len(blocks[-1][0]) + 2 + len(column[0]) > WIDTH:
+            blocks.append([f"  {name}" for name in names])
+        blocks[-1] = list(map("  ".join, zip(blocks[-1], column, strict=True)))
     lines = wrap(shown.title)
-    if sum(widths) + 2 * len(widths) <= WIDTH:
-        lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    else:
-        for name, *cells in rows[1:]:
-            figures = "; ".join(map(" ".join, zip(rows[0][1:], cells, strict=True)))
-            lines += wrap(f"{name}: {figures}", 2, 2)
+    for line in (line.rstrip() for block in blocks for line in block):
+        lines += [line] if len(line) <= WIDTH else wrap(line, 2, 2)
     return lines + [line for note in shown.notes for line in wrap(note, 2, 2)]
 
 
