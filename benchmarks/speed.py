@@ -25,7 +25,7 @@ EVALS = """
 import pytest
 from pytest_eyeful import datasets, reviewers
 
-ALL = [reviewers.Command(f"r{{n}}", {argv!r}) for n in range({reviewers})]
+ALL = [reviewers.Command(f"r{{n}}", {argv!r}, env={{"N": n}}) for n in range({reviewers})]
 
 @pytest.mark.eyeful(datasets.from_file("subjects.json"), ALL, runs={runs})
 def test_review(subject, reviewer, judge, scorer):

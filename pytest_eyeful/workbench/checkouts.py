@@ -81,12 +81,13 @@ class Draft:
         _copy_trees(self.folder, checkout, [base, head])
         base = git.git(checkout, "commit-tree", "-m", "Base", base)
         head = git.git(checkout, "commit-tree", "-m", "Change", "-p", base, head)
-        (checkout / ".git/refs/heads/base").write_text(f"{base}\n")
-        (checkout / ".git/refs/heads/change").write_text(f"{head}\n")
+        branches = f"{base} refs/heads/base\n{head} refs/heads/change\n"
+        (checkout / ".git/packed-refs").write_text(branches)
         git.run(checkout, "read-tree", "--reset", "-u", head)
         # Fewer files make each review's copy quicker.
         git.run(checkout, "repack", "-a", "-d", "-n", "-q")
-        git.run(checkout, "pack-refs", "--all")
+        for empty in ("refs/heads", "refs/tags", "objects/info"):
+            shutil.rmtree(checkout / ".git" / empty, ignore_errors=True)
         diff = git.diff(checkout, "--find-renames", base, head)
         return Change(digest(head, title), title, diff, checkout, base, head, tests)
 
@@ -120,10 +121,26 @@ def working_copy(change: Change) -> Iterator[tuple[Path, Path]]:
     with scratch_space() as scratch:
         checkout = scratch / "checkout"
         if change.checkout:
-            shutil.copytree(change.checkout, checkout, symlinks=True, copy_function=shutil.copy)
+            _copy(str(change.checkout), str(checkout))
         else:
             checkout.mkdir()
         yield scratch, checkout
+
+
+def _copy(source: str, destination: str) -> None:
+    """Git keeps one bit of a file's mode, and shutil.copytree takes twice as long to keep more."""
+    os.mkdir(destination)
+    for entry in list(os.scandir(source)):
+        target = f"{destination}/{entry.name}"
+        if entry.is_symlink():
+            os.symlink(os.readlink(entry), target)
+        elif entry.is_dir():
+            _copy(entry.path, target)
+        else:
+            mode = 0o755 if entry.stat().st_mode & 0o100 else 0o644
+            created = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+            with open(created, "wb") as copy, open(entry, "rb", buffering=0) as original:
+                shutil.copyfileobj(original, copy)
 
 
 def _inventory(folder: Path) -> str:
