@@ -1,15 +1,18 @@
+import contextlib
 import json
 import re
 import threading
 import time
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from kit import BUG, cli, completion, fraction, write
 
 from pytest_eyeful import Defect, EyefulError, Finding, judges
-from pytest_eyeful.errors import Halt
+from pytest_eyeful.errors import Halt, Unreadable
 from pytest_eyeful.judges import labels
-from pytest_eyeful.llm import client
+from pytest_eyeful.llm import answers, client
 from pytest_eyeful.llm.endpoint import for_judge
 from pytest_eyeful.stats.agreement import Confusion, kappa
 from pytest_eyeful.workbench import lexical, similarity
@@ -280,3 +283,10 @@ def test_calibrate_exposes_a_tiny_real_model(llama, tmp_path):
     said = " ".join(cli("calibrate", "pairs.json", cwd=tmp_path).stdout.split())
     assert "has 1.00 [1.00, 1.00] on them, so this judge adds nothing" in said
     assert float(re.search(r"The judge model: κ (\S+)", said)[1]) < 0.7
+
+
+@given(st.text("{}[]\"':, truefals`\n<>/think", max_size=60), st.booleans())
+def test_any_reply_gives_a_verdict_or_a_clear_error(noise, whole):
+    with contextlib.suppress(Unreadable):
+        assert answers.parse(noise + YES * whole, judges.model._Answer).same_issue
+        assert whole

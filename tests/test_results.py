@@ -114,3 +114,12 @@ def test_a_failed_review_of_a_clean_subject_is_not_a_quiet_one():
     noisy = [record(n, hits=0, noise=2, known=0) for n in range(30)]
     results = Results([*noisy, record(30, known=0, status="failed")])
     assert results.of("mine").findings_per_clean_subject.value == 2
+
+
+def test_by_tests_another_verifier_is_refused_even_for_unverified_findings():
+    def run(model):
+        by = {"scorer": Identity("tests", "1"), "verifier": Identity("verifier", model)}
+        return Results([record(n, by=by) for n in range(10)])
+
+    with pytest.raises(EyefulError, match="another verifier"):
+        run("strong").compare(run("weak"), reviewer="mine", metric="recall")

@@ -1,8 +1,9 @@
 import difflib
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from kit import commit
 from scipy.optimize import linear_sum_assignment
 
 from pytest_eyeful import Change, Defect, Finding, Review, Subject, datasets, judges
@@ -10,6 +11,7 @@ from pytest_eyeful.datasets.dataset import Sources
 from pytest_eyeful.scoring.by_judge import ByJudge
 from pytest_eyeful.scoring.by_tests import ByTests
 from pytest_eyeful.workbench import git, logs
+from pytest_eyeful.workbench.edits import Edit, to_patch
 
 
 class Letters:
@@ -162,3 +164,14 @@ def test_noise_is_no_result(text, style):
 )
 def test_ids_as_swe_bench_spells_them(listed, logged):
     assert logs.result_of(listed, {logged: "passed", "t.py::test_b[/b.py]": "failed"}) == "passed"
+
+
+@settings(max_examples=40)
+@given(st.lists(st.text("ab \n\r\\-+é\x0c", min_size=1, max_size=8), min_size=3, max_size=3))
+def test_an_edit_becomes_a_patch_that_git_applies_exactly(tmp_path, texts):
+    before, old, new = texts
+    head = commit(tmp_path, {"my file.py": before + old})
+    change = Change("", checkout=tmp_path, head=head)
+    if patch := to_patch(change, [Edit("./my file.py", old, new)]):
+        git.apply(tmp_path, patch)
+    assert (tmp_path / "my file.py").read_bytes().decode() == (before + old).replace(old, new, 1)

@@ -142,6 +142,22 @@ def test_without_tests_execution_is_not_shown_and_no_answer_is_seen(till, model)
     assert precisions(till) == {"none": (1, 2), "read-only": (1, 1)}
 
 
+def test_a_users_verifier_need_only_mark_the_findings(till):
+    mine = """
+from msgspec.structs import replace
+class Mine:
+    def verify(self, review):
+        marks = (Verification(disputed=each.line == 1) for each in review.findings)
+        return Review([replace(f, verification=v) for f, v in zip(review.findings, marks)])
+@pytest.fixture
+def verifier(): return Mine()
+"""
+    evals = (till.path / "test_evals.py").read_text()
+    till.write({"test_evals.py": evals + mine}).reviewer("say(HIT, NOISE)").run()
+    assert precisions(till) == {"none": (1, 2), "read-only": (1, 1)}
+    assert till.nonces
+
+
 def test_a_model_writes_what_is_lacking_and_gets_one_more_try(real_bench, change, model):
     tests = itertools.chain(["toolz.absent()"], itertools.repeat(CRASH))
 

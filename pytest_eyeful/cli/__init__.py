@@ -20,8 +20,7 @@ COMMANDS = {
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser("pytest-eyeful", description="Measure code reviewers.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
@@ -30,7 +29,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = importlib.import_module(f"pytest_eyeful.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
+    return parser.parse_args(argv)
+
+
+def main() -> int:
+    arguments = parse(sys.argv[1:])
     try:
         return int(arguments.run(arguments) or 0)
     except EyefulError as error:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError, ReviewLost
 from pytest_eyeful.llm.tab import open_tab
-from pytest_eyeful.model import Change, Identity, Record, Review, Score, Subject
+from pytest_eyeful.model import Change, Condition, Identity, Record, Review, Score, Spend, Subject
 from pytest_eyeful.plugin.collection import Case
 from pytest_eyeful.reviewers.formats import Reader
 from pytest_eyeful.store.files import FORMAT, digest
@@ -102,7 +102,16 @@ class Recorder:
         verified = verifier.verify(review)
         if not isinstance(verified, Review):
             raise EyefulError(f"The verifier's verify() gave {verified!r}. Return a Review.")
-        return verified
+        if verified.verified:
+            return verified
+        # A user's verifier need hand back only the findings.
+        checks = [finding.verification for finding in verified.findings if finding.verification]
+        shown: dict[Condition, bool] = {
+            "read-only": any(check.disputed is not None for check in checks),
+            "execution": any(check.executed for check in checks),
+        }
+        spends = {condition: Spend() for condition in shown if shown[condition]}
+        return replace(review, findings=verified.findings, verified=spends)
 
     def _score(self, scorer: Any, review: Review, judge: Any = None) -> Score:
         if self._record.status != "error":

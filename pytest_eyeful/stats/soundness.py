@@ -41,8 +41,9 @@ def require_whole(arm: Arm, whose: str) -> None:
 
 def require_alike(current: Arm, earlier: Arm, mend: str) -> None:
     """Both arms must already be cut to the same subjects."""
-    roles = ("scorer", "judge") if current.condition == "none" else ("scorer", "judge", "verifier")
-    for role in roles:
+    # A verifier writes fixes, so where tests do the scoring it bears on every condition.
+    verifier_matters = current.condition != "none" or not identities(current, "judge")
+    for role in ("scorer", "judge", *["verifier"] * verifier_matters):
         ours, theirs = (
             [f"{who.name} ({who.version[:8]})" for who in identities(arm, role)] or ["none"]
             for arm in (current, earlier)
