@@ -40,6 +40,7 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "socket": (41, 198),
     "socketpair": (53, 199),
     "connect": (42, 203),
+    "pidfd_open": (434, 434),
     "bind": (49, 200),
     "listen": (50, 201),
     "sendto": (44, 206),

@@ -78,7 +78,7 @@ def _become_job(orders: "dict[str, Any]", supervisor: socket.socket) -> "NoRetur
 def _watch(job: int, calls: broker.Broker, orders: "dict[str, Any]") -> tuple[int, str | None]:
     """The job's exit code, and the limit that it overran."""
     events = select.poll()
-    ended = os.pidfd_open(job)
+    ended = kernel.call("pidfd_open", job, 0)  # the os module of conda's Python lacks it
     for source in (calls.listener, ended, _LIFELINE):
         events.register(source, select.POLLIN)
     next_check = time.monotonic() + _CHECK_SECONDS
