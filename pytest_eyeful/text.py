@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -30,6 +31,11 @@ def one_line(text: str, limit: int = 200) -> str:
 def well_formed(text: str) -> str:
     """`text` without lone surrogates, which JSON escapes can spell but UTF-8 cannot."""
     return _SURROGATE.sub("\ufffd", text)
+
+
+def composed(text: str) -> str:
+    """macOS writes é as two characters, and other systems as one."""
+    return unicodedata.normalize("NFC", text)
 
 
 def tail(text: str, limit: int = 2000) -> str:

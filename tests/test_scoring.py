@@ -175,3 +175,8 @@ def test_an_edit_becomes_a_patch_that_git_applies_exactly(tmp_path, texts):
     if patch := to_patch(change, [Edit("./my file.py", old, new)]):
         git.apply(tmp_path, patch)
     assert (tmp_path / "my file.py").read_bytes().decode() == (before + old).replace(old, new, 1)
+
+
+def test_an_accent_is_the_same_in_one_character_or_two():
+    finding, defect = Finding("cafe\u0301", "cafe\u0301.py"), Defect("café", "café.py")
+    assert judges.Lexical().compare(finding, defect).strength == 1

@@ -60,6 +60,7 @@ FORMS = {
     "plain.csv": CSV,
     "bom.csv": CSV.encode("utf-8-sig"),
     "excel.csv": CSV.replace("\n", "\r\n").encode("cp1252"),
+    "decomposed.csv": CSV.replace("é", "e\u0301", 1),
     "mac.csv": CSV.replace("\n", "\r"),
     "unicode.tsv": delimited("\t").encode("utf-16"),
     "semicolons.csv": "sep=;\n" + delimited(";"),

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Defect, HiddenTests, Subject, Suite
+from pytest_eyeful.text import composed
 from pytest_eyeful.workbench import Workbench, remotes
 from pytest_eyeful.workbench.checkouts import Draft, build_subject, is_changelog
 from pytest_eyeful.workbench.suites import check_both_states
@@ -41,7 +42,7 @@ def build(commits: Commits, bench: Workbench) -> Subject:
         )
         if commits.hidden:  # the defect was fixed once, and a changelog would tell
             base, head = (draft.without(tree, is_changelog) for tree in (base, head))
-        files = {*draft.files(base), *draft.files(head)}
+        files = {composed(path) for tree in (base, head) for path in draft.files(tree)}
         for defect in commits.defects:
             if defect.path and defect.path not in files:
                 raise EyefulError(

@@ -1,13 +1,14 @@
 """The first stage of every judge that we ship."""
 
 from pytest_eyeful.model import Defect, Finding, Verdict
+from pytest_eyeful.text import composed
 
 WITHIN_LINES = 10
 
 
 def too_far(finding: Finding, defect: Defect) -> Verdict | None:
     """A refusal, where both sides have a place and the places differ."""
-    if finding.path and defect.path and finding.path != defect.path:
+    if finding.path and defect.path and composed(finding.path) != composed(defect.path):
         return Verdict(False, "It is in another file.")
     if finding.line and defect.line:
         gap = max(

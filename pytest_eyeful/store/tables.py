@@ -15,7 +15,7 @@ import msgspec
 
 from pytest_eyeful.errors import EyefulError, Unreadable
 from pytest_eyeful.store.files import FORMAT
-from pytest_eyeful.text import line_range, one_line, well_formed
+from pytest_eyeful.text import composed, line_range, one_line, well_formed
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ class Row:
         value = self.fields.get(name)
         if isinstance(value, dict | list):
             raise self.error(f"`{name}` must be text")
-        return None if value is None else well_formed(str(value).strip()) or None
+        return None if value is None else composed(well_formed(str(value).strip())) or None
 
     def need(self, name: str) -> str:
         if value := self.text(name):

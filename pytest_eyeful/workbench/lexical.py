@@ -4,6 +4,8 @@ import functools
 import math
 import re
 
+from pytest_eyeful.text import composed
+
 _WORD_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
 _ENDINGS = ("ations", "ation", "ingly", "ing", "edly", "ed", "ies", "es", "ly", "s", "e", "y")
 _STEM_LENGTH = 5
@@ -38,7 +40,7 @@ _STOCK = frozenset(map(_stem, _STOCK_WORDS.split()))
 @functools.lru_cache(maxsize=8192)
 def _vector(text: str) -> dict[str, float]:
     weights: dict[str, float] = {}
-    for word in re.findall(r"\w+", text):
+    for word in re.findall(r"\w+", composed(text)):
         parts = [part.lower() for part in _WORD_PARTS.findall(word)]
         if is_name := len(parts) > 1:
             weights["#" + "".join(parts)] = _NAME
