@@ -229,3 +229,17 @@ def test_remote_workers_that_share_no_files_give_the_same_report(gated, tmp_path
     assert gated.read("report.json") == local
     assert (remote / ".eyeful/cache/reviews").is_dir()
     assert not (gated.path / ".eyeful/cache/reviews").exists()
+
+
+def test_an_empty_baseline_option_is_refused(project):
+    project.set_up(more=GATE).run("--eyeful-baseline=", status=4)
+    assert "--eyeful-baseline is empty" in project.said
+
+
+def test_a_failed_run_does_not_replace_a_good_baseline(project):
+    project.set_up(subjects=1).run()
+    project.save_baseline()
+    good = (project.path / "baseline.jsonl").read_text()
+    project.reviewer("sys.exit(1)").run(status=1)
+    assert "no gate would accept" in cli("baseline", "baseline.jsonl", cwd=project.path).stderr
+    assert (project.path / "baseline.jsonl").read_text() == good

@@ -3,6 +3,8 @@ from kit import record
 
 from pytest_eyeful import EyefulError
 from pytest_eyeful.model import Identity
+from pytest_eyeful.report import words
+from pytest_eyeful.report.summary import GateOutcome, summarise
 from pytest_eyeful.stats import Results
 
 
@@ -123,3 +125,23 @@ def test_by_tests_another_verifier_is_refused_even_for_unverified_findings():
 
     with pytest.raises(EyefulError, match="another verifier"):
         run("strong").compare(run("weak"), reviewer="mine", metric="recall")
+
+
+def test_subjects_that_the_baseline_lacks_make_a_pass_inconclusive():
+    change = compare(run_of(40, special=range(30, 40), hits=0), run_of(30))
+    assert (change.subjects, change.uncompared, change.inconclusive) == (30, 10, True)
+    assert "10 subjects of this run could not be compared" in words.explain(change)[0]
+    assert not compare(run_of(30), run_of(40)).inconclusive
+
+
+def test_a_large_fall_that_passes_is_not_called_no_regression():
+    before, after = ([record(n, hits=n < found) for n in range(8)] for found in (8, 3))
+    change = compare(after, before, alpha=0.025)
+    summary = summarise(after, [GateOutcome("gate", "passed", "", [change])])
+    assert words.verdict(summary)[1] == "Inconclusive: recall of mine fell, but not past the gate"
+    assert words.explain(change)[1] == "Defects newly missed:"
+
+
+def test_a_gate_that_starts_from_zero_says_that_it_cannot_fail():
+    useless = run_of(special=ALL, hits=0, noise=1)
+    assert "this gate cannot fail" in words.explain(compare(useless, useless))[0]

@@ -1,10 +1,12 @@
 """pytest-eyeful baseline"""
 
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from pathlib import Path
 
 from pytest_eyeful.cli.common import LATEST, say
 from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.stats.soundness import ALLOWANCE
 from pytest_eyeful.store import baselines
 from pytest_eyeful.store.batches import gaps, merge
 from pytest_eyeful.text import count
@@ -23,6 +25,13 @@ def run(arguments: Namespace) -> None:
     records = merge(arguments.runs)
     if gap := next(gaps(records), None):
         raise EyefulError(f"{gap} Finish the run, or name all its shards.")
+    lost = Counter(r.trial.reviewer for r in records if r.status in ("failed", "excluded"))
+    for name, planned in Counter(record.trial.reviewer for record in records).items():
+        if lost[name] > ALLOWANCE * planned:
+            raise EyefulError(
+                f"{lost[name]} of {name}'s {count(planned, 'review')} failed or were excluded, so "
+                "no gate would accept this baseline. Mend that, or leave it out with -k."
+            )
     kept = baselines.save(arguments.file, records)
     others = f", and kept {count(kept, 'earlier one')}" if kept else ""
     say(f"Saved {count(len(records), 'review')} to {arguments.file}{others}.")

@@ -35,7 +35,9 @@ class Settings:
             return config.getini(f"eyeful_{name}") if given is None else given
 
         def path(name: str) -> Path | None:
-            if given := config.getoption(f"eyeful_{name}"):
+            if (given := config.getoption(f"eyeful_{name}")) == "":
+                raise EyefulError(f"--eyeful-{name} is empty. Name a path, or leave it out.")
+            if given:
                 return config.invocation_params.dir / Path(given).expanduser()
             written = name != "records" and setting(name)
             return config.rootpath / Path(written).expanduser() if written else None

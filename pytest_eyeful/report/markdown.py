@@ -64,6 +64,7 @@ def _gates(summary: Summary) -> Iterator[str]:
         [
             shift.reviewer,
             shift.metric,
+            str(shift.subjects),
             f"{shift.before:.1%} ({shift.against})",
             f"{shift.after:.1%}",
             words.points(shift),
@@ -72,16 +73,25 @@ def _gates(summary: Summary) -> Iterator[str]:
         ]
         for shift in shifts
     ]
-    header = ["reviewer", "metric", "before", "now", "change, in points", "test", "verdict"]
+    header = [
+        "reviewer",
+        "metric",
+        "subjects",
+        "before",
+        "now",
+        "change, in points",
+        "test",
+        "verdict",
+    ]
     if rows:
         yield _table(Table("", header, rows))
     for gate in summary.gates:
         told = [line for line in gate.message.splitlines() if not line.startswith(" ")]
         sentences = " ".join(line for line in told if not line.endswith(":"))
         if gate.outcome == "passed":  # the table has the rest
-            sentences = " ".join(map(words.power_sentence, gate.shifts))
+            sentences = " ".join(map(words.reach, gate.shifts))
         yield f"- **{words.gate_state(gate)}** {escape(gate.name)}. {escape(sentences, 800)}"
-    for shift in (shift for shift in shifts if shift.regressed):
+    for shift in (shift for shift in shifts if shift.fell):
         for title, items in (
             ("defects newly missed", shift.newly_missed),
             ("findings newly invalid", shift.newly_invalid),

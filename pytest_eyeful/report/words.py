@@ -80,22 +80,30 @@ def shift_sentence(shift: Shift) -> str:
     )
 
 
-def power_sentence(shift: Shift) -> str:
+def reach(shift: Shift) -> str:
+    """What a comparison that passed could have seen."""
+    left_out = (
+        f"{count(shift.uncompared, 'subject')} of this run could not be compared, "
+        f"being absent from {shift.against}. "
+    ) * bool(shift.uncompared)
+    if not shift.before:
+        return f"{left_out}It was zero before, so this gate cannot fail."
     if shift.detectable >= shift.before:
-        reach = "This run had no real chance (80% power) to catch even a fall to zero."
+        power = "This run is too small to count on catching a drop of any size."
     else:
-        reach = f"It would catch a drop of {100 * shift.detectable:.0f} points with 80% power."
-    if shift.detectable <= 0.05 or shift.tolerance >= 0.05:
-        return reach
-    runs, subjects = shift.runs_for_5_points, shift.subjects_for_5_points
-    return f"{reach} To catch 5 points takes {count(runs, 'run')} or {count(subjects, 'subject')}."
+        power = f"It would catch a drop of {100 * shift.detectable:.0f} points with 80% power."
+    # A real drop would be taken for noise here, and the advice be far too high.
+    if shift.detectable > 0.05 and shift.tolerance < 0.05 and not shift.fell:
+        runs, subjects = shift.runs_for_5_points, shift.subjects_for_5_points
+        power += f" To catch 5 points takes {count(runs, 'run')} or {count(subjects, 'subject')}."
+    return left_out + power
 
 
 def explain(shift: Shift, most: int = 10) -> list[str]:
     """All that a gate says of one comparison."""
-    if not shift.regressed:
-        return [f"{shift_sentence(shift)} {power_sentence(shift)}"]
-    lines = [shift_sentence(shift)]
+    lines = [shift_sentence(shift) + f" {reach(shift)}" * (not shift.regressed)]
+    if not shift.fell:
+        return lines
     for title, items in (
         ("Defects newly missed:", shift.newly_missed),
         ("Findings newly invalid:", shift.newly_invalid),
@@ -124,6 +132,11 @@ def verdict(summary: Summary) -> tuple[str, str]:
         return "partial", "Partial run: these figures are incomplete"
     if summary.problems:
         return "partial", f"{count(len(summary.problems), 'review')} could not be scored"
+    shifts = [shift for gate in summary.gates for shift in gate.shifts]
+    if falls := {f"{s.metric} of {s.reviewer}": None for s in shifts if s.fell}:
+        return "inconclusive", f"Inconclusive: {', '.join(falls)} fell, but not past the gate"
+    if any(shift.inconclusive and shift.uncompared for shift in shifts):
+        return "inconclusive", "Inconclusive: some subjects had nothing to be compared with"
     if "inconclusive" in states:
         return "inconclusive", "Inconclusive: no regression seen, but too little data to see one"
     if "passed" not in states:

@@ -98,7 +98,8 @@ class Results:
             arm.where(lambda record: record.trial.subject in shared) for arm in (current, earlier)
         )
         require_alike(current, earlier, mend)
-        found = shift(current, earlier, against, metric.lower(), alpha, tolerance)
+        uncompared = len(wanted - shared)
+        found = shift(current, earlier, against, metric.lower(), alpha, tolerance, uncompared)
         self._shifts.append(found)
         return found
 

@@ -11,6 +11,7 @@ from pytest_eyeful.model import Condition, Finding
 from pytest_eyeful.stats import power
 from pytest_eyeful.stats.arms import METRICS, Arm
 from pytest_eyeful.stats.resampling import bootstrap, difference, permutation
+from pytest_eyeful.stats.soundness import ALLOWANCE
 from pytest_eyeful.text import one_line
 
 NO_REAL_CHANCE = 0.2
@@ -27,6 +28,8 @@ class Shift(Struct, frozen=True):
     metric: str
     against: str
     subjects: int
+    uncompared: int
+    """Subjects of this run that the other side lacks."""
     before: float
     after: float
     value: float
@@ -44,12 +47,23 @@ class Shift(Struct, frozen=True):
     newly_missed: list[str]
     newly_invalid: list[str]
 
+    @property
+    def fell(self) -> bool:
+        """Whether a drop is worth showing, even if the test let it pass."""
+        return self.regressed or self.high < -self.tolerance
+
     def __repr__(self) -> str:
         return f"<{self.metric} {self.value:+.3f}, p={self.p:.3g}>"
 
 
 def shift(
-    current: Arm, earlier: Arm, against: str, metric: str, alpha: float, tolerance: float
+    current: Arm,
+    earlier: Arm,
+    against: str,
+    metric: str,
+    alpha: float,
+    tolerance: float,
+    uncompared: int,
 ) -> Shift:
     statistic = METRICS[metric]
     subjects = [subject for subject in current.subjects if subject in earlier.subjects]
@@ -74,6 +88,7 @@ def shift(
     detectable = power.detectable(test.spread, units, alpha, tolerance)
     growth = power.growth_needed(test.spread, units, alpha)
     regressed = test.p <= alpha and -interval.value > tolerance + 1e-12
+    too_weak = detectable > min(before, max(NO_REAL_CHANCE, 2 * tolerance))
     return Shift(
         current.dataset,
         current.reviewer,
@@ -81,6 +96,7 @@ def shift(
         metric,
         against,
         len(subjects),
+        uncompared,
         before,
         before + interval.value,
         interval.value,
@@ -91,7 +107,7 @@ def shift(
         tolerance,
         regressed,
         detectable,
-        not regressed and detectable > min(before, max(NO_REAL_CHANCE, 2 * tolerance)),
+        not regressed and (too_weak or uncompared > ALLOWANCE * (len(subjects) + uncompared)),
         math.ceil(growth * min(current.runs, earlier.runs)),
         math.ceil(growth * len(subjects)),
         list(_newly_missed(current, earlier, subjects))[:_MOST_LISTED],
