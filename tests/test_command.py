@@ -269,3 +269,11 @@ def test_an_agent_under_review_benchs_contract(project, make_image, model, monke
 
 def test_datasets_are_cheap_to_name():
     assert datasets.from_file("absent/shop.csv").name == "shop"
+
+
+def test_editing_a_prompt_that_was_granted_with_read_reviews_again(project):
+    reviewer = "say(*[HIT] * int(open(sys.argv[0].replace('review.py', 'prompt.txt')).read()))"
+    project.set_up(reviewer, subjects=1, options=", read=['prompt.txt']")
+    project.write({"prompt.txt": "1"}).run()
+    project.write({"prompt.txt": "0"}).run()
+    assert fraction(project.result["recall"]) == (0, 1)

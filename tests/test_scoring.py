@@ -60,6 +60,8 @@ def test_grades_say_why(snapshot):
         (("b.py", 40), False),
         (("a.py",), True),
         ((), True),
+        (("b/a.py", 40), True),
+        (("c/a.py", 40), False),
     ],
 )
 def test_the_position_gate(place, match):

@@ -8,8 +8,10 @@ WITHIN_LINES = 10
 
 def too_far(finding: Finding, defect: Defect) -> Verdict | None:
     """A refusal, where both sides have a place and the places differ."""
-    if finding.path and defect.path and composed(finding.path) != composed(defect.path):
-        return Verdict(False, "It is in another file.")
+    if finding.path and defect.path:
+        spellings = (prefix + composed(defect.path) for prefix in ("", "a/", "b/"))  # as in a diff
+        if composed(finding.path) not in spellings:
+            return Verdict(False, "It is in another file.")
     if finding.line and defect.line:
         gap = max(
             finding.line - (defect.end_line or defect.line),

@@ -187,9 +187,9 @@ def _versions() -> dict[str, str]:
 def _exclusion(name: str, paths: tuple[str, ...]) -> str:
     more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
     return (
-        f"{name} is excluded: it tried to read {', '.join(paths[:5])}{more}. If it needs that, "
-        f"grant it with read={list(paths[:5])}, or with sources= for its own code and prompts. "
-        "Answers cannot be granted."
+        f"{name} is excluded: it tried to read {', '.join(paths[:5])}{more}. List its own code "
+        "and prompts in sources=, so that an edit reviews again. Grant anything else with "
+        f"read={list(paths[:5])}. Answers cannot be granted."
     )
 
 

@@ -67,7 +67,9 @@ def prepare(
             argument = f"{option}{path}"
         arguments.append(argument)
 
-    own, env, runtime = [*named, *sources], {}, []
+    # A file of the project that it reads, such as a prompt, is as good as a source.
+    prompts = [path for path in read if path.is_file() and path.is_relative_to(root)]
+    own, env, runtime = [*named, *sources, *prompts], {}, []
     if program:
         arguments.insert(0, str(program.path))
         env["PATH"] = programs.search_path(used)
