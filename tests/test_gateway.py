@@ -190,13 +190,23 @@ def test_the_budget_holds_across_workers_and_the_run_resumes(project, model):
     assert fraction(project.result["recall"]) == (12, 12)
 
 
-@pytest.mark.parametrize(("status", "exit_status"), [(503, 1), (401, 2)])
+@pytest.mark.parametrize(("status", "exit_status"), [(503, 1), (200, 1), (401, 2)])
 def test_an_outage_is_no_miss_even_if_the_reviewer_hides_it(project, model, status, exit_status):
     model.answer = lambda request: (status, {"error": "down"}, {})
-    reviewer = CALL + "try:\n    call(); say(HIT)\nexcept OSError:\n    say()"
+    reviewer = CALL + "try:\n    call()['choices']; say(HIT)\nexcept Exception:\n    say()"
     project.set_up(reviewer, subjects=1, more=LEXICAL).run(status=exit_status)
     assert project.result["recall"]["value"] is None
     assert not project.report["complete"]
+    model.answer = lambda request: completion("hi")
+    project.run()
+    assert project.result["recall"]["value"] == 1
+
+
+def test_a_review_whose_every_call_was_refused_has_failed(project, model):
+    model.answer = lambda request: (400, {"error": "too long"}, {})
+    reviewer = CALL + "try:\n    call(); say(HIT)\nexcept OSError:\n    say()"
+    project.set_up(reviewer, subjects=1, more=LEXICAL).run(status=1)
+    assert 'every model call refused, with 400: {"error": "too long"}' in project.said
     model.answer = lambda request: completion("hi")
     project.run()
     assert project.result["recall"]["value"] == 1

@@ -56,6 +56,13 @@ class Visit:
     def redact(self, text: str) -> str:
         return redact(text, [self.token, *(self.endpoint.secrets if self.endpoint else ())])
 
+    @property
+    def refusal(self) -> str | None:
+        """What the endpoint said, where it refused every call. The model then reviewed nothing."""
+        calls = [call for call in self.calls if call.route in _METERED]
+        refused = calls and all(call.status >= 400 for call in calls)
+        return f"{calls[-1].status}: {one_line(calls[-1].response)}" if refused else None
+
     def note(self, trouble: EyefulError | None) -> None:
         if not isinstance(self.trouble, Halt):
             self.trouble = trouble
@@ -142,7 +149,8 @@ class Relay(BaseHTTPRequestHandler):
             self.visit.note(EyefulError(problem))
             if not reply.status:
                 self._refuse(502, problem)
-        usage = usage_of(model, reply.usage) if route in _METERED and reply.status == 200 else None
+        answered = reply.status == 200 and (reply.usage or not reply.broke)
+        usage = usage_of(model, reply.usage) if route in _METERED and answered else None
         seconds = round(time.monotonic() - started, 3)
         call = Call(route, self.visit.redact(sent), reply.status, reply.text, seconds, usage)
         self.visit.calls.append(call)
@@ -205,6 +213,8 @@ class _Reply:
     status: int = 0
     parts: list[str] = field(default_factory=list)
     usage: dict[str, Any] = field(default_factory=dict)
+    broke: bool = False
+    """Whether it holds an error, which routers and streams send under status 200."""
 
     @property
     def text(self) -> str:
@@ -217,6 +227,7 @@ class _Reply:
             event = dict(json.loads(payload))
         except (ValueError, TypeError):
             return {}
+        self.broke |= bool(event.get("error"))
         for holder in (event, event.get("response"), event.get("message")):
             if isinstance(holder, dict) and isinstance(told := holder.get("usage"), dict):
                 self.usage |= {name: value for name, value in told.items() if value is not None}
@@ -229,7 +240,8 @@ def _trouble(endpoint: Endpoint, reply: _Reply) -> EyefulError | None:
         return Halt(f"{said} Check EYEFUL_API_KEY.")
     if quota_is_spent(reply.status, reply.text):
         return Halt(f"{said} Run again once there is quota: finished reviews are cached.")
-    return EyefulError(said) if reply.status in (404, 408, 429) or reply.status >= 500 else None
+    down = reply.broke if reply.status == 200 else reply.status in (404, 408, 429)
+    return EyefulError(said) if down or reply.status >= 500 else None
 
 
 def _splice(near: socket.socket, far: socket.socket) -> None:

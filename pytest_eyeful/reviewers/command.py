@@ -215,6 +215,8 @@ class Command(Reviewer):
             usage = tuple(call.usage for call in visit.calls if call.usage)
             spend = replace(review.spend, usage=usage)
             review = replace(review, spend=spend, transcript=f"{name}.json")
+        if visit.refusal and not review.failure:
+            review = replace(review, failure=f"had every model call refused, with {visit.refusal}")
         if visit.refused_hosts:
             advice = f"The gateway refused it. To allow it: hosts={sorted(visit.refused_hosts)}"
             review = replace(review, stderr=f"{review.stderr}\n{advice}")
