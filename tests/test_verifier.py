@@ -14,6 +14,7 @@ SOURCE, NEW = "toolz/itertoolz.py", "toolz/tests/test_new.py"
 MEND = Edit(SOURCE, "    next(inposed)\n", "    next(inposed, None)\n")
 CRASH = "list(toolz.interpose('a', []))"
 ASSERTS = f"try: {CRASH}\n    except StopIteration: assert False, 'it is ' + 'not empty'"
+OWN_CRASH = f"try: {CRASH}\n    except StopIteration: dict()[1]"
 QUOTE = {"quote": "A set of utility   functions for iterators", "source": "README.rst"}
 
 
@@ -46,6 +47,7 @@ def check(bench, change, one):
         ({"more": [Edit(SOURCE, "import", "1 / 0; import")]}, "runs", "edits the code under test"),
         ({"body": "pass"}, "fails_as_claimed", "It passed"),
         ({"fails": "KeyError"}, "fails_as_claimed", "It failed otherwise"),
+        ({"body": f"{CRASH}  # KeyError", "fails": "KeyError"}, "fails_as_claimed", "otherwise"),
         ({"body": "next(iter([]))"}, "introduced", "before the change too"),
         ({"fix": []}, "fail_to_pass", "There is no fix"),
         ({"fix": [Edit(SOURCE, MEND.old, f"{MEND.old}    pass\n")]}, "fail_to_pass", "not pass"),
@@ -88,6 +90,7 @@ def test_a_flaky_reproduction_is_stopped(real_bench, change):
             "derived",
             False,
         ),
+        ({"body": OWN_CRASH, "fails": "KeyError"}, "derived", False),
         ({"oracle": "human"}, "human", False),
     ],
 )
@@ -140,6 +143,15 @@ def test_without_tests_execution_is_not_shown_and_no_answer_is_seen(till, model)
     till.subject["defects"].append({"description": "SECRET"})
     till.write({"shop.json": [till.subject]}).reviewer("say(HIT, NOISE)").run()
     assert precisions(till) == {"none": (1, 2), "read-only": (1, 1)}
+
+
+@pytest.mark.parametrize("broken", [{"one": "pytst {test}"}, {"all": "python -m pytest absent"}])
+def test_a_test_command_that_does_not_work_is_an_error_and_not_the_findings_fault(till, broken):
+    tests = {"one": "python -m pytest {test}", "all": "python -m pytest"} | broken
+    till.write({"shop.json": [till.subject | {"tests": tests}]})
+    till.reviewer("say({**HIT, 'repro': {'test': 'test_m0.py'}})").run(status=1)
+    assert "test command works on neither head nor base" in till.said
+    assert not till.report["complete"]
 
 
 def test_a_users_verifier_need_only_mark_the_findings(till):

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Change, Finding, Gate, Repro, Suite, Verification
 from pytest_eyeful.text import count, tail
 from pytest_eyeful.verify import oracles
@@ -41,13 +42,16 @@ class Gauntlet:
     def run(self, finding: Finding) -> Finding:
         if not (repro := finding.repro):
             return finding
+        self._require_working_commands()
         check = replace(finding.verification or Verification(), executed=True)
         try:
             failure = self._fails_on_head(repro)
             on_base = self._one(repro, on_base=True)
             if _status(on_base, repro) == "failed":
                 raise _Stopped("introduced", "It fails before the change too.", on_base)
-            oracle, blocking = oracles.grade(repro, self._change, on_base.exit_code == 0)
+            oracle, blocking = oracles.grade(
+                repro, self._change, failure.output, on_base.exit_code == 0
+            )
             check = replace(check, oracle=oracle, blocking=blocking, output=tail(failure.output))
             self._breaks_nothing(self._passes_with(finding.fix, repro, failure))
         except _Stopped as stop:
@@ -56,6 +60,23 @@ class Gauntlet:
 
     def passes_on_head(self, finding: Finding) -> bool:
         return bool(finding.repro and self._one(finding.repro).exit_code == 0)
+
+    def _require_working_commands(self) -> None:
+        """Else every finding would be stopped, and the reviewer take the blame."""
+        one = self._suite.one or ""
+        whole = self._probe(self._suite.all or one.replace("{test}", ""))
+        if self._suite.log == "pytest" and (passing := whole.named("passed")):
+            self._probe(one.replace("{test}", shlex.quote(min(passing))))
+
+    def _probe(self, command: str) -> TestRun:
+        for on_base in (False, True):  # the change itself may break them all
+            run = run_tests(self._bench, self._change, command, on_base=on_base, probing=True)
+            if run.works:
+                return run
+        raise EyefulError(
+            f"The subject's test command works on neither head nor base: {command}\n"
+            f"Mend it, or install what it needs. It said:\n{tail(run.output, 800)}"
+        )
 
     def _fails_on_head(self, repro: Repro) -> TestRun:
         effect = effect_of(self._bench, self._change, repro.patch) if repro.patch else None
@@ -101,7 +122,7 @@ class Gauntlet:
         if broken := sorted(before.named("passed") - after.named("passed")):
             why = f"The fix breaks {count(len(broken), 'test')}, such as {broken[0]}."
             raise _Stopped("pass_to_pass", why, after)
-        if after.exit_code != 0 and not (before.exit_code and before.named("passed")):
+        if after.exit_code not in (0, 5) and not (before.exit_code and before.named("passed")):
             raise _Stopped("pass_to_pass", "The tests do not pass with the fix.", after)
 
     def _one(
@@ -133,9 +154,20 @@ def _status(run: TestRun, repro: Repro) -> Status:
         return "passed"
     if run.exit_code is None:
         return "did not run"
-    if repro.fails and repro.fails in run.output:
+    if repro.fails and repro.fails in _without_echoes(run.output, repro):
         return "failed"
     # pytest exits with 2 to 5 where it ran no test, and a shell with 126 or 127.
     if run.exit_code in (2, 3, 4, 5, 126, 127):
         return "did not run"
     return "failed otherwise" if repro.fails else "failed"
+
+
+def _without_echoes(output: str, repro: Repro) -> str:
+    """Runners print the test's name and source, where the claim may stand too."""
+    source = {line[1:].strip() for line in (repro.patch or "").split("\n") if line.startswith("+")}
+    by_pytest = "\nE   " in output
+    return "\n".join(
+        line
+        for line in output.replace(repro.test, "").split("\n")
+        if line.strip() not in source and not (by_pytest and line.startswith(("    ", ">")))
+    )

@@ -4,21 +4,23 @@ import re
 
 from pytest_eyeful.model import Change, Oracle, Repro
 from pytest_eyeful.workbench.edits import text_at_head
+from pytest_eyeful.workbench.suites import is_test_path
 
 _DOCUMENTATION = re.compile(r"\.(md|mdx|markdown|rst|txt|adoc)$|(^|/)README$", re.IGNORECASE)
 _CRASH = re.compile(
     r"\w(Error|Exception)\b|\b(SIG[A-Z]+|StopIteration)\b"
     r"|(?i:\bpanic|segmentation fault|data race|sanitizer|\btime(d )?out\b)"
 )
+_FRAME = re.compile(r'(?m)^(?:(\S+\.py):\d+: |\s*File "([^"]+)", line \d+)')
 _OF_THE_TEST = re.compile(r"(?i)assert|ImportError|ModuleNotFound|SyntaxError|IndentationError")
 
 
-def grade(repro: Repro, change: Change, passes_on_base: bool) -> tuple[Oracle, bool]:
+def grade(repro: Repro, change: Change, output: str, passes_on_base: bool) -> tuple[Oracle, bool]:
     """The claimed grade where it holds. With no claim, the best that holds."""
     claim = (repro.oracle or "").lower()
     if claim in ("", "specified") and _is_specified(repro, change):
         return "specified", True
-    if claim in ("", "implicit") and _is_crash(repro):
+    if claim in ("", "implicit") and _is_crash(repro) and not _raised_by_a_test(output):
         return "implicit", True
     if not repro.patch:
         return "derived", True
@@ -39,3 +41,9 @@ def _is_crash(repro: Repro) -> bool:
     added = re.findall(r"(?m)^\+.*", repro.patch or "")
     names = (repro.fails, *re.findall(r"\w+(?:Error|Exception)\b", repro.fails))
     return bool(crash) and not any(name in line for name in names for line in added)
+
+
+def _raised_by_a_test(output: str) -> bool:
+    """By the last frame of a Python traceback. Other languages get the benefit of the doubt."""
+    frames = _FRAME.findall(output.partition("warnings summary")[0])
+    return bool(frames) and is_test_path("".join(frames[-1]))

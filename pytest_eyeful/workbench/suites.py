@@ -47,6 +47,11 @@ class TestRun(Struct, frozen=True):
     def named(self, result: logs.Result) -> set[str]:
         return {name for name, found in self.results.items() if found == result}
 
+    @property
+    def works(self) -> bool:
+        """Whether the command itself is sound. pytest exits with 5 where there are no tests."""
+        return self.exit_code in (0, 5) or bool(self.named("passed"))
+
     def unmet(self, hidden: HiddenTests) -> list[str]:
         """The listed tests that did not succeed, by SWE-bench's rule."""
         results = self.results if self.exit_code == 0 or self.named("failed") else {}
@@ -70,8 +75,12 @@ def run_tests(
     on_base: bool = False,
     repeat: int = 1,
     timeout: float | None = None,
+    probing: bool = False,
 ) -> TestRun:
-    """Run `command` on a fresh head, or base, with `patches` applied. Cached by content."""
+    """Run `command` on a fresh head, or base, with `patches` applied. Cached by content.
+
+    Where `probing`, a command that does not work is not cached: the user may mend its surroundings.
+    """
     suite = change.tests or Suite()
     setting = (suite, surroundings(bench))
     key = digest(change.base if on_base else change.head, command, patches, repeat, setting)
@@ -79,7 +88,7 @@ def run_tests(
         if found := bench.cache.get("tests", key, TestRun):
             return found
         run = _run(bench, change, command, patches, on_base, timeout or TIMEOUT)
-        if run.exit_code is not None:
+        if run.works if probing else run.exit_code is not None:
             bench.cache.put("tests", key, run)
         return run
 
@@ -93,8 +102,7 @@ def check_both_states(
     bench: Workbench, change: Change, hidden: HiddenTests, *, as_listed: bool = False
 ) -> HiddenTests:
     """Prove that the tests tell base from head. Unless listed, all that passes must stay so."""
-    on_base = run_tests(bench, change, hidden.command, [hidden.patch], on_base=True)
-    on_head = run_tests(bench, change, hidden.command, [hidden.patch])
+    on_base = run_tests(bench, change, hidden.command, [hidden.patch], on_base=True, probing=True)
     if not hidden.pass_to_pass and not as_listed:
         others = on_base.named("passed") - set(hidden.fail_to_pass)
         hidden = replace(hidden, pass_to_pass=tuple(sorted(others)))
@@ -103,6 +111,7 @@ def check_both_states(
             f"Its tests do not pass on its base ({unmet[0] if unmet else 'none ran'}):\n"
             + tail(on_base.output)
         )
+    on_head = run_tests(bench, change, hidden.command, [hidden.patch])
     if on_head.exit_code is None:
         raise EyefulError(f"Its tests did not finish on its head:\n{tail(on_head.output)}")
     if differing := sorted(set(on_head.unmet(hidden)) ^ set(hidden.fail_to_pass)):
