@@ -54,7 +54,7 @@ def test_fixes_become_subjects_that_tests_can_score(project, repo):
         "own.jsonl holds 1 subject.",
         "  dropped 2: it was written before --since",
         "  dropped 1: it does not change both source and tests",
-        "  dropped 1: it looks like a new feature, which --features would keep",
+        "  dropped 1: its tests need new names or features, which --features would keep",
         "  dropped 1: no test fails without the fix",
     ], done.stderr
     assert (git(repo, "status", "--porcelain"), git(repo, "count-objects")) == before
@@ -96,3 +96,23 @@ def test_a_flaky_test_makes_no_subject(tmp_path):
     commit(tmp_path, {"cart.py": source(rate="4"), "test_cart.py": checks(**tosses)}, "Fix it")
     done = cli("mine", ".", "--out=own.json", cwd=tmp_path)
     assert (done.returncode, "its failing tests are flaky" in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("before", "test", "why"),
+    [
+        ("", "from cart import helper\n" + checks(a="helper()"), "need new names"),
+        (
+            "import pytest\n@pytest.mark.xfail\n" + checks(a="cart.rate() == 4").partition("\n")[2],
+            checks(a="cart.rate() == 4"),
+            "would see its test",
+        ),
+    ],
+)
+def test_a_fix_that_makes_an_unfair_subject_is_dropped(tmp_path, before, test, why):
+    commit(tmp_path, {"cart.py": source(), "test_cart.py": before})
+    commit(
+        tmp_path, {"cart.py": source(rate="4", more="helper = rate"), "test_cart.py": test}, "Fix"
+    )
+    done = cli("mine", ".", "--out=own.json", cwd=tmp_path)
+    assert (done.returncode, why in done.stdout) == (1, True)

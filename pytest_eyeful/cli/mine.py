@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--since", metavar="DATE", help="only fixes written from then on")
     parser.add_argument("--limit", type=int, metavar="N", help="stop once the file has N subjects")
     parser.add_argument("--mix", type=int, default=0, metavar="N", help="harmless edits to add")
-    parser.add_argument("--features", action="store_true", help="keep new features too")
+    parser.add_argument("--features", action="store_true", help="keep new features and names too")
     parser.add_argument("--test", default=_PYTEST, metavar="COMMAND", help=f"default: {_PYTEST}")
     parser.add_argument("--sandbox", default="auto", choices=("auto", "native", "docker", "none"))
     add_cache_option(parser)

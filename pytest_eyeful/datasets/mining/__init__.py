@@ -20,7 +20,11 @@ from pytest_eyeful.workbench.suites import TestRun, run_tests, surroundings
 
 REPEATS = 3
 _MOST_LINES = 300
-_ABSENT_NAME = re.compile(r"ImportError|ModuleNotFoundError|has no attribute|unexpected keyword")
+# No reviewer could guess a name that only the hidden tests ask for.
+_NEW_NAME = re.compile(r"(?m)^E +(ImportError|ModuleNotFoundError|AttributeError: <?module )")
+_NEW_ABILITY = re.compile(r"has no attribute|unexpected keyword")
+_UNMARKED = re.compile(r"(?m)^-.*\b(xfail|skip|expectedFailure)\b")
+_NOT_PASSING = "no test passes with the fix"
 
 
 class Outcome(Struct, frozen=True):
@@ -43,7 +47,10 @@ class Miner:
 
     def examine(self, candidate: Candidate) -> Outcome:
         key = digest(candidate, self.command, self.mix, self.features, surroundings(self.bench))
-        return self.bench.cache.remember("mined", key, Outcome, lambda: self._examine(candidate))
+        outcome = self.bench.cache.get("mined", key, Outcome) or self._examine(candidate)
+        if outcome.dropped != _NOT_PASSING:  # the user may yet install what they need
+            self.bench.cache.put("mined", key, outcome)
+        return outcome
 
     def _examine(self, candidate: Candidate) -> Outcome:
         try:
@@ -70,6 +77,8 @@ class Miner:
         change = draft.publish(base, head, "Rework some code", suite)
         command = self.command.replace("{test}", shlex.join(candidate.test_modules))
         tests = draft.patch(before, after, *candidate.others)
+        if _UNMARKED.search(tests):
+            raise _Dropped("the reviewer would see its test, marked as failing or skipped")
         hidden = self._tell_apart(change, HiddenTests(tests, command, ()), candidate)
         mixed = decoys.mix_in(self.bench, draft, candidate, change, hidden, self.mix)
         harmless = tuple(diffs.new_spans(git.diff(draft.folder, "-U0", head, mixed)))
@@ -92,7 +101,13 @@ class Miner:
         def run(on_base: bool, repeat: int) -> TestRun:
             patches = [hidden.patch]
             done = run_tests(
-                self.bench, change, hidden.command, patches, on_base=on_base, repeat=repeat
+                self.bench,
+                change,
+                hidden.command,
+                patches,
+                on_base=on_base,
+                repeat=repeat,
+                probing=on_base,
             )
             if done.exit_code is None:
                 raise _Dropped("its tests did not finish", one_line(done.output[-200:]))
@@ -100,13 +115,15 @@ class Miner:
 
         fixed = run(True, 1)
         if not fixed.named("passed"):
-            raise _Dropped("no test passes with the fix", one_line(fixed.output[-200:]))
+            raise _Dropped(_NOT_PASSING, one_line(fixed.output[-200:]))
         broken = run(False, 1)
         if not (failing := fixed.named("passed") - broken.named("passed")):
             raise _Dropped("no test fails without the fix")
-        adds_names = candidate.adds_source or _ABSENT_NAME.search(broken.output)
-        if adds_names and not candidate.says_fix and not self.features:
-            raise _Dropped("it looks like a new feature, which --features would keep")
+        adds = candidate.adds_source or _NEW_ABILITY.search(broken.output)
+        if not self.features and (
+            _NEW_NAME.search(broken.output) or (adds and not candidate.says_fix)
+        ):
+            raise _Dropped("its tests need new names or features, which --features would keep")
         steady = fixed.named("passed") - failing
         for repeat in range(2, REPEATS + 1):
             with_fix, without = (run(side, repeat).named("passed") for side in (True, False))
