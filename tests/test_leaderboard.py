@@ -10,6 +10,7 @@ from pytest_eyeful import Change, Defect, EyefulError, Finding, Review, Subject,
 from pytest_eyeful.datasets import codereviewbench
 from pytest_eyeful.datasets.dataset import Sources
 from pytest_eyeful.model import Verdict
+from pytest_eyeful.reviewers import replay
 from pytest_eyeful.scoring.by_judge import ByJudge
 from pytest_eyeful.scoring.code_review_bench import ByBenchmarkRule
 from pytest_eyeful.workbench import leaderboard
@@ -196,3 +197,10 @@ def test_a_verdict_that_was_never_published_is_an_error(data, bench):
     judge = judges.Published("augment", subjects(bench)[0].id)
     with pytest.raises(EyefulError, match="No verdict was published"):
         judge.compare(Finding("Something new"), Defect(BUG))
+
+
+def test_a_tool_column_picks_the_reviewers_own_rows(tmp_path):
+    write(tmp_path, {"f.csv": "subject,tool,message\ns0,mine,One\ns0,theirs,Two\n"})
+    assert replay._read(tmp_path / "f.csv", "mine") == {("s0", 1): [Finding("One")]}
+    with pytest.raises(EyefulError, match="has the tool 'other'"):
+        replay._read(tmp_path / "f.csv", "other")

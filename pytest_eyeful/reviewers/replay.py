@@ -77,6 +77,8 @@ def _read(path: Path, tool: str) -> dict[tuple[str, int], list[Finding]]:
     reviews: dict[tuple[str, int], list[Finding]] = {}
     for row in _by_subject(path, tool) or read_rows(path, ("subject", "message")):
         row.refuse_misspellings(("subject", "run", "findings", *FIELDS))
+        if row.text("tool") not in (None, tool):
+            continue
         run = (row.text("run") or "1").removesuffix(".0")
         if not run.isascii() or not run.isdigit() or not 0 < len(run.lstrip("0")) < 6:
             raise row.error(f"`run` must be a number from 1, not {run[:20]!r}")
@@ -87,6 +89,8 @@ def _read(path: Path, tool: str) -> dict[tuple[str, int], list[Finding]]:
             findings += map(_finding, row.children("findings"))
         elif any(row.fields.get(name) for name in FIELDS):
             findings.append(_finding(row))
+    if not reviews:
+        raise EyefulError(f"No row of {path} has the tool {tool!r}. Name the reviewer after one.")
     return reviews
 
 
