@@ -209,6 +209,8 @@ def test_every_measure_equals_one_worked_out_apart(project, study, model, real_b
 def test_with_no_model_it_skips_with_one_line(project, study):
     study().assert_outcomes(skipped=1)
     assert "Skipped: panel needs a model. Set EYEFUL_MODEL" in project.said
+    study("--eyeful-plan", "-k", "toolz")
+    assert "In all: 21 reviews planned" in project.said
 
 
 def test_a_model_that_never_finishes_meets_the_token_cap(project, model):

@@ -79,6 +79,8 @@ def run(arguments: Namespace) -> None:
 
 
 def _judge(name: str, arguments: Namespace) -> Judge:
+    if name != "model" and arguments.floor is not None:
+        raise EyefulError("--floor belongs to --judge model.")
     if name == "lexical":
         return judges.Lexical()
     if name == "model":

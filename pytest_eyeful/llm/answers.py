@@ -58,5 +58,6 @@ def parse(text: str, kind: type[T]) -> T:
             if (answer := msgspec.convert(value, kind, strict=False)) not in answers:
                 answers.append(answer)
     if len(answers) != 1:
-        raise Unreadable(f"its reply holds {len(answers)} answers: {one_line(text)!r}")
+        problem = "holds answers that differ" if answers else "is not the JSON that was asked for"
+        raise Unreadable(f"its reply {problem}: {one_line(text)!r}")
     return answers[0]

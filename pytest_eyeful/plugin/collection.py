@@ -88,7 +88,7 @@ def _cases(
             f"Of {names}, some differ only in a threshold. Sweep it with split='tune', "
             "and run only the chosen one here."
         )
-    for reviewer in reviewers:
+    for reviewer in () if worker.settings.plan_only else reviewers:
         reviewer.check_available()
     for entry in worker.entries(dataset, metafunc.definition.path.parent):
         for reviewer in reviewers:

@@ -129,5 +129,5 @@ def _caveats(records: Sequence[Record]) -> Iterator[str]:
         yield f"The verifier's model gave no usable answer on {count(unanswered, 'finding')}."
     if judging := [usage for record in records for usage in record.judging]:
         usd = dollars(judging)
-        price = "an unknown amount" if usd is None else f"${usd:.4g}"
-        yield f"Scoring took {count(tokens(judging), 'token')} and {price}, apart from the above."
+        price = "at an unknown price" if usd is None else f"for ${usd:.4g}"
+        yield f"Scoring took {count(tokens(judging), 'token')} of its own, {price}."

@@ -7,11 +7,12 @@ from pytest_eyeful.report import words
 from pytest_eyeful.report.summary import Summary
 from pytest_eyeful.stats.measures import Result
 from pytest_eyeful.stats.pairs import Comparison, Side
-from pytest_eyeful.stats.resampling import Estimate
+from pytest_eyeful.stats.resampling import FEW_SUBJECTS, Estimate
 from pytest_eyeful.text import count
 
 MANY_PAIRS = 10
 """Beyond this, a ranking stands in for the list of all pairs."""
+_OPTIMISTIC = f"With under {FEW_SUBJECTS} subjects, the intervals of differences are optimistic."
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Section:
     @property
     def pair_notes(self) -> list[str]:
         few = any(pair.optimistic for pair in self.comparisons)
-        return ["With under 30 subjects, the intervals of differences are optimistic."] * few
+        return [_OPTIMISTIC] * few
 
 
 def label(result: Result) -> str:
@@ -114,7 +115,7 @@ def sections(summary: Summary) -> Iterator[Section]:
         judge = next((f" ({result.judge})" for result in results if result.judge), "")
         subjects = count(max(result.subjects for result in results), "subject")
         details = [
-            _conditions(summary, key),
+            _conditions(summary, key, results),
             _ablations(summary, key),
             *_execution(results),
             *_retrieval(results),
@@ -183,14 +184,15 @@ def _projects(results: list[Result]) -> Table:
     return Table("Subjects by project", header, rows * (len(rows) > 1), minor=True)
 
 
-def _conditions(summary: Summary, key: tuple[str, str]) -> Table:
+def _conditions(summary: Summary, key: tuple[str, str], results: list[Result]) -> Table:
     rows = [
         [c.reviewer, f"{c.a} − {c.b}", words.points(c.precision), words.points(c.recall)]
         for c in summary.between_conditions
         if (c.dataset, c.scorer) == key
     ]
     header = ["reviewer", "conditions", "precision", "recall"]
-    return Table("What verification changes, in points", header, rows)
+    few = any(result.subjects < FEW_SUBJECTS for result in results)
+    return Table("What verification changes, in points", header, rows, [_OPTIMISTIC] * few)
 
 
 def _ablations(summary: Summary, key: tuple[str, str]) -> Table:
