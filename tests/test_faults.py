@@ -42,7 +42,7 @@ def test_a_run_killed_at_random_resumes_to_the_same_results(
     project, request, sandbox, kills, subjects
 ):
     engine = request.getfixturevalue("engine") if sandbox == "docker" else None
-    project.set_up(UNEVEN, subjects=subjects, runs=4)
+    project.set_up(UNEVEN, subjects=subjects, runs=5)
     options = ("-n2", f"--eyeful-sandbox={sandbox}")
     dice, finished, owners = random.Random(1), set(), []
     for _ in range(kills):

@@ -7,7 +7,7 @@ import time
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import BUG, cli, completion, fraction, write
+from kit import BUG, cli, completion, eventually, fraction, write
 
 from pytest_eyeful import Defect, EyefulError, Finding, judges
 from pytest_eyeful.errors import Halt, Unreadable
@@ -139,7 +139,7 @@ def test_a_time_out_is_tried_again_and_then_an_error(model):
     model.answer = lambda request: time.sleep(0.5) or completion(YES)
     with pytest.raises(EyefulError, match="ReadTimeout"):
         client.Client(for_judge(), timeout=0.05).post("chat/completions", {"model": "scripted"})
-    assert len(model.requests) == 3
+    assert eventually(lambda: len(model.requests) == 3)
 
 
 def test_extra_headers_are_sent_and_every_setting_misses_the_cache(model, server, monkeypatch):

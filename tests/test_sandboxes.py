@@ -332,7 +332,7 @@ def test_the_ordinary_start_of_a_program_is_not_forbidden(program, tmp_path, mon
     found = programs.find(program, tmp_path)
     with scratch_space() as scratch:
         policy = Policy(found.read, listed=found.import_folders)
-        env = {"PATH": found.search_path}
+        env = {"PATH": programs.search_path([found])}
         outcome = Native().run(
             Job(("/bin/sh", "-c", HONEST[program]), scratch, scratch, env, policy)
         )

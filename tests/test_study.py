@@ -228,7 +228,7 @@ def test_a_tiny_real_models_nonsense_is_counted(project, study, llama):
     text = (project.path / "test_study.py").read_text()
     text = re.sub(r"(reviewers\.\w+)\(\)", r"\1(max_tokens=2400)", text)
     project.write({"test_study.py": text})
-    study("-k", "toolz-interpose and r1" if SELECTION else "toolz and r1", status=1)
+    study("-k", "toolz-interpose and r1 and not fixed" if SELECTION else "toolz and r1", status=1)
     assert project.report["complete"]
     assert {record["status"] for record in project.records} <= {"failed", "scored"}
     assert all(result["recall"]["numerator"] == 0 for result in project.report["results"])

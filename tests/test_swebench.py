@@ -94,8 +94,10 @@ def test_every_image_task_of_the_nine_projects_has_its_official_targets(data, be
     chosen = [t for t in tasks.read(Downloads(bench.cache, print)) if t.repo in images.RUNNERS]
     assert (len(chosen), len({task.repo for task in chosen})) == (412, 9)
     for task in chosen:
-        suite = images.suite_of(task)
-        targets = suite.all.removeprefix(suite.one.removesuffix("{test}"))
+        suite, command = images.commands_of(task)
+        for added in re.findall(r"--- /dev/null\n\+\+\+ b/(\S+)", task.test_patch):
+            assert added not in (suite.all or "").split()
+        targets = command.removeprefix(suite.one.removesuffix("{test}"))
         assert f"{targets}\n: '>>>>> End" in task.eval_script
         assert targets or task.instance_id == "django__django-10097"
 

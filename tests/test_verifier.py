@@ -145,12 +145,15 @@ def test_without_tests_execution_is_not_shown_and_no_answer_is_seen(till, model)
     assert precisions(till) == {"none": (1, 2), "read-only": (1, 1)}
 
 
-@pytest.mark.parametrize("broken", [{"one": "pytst {test}"}, {"all": "python -m pytest absent"}])
+@pytest.mark.parametrize(
+    "broken",
+    [{"one": "pytst {test}"}, {"one": "pytst {test}", "all": None}, {"all": "pytest absent"}],
+)
 def test_a_test_command_that_does_not_work_is_an_error_and_not_the_findings_fault(till, broken):
     tests = {"one": "python -m pytest {test}", "all": "python -m pytest"} | broken
     till.write({"shop.json": [till.subject | {"tests": tests}]})
     till.reviewer("say({**HIT, 'repro': {'test': 'test_m0.py'}})").run(status=1)
-    assert "test command works on neither head nor base" in till.said
+    assert "test command does not work" in till.said
     assert not till.report["complete"]
 
 

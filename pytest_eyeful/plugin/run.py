@@ -62,7 +62,8 @@ class Run:
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._session = session
-        if any(value for name, value in vars(self.config.option).items() if "eyeful_" in name):
+        given = (value for name, value in vars(self.config.option).items() if "eyeful_" in name)
+        if any(value not in (None, False) for value in given):
             _ = self.settings  # a mistyped option is refused before anything runs
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:

@@ -16,6 +16,7 @@ from pytest_eyeful.workbench.suites import TestRun, is_test_path, run_tests
 
 REPEATS = 5
 _ONE_TEST_SECONDS = 120
+_NO_TEST_RAN, _NO_SUCH_PROGRAM = (2, 3, 4, 5), (126, 127)  # exit codes of pytest, and of a shell
 
 Status = Literal["passed", "failed", "failed otherwise", "did not run"]
 
@@ -64,8 +65,8 @@ class Gauntlet:
     def _require_working_commands(self) -> None:
         """Else every finding would be stopped, and the reviewer take the blame."""
         one = self._suite.one or ""
-        whole = self._probe(self._suite.all or one.replace("{test}", ""))
-        if self._suite.log == "pytest" and (passing := whole.named("passed")):
+        passing = self._probe(self._suite.all).named("passed") if self._suite.all else None
+        if passing and self._suite.log == "pytest":
             self._probe(one.replace("{test}", shlex.quote(min(passing))))
 
     def _probe(self, command: str) -> TestRun:
@@ -73,10 +74,7 @@ class Gauntlet:
             run = run_tests(self._bench, self._change, command, on_base=on_base, probing=True)
             if run.works:
                 return run
-        raise EyefulError(
-            f"The subject's test command works on neither head nor base: {command}\n"
-            f"Mend it, or install what it needs. It said:\n{tail(run.output, 800)}"
-        )
+        raise _broken(command, run)
 
     def _fails_on_head(self, repro: Repro) -> TestRun:
         effect = effect_of(self._bench, self._change, repro.patch) if repro.patch else None
@@ -86,6 +84,8 @@ class Gauntlet:
             if not is_test_path(path) and text_at_head(self._change, path) is not None:
                 raise _Stopped("runs", f"Its patch edits the code under test: {path}.")
         first = self._one(repro)
+        if not self._suite.all and first.exit_code in _NO_SUCH_PROGRAM:
+            raise _broken(self._suite.one or "", first)
         if (status := _status(first, repro)) == "did not run":
             raise _Stopped("runs", "The test did not run.", first)
         for repeat in range(2, REPEATS + 1):
@@ -149,6 +149,13 @@ class Gauntlet:
         return run
 
 
+def _broken(command: str, run: TestRun) -> EyefulError:
+    return EyefulError(
+        f"The subject's test command does not work: {command}\n"
+        f"Mend it, or install what it needs. It said:\n{tail(run.output, 800)}"
+    )
+
+
 def _status(run: TestRun, repro: Repro) -> Status:
     if run.exit_code == 0:
         return "passed"
@@ -156,8 +163,7 @@ def _status(run: TestRun, repro: Repro) -> Status:
         return "did not run"
     if repro.fails and repro.fails in _without_echoes(run.output, repro):
         return "failed"
-    # pytest exits with 2 to 5 where it ran no test, and a shell with 126 or 127.
-    if run.exit_code in (2, 3, 4, 5, 126, 127):
+    if run.exit_code in (*_NO_TEST_RAN, *_NO_SUCH_PROGRAM):
         return "did not run"
     return "failed otherwise" if repro.fails else "failed"
 

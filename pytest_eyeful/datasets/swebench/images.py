@@ -11,7 +11,7 @@ from pytest_eyeful.model import Subject, Suite
 from pytest_eyeful.sandbox.protocol import Job
 from pytest_eyeful.sandbox.scratch import scratch_space
 from pytest_eyeful.text import tail
-from pytest_eyeful.workbench import Workbench
+from pytest_eyeful.workbench import Workbench, diffs
 from pytest_eyeful.workbench.checkouts import Draft, build_subject, is_changelog
 from pytest_eyeful.workbench.downloads import unpack
 from pytest_eyeful.workbench.suites import IMAGE_CHECKOUT, TIMEOUT, check_both_states, run_tests
@@ -43,7 +43,7 @@ def build(task: Task, bench: Workbench) -> Subject:
         _export(task, bench, draft)
         tree = draft.without(draft.snapshot(), lambda path: path.endswith(".pyc"))
         fixed = draft.patched(draft.patched(tree, task.patch), task.test_patch)
-        subject = task.reverted(draft, fixed, suite_of(task), is_changelog)
+        subject = task.reverted(draft, fixed, *commands_of(task), is_changelog)
         change, hidden = subject.change, subject.hidden
         assert hidden
         on_base = run_tests(bench, change, hidden.command, [hidden.patch], on_base=True)
@@ -55,7 +55,8 @@ def build(task: Task, bench: Workbench) -> Subject:
     return build_subject(bench, task.instance_id, (task, bench.sandbox.image_id(task.image)), make)
 
 
-def suite_of(task: Task) -> Suite:
+def commands_of(task: Task) -> tuple[Suite, str]:
+    """What runs the tests that a verifier can see, and what runs the hidden ones."""
     if not (line := _TEST_LINE.search(task.eval_script)):
         raise EyefulError("Its eval_script has no test command between the two markers.")
     words = shlex.split(line[1])
@@ -63,7 +64,12 @@ def suite_of(task: Task) -> Suite:
     targets = [word for word in words[last_option + 1 :] if not word.isdigit()]
     runner = f"{_ACTIVATE} && {RUNNERS[task.repo]}"
     env = {"PYTHONIOENCODING": "utf8", "PYTHONWARNINGS": "ignore::SyntaxWarning"}
-    return Suite(f"{runner} {{test}}", f"{runner} {shlex.join(targets)}", task.log, env, task.image)
+    added = [file.path for file in diffs.parse(task.test_patch) if file.is_added_file]
+    labels = [path.removeprefix("tests/").removesuffix(".py").replace("/", ".") for path in added]
+    visible = [target for target in targets if target not in (*added, *labels)]
+    whole = f"{runner} {shlex.join(visible)}" if visible else None
+    suite = Suite(f"{runner} {{test}}", whole, task.log, env, task.image)
+    return suite, f"{runner} {shlex.join(targets)}"
 
 
 def _export(task: Task, bench: Workbench, draft: Draft) -> None:

@@ -60,7 +60,7 @@ def build(task: Task, bench: Workbench) -> Subject:
             {"PYTHONPATH": recipe.pythonpath},
             requirements=recipe.requirements,
         )
-        subject = task.reverted(draft, fixed, suite, tells_of_release)
+        subject = task.reverted(draft, fixed, suite, recipe.test_command, tells_of_release)
         assert subject.hidden
         return replace(subject, hidden=check_both_states(bench, subject.change, subject.hidden))
 

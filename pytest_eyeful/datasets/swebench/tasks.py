@@ -44,7 +44,7 @@ class Task(Struct, frozen=True):
         return _LOGS.get(self.project, "pytest")
 
     def reverted(
-        self, draft: Draft, fixed: str, suite: Suite, withheld: Callable[[str], bool]
+        self, draft: Draft, fixed: str, suite: Suite, command: str, withheld: Callable[[str], bool]
     ) -> Subject:
         """`fixed` is a tree with the patch and the test patch. The tests are not run yet."""
         untested = draft.patched(fixed, self.test_patch, "--reverse")
@@ -53,7 +53,7 @@ class Task(Struct, frozen=True):
         change = draft.publish(base, head, "Simplify some code", suite)
         listed = (self.fail_to_pass, self.pass_to_pass)
         failing, passing = (tuple(json.loads(x) if isinstance(x, str) else x) for x in listed)
-        hidden = HiddenTests(draft.patch(untested, fixed), suite.all or "", failing, passing)
+        hidden = HiddenTests(draft.patch(untested, fixed), command, failing, passing)
         title = one_line(self.problem_statement.strip().partition("\n")[0])
         defect = Defect(title, diffs.parse(change.diff)[0].path, category="bug")
         return Subject(self.instance_id, self.project, change, (defect,), hidden)
