@@ -162,16 +162,19 @@ def sleeping():
 def tenfold():
     from playwright.sync_api import sync_playwright
 
-    folders = [project([""] * subjects, 2, 5) for subjects in (86, 860)]
-    small, large = (cost(folder, *PYTEST, "--eyeful-sandbox=none") for folder in folders)
+    # The short run is noisy, so it goes twice before the long one and twice after.
+    folders = [project([""] * subjects, 2, 5) for subjects in (86, 86, 860, 86, 86)]
+    costs = [cost(folder, *PYTEST, "--eyeful-sandbox=none") for folder in folders]
+    large = costs.pop(2)
+    small = Cost(*map(statistics.median, zip(*costs, strict=True)))
     show("8,600 reviews : 860", large.wall, small.wall, "s", 11)
     show("Their memory", large.megabytes, small.megabytes, "MB", 11)
     again = (sys.executable, "-m", "pytest_eyeful", "report", ".eyeful/latest", "--out=again")
-    show("Their statistics and reports : 15 s", cost(folders[1], *again).wall, 15, "s", 1)
+    show("Their statistics and reports : 15 s", cost(folders[2], *again).wall, 15, "s", 1)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         started = time.perf_counter()
-        page.goto((folders[1] / "again/report.html").as_uri())
+        page.goto((folders[2] / "again/report.html").as_uri())
         page.wait_for_selector("#grid button")
         show("Opening their report.html : 1 s", time.perf_counter() - started, 1, "s", 1)
 
