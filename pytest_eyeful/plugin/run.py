@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_eyeful.errors import EyefulError, Halt
-from pytest_eyeful.text import inert
 
 if TYPE_CHECKING:
     from pytest_eyeful.plugin.controller import Controller
@@ -26,6 +25,12 @@ PLAN, RECORD, CACHED = "eyeful_plan", "eyeful_record", "eyeful_cached"
 
 def is_gate(item: pytest.Item) -> bool:
     return item.get_closest_marker("eyeful_gate") is not None
+
+
+def _inert(text: str) -> str:
+    from pytest_eyeful.text import inert  # its patterns are a third of what we cost other runs
+
+    return inert(text)
 
 
 class Run:
@@ -55,7 +60,7 @@ class Run:
         capture = self.config.pluginmanager.getplugin("capturemanager")
         if capture and self.config.get_verbosity() >= 0:
             with capture.global_and_fixture_disabled():
-                sys.stderr.write(f"\n[eyeful] {inert(text)} ")
+                sys.stderr.write(f"\n[eyeful] {_inert(text)} ")
                 sys.stderr.flush()
 
     # Collection
@@ -105,7 +110,7 @@ class Run:
         if isinstance(report, pytest.CollectReport) and call.excinfo:
             error = call.excinfo.value
             if isinstance(error, EyefulError | pytest.UsageError):
-                report.longrepr = inert(str(error))
+                report.longrepr = _inert(str(error))
 
     # Running an item
 
@@ -134,9 +139,9 @@ class Run:
 
             error = explained(error)
         if isinstance(error, EyefulError) and report.failed:
-            report.longrepr = inert(str(error))
+            report.longrepr = _inert(str(error))
         if isinstance(error, Halt):
-            item.session.shouldstop = inert(str(error).partition("\n")[0])
+            item.session.shouldstop = _inert(str(error).partition("\n")[0])
         if self._unsent_plan:
             # It goes with the first report too, since a worker that dies has no output.
             setattr(report, PLAN, self._unsent_plan)
@@ -188,4 +193,4 @@ class Run:
             try:
                 self.controller = Controller(self.config, self.settings, plan, gates)
             except EyefulError as error:
-                raise pytest.UsageError(inert(str(error))) from None
+                raise pytest.UsageError(_inert(str(error))) from None
