@@ -67,10 +67,10 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def cost(folder, *argv, **env):
+def cost(folder, *argv):
     started = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    child = subprocess.Popen(argv, cwd=folder, env=os.environ | env, **quiet)
+    child = subprocess.Popen(argv, cwd=folder, **quiet)
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0, f"{argv} failed in {folder}"
     cpu = usage.ru_utime + usage.ru_stime

@@ -119,16 +119,15 @@ def _kappa(decided: Sequence[tuple[Label, bool]]) -> Interval:
 
 def _agreement(name: str, decisions: list[_Decision], asked: int) -> Iterator[list[str]]:
     labels = [each.label for each in decisions]
-    ours, lexical = (
-        _kappa([(each.label, each.verdict.match) for each in decided])
-        for decided in (decisions, list(_decide(judges.Lexical(), labels)))
-    )
+    ours = _kappa([(each.label, each.verdict.match) for each in decisions])
     groups = count(len({label.group for label in labels}), "held-out group")
     said = f"The judge {name}: κ {words.amount(ours, '.2f')} on {count(len(labels), 'label')}"
     said += f" of {groups}."
     if asked > len(labels):
         said += f" It gave no usable answer on {asked - len(labels)} more."
     if name != "lexical":
+        free = _decide(judges.Lexical(), labels)
+        lexical = _kappa([(each.label, each.verdict.match) for each in free])
         better = (ours.value or 0) > (lexical.value or 0)
         said += f" The lexical judge, which is free, has {words.amount(lexical, '.2f')} on them"
         said += "." if better else ", so this judge adds nothing."

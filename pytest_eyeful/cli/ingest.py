@@ -66,7 +66,8 @@ def _comments(github: GitHub, cache: Cache, name: str) -> list[Comment]:
     """Each page is cached under a digest of those before it, so the chain never has a gap."""
     key, held = digest(github.url, name.lower()), dict[int, Comment]()
     while page := cache.get("comments", key, list[Comment]):
-        key, held = digest(key, page), held | {each.id: each for each in page}
+        key = digest(key, page)
+        held |= {each.id: each for each in page}
     query = {"sort": "created", "direction": "asc"}
     if held:  # `since` goes by the last edit, which is never before a comment's creation
         query["since"] = f"{max(each.created_at for each in held.values()):%Y-%m-%dT%H:%M:%SZ}"
@@ -74,7 +75,8 @@ def _comments(github: GitHub, cache: Cache, name: str) -> list[Comment]:
         arrived = (comments.from_row(as_row(f"A comment of {name}", item)) for item in items)
         if page := [each for each in arrived if held.get(each.id) != each]:
             cache.put("comments", key, page)
-            key, held = digest(key, page), held | {each.id: each for each in page}
+            key = digest(key, page)
+            held |= {each.id: each for each in page}
         progress(f"{name}: {count(len(held), 'comment')}")
     return list(held.values())
 

@@ -13,7 +13,7 @@ from pytest_eyeful.errors import EyefulError, one_of
 from pytest_eyeful.model import Change, Defect, Subject
 from pytest_eyeful.store.files import file_digest
 from pytest_eyeful.store.tables import read_as
-from pytest_eyeful.workbench import Workbench, leaderboard, remotes
+from pytest_eyeful.workbench import Workbench, leaderboard
 from pytest_eyeful.workbench.programs import SHIPPED_ANSWERS
 
 _PROJECTS = ("cal_dot_com", "discourse", "grafana", "keycloak", "sentry")
@@ -112,7 +112,5 @@ def _build(bare: Subject, url: str, bench: Workbench) -> Subject:
     known = read_as(COMMITS, dict[str, dict[str, str]])
     if url not in known:
         raise EyefulError("Its commits are not known, so only recorded findings can be scored.")
-    repo, head = url.partition("/pull/")[0], known[url]["head"]
-    base = remotes.merge_base(bench, repo, known[url]["base"], head)
-    change = commits.Commits(bare.id, bare.project, repo, base, head, (), bare.change.title)
-    return Subject(bare.id, bare.project, commits.build(change, bench).change, bare.defects)
+    repo = url.partition("/pull/")[0]
+    return commits.pull_request(bare, repo, known[url]["base"], known[url]["head"], bench)

@@ -55,3 +55,10 @@ def build(commits: Commits, bench: Workbench) -> Subject:
 
     commits = replace(commits, base=pinned(commits.base), head=pinned(commits.head))
     return build_subject(bench, commits.id, replace(commits, repo=""), make)
+
+
+def pull_request(bare: Subject, url: str, base: str, head: str, bench: Workbench) -> Subject:
+    """`bare` with a checkout that starts where `head` branched off, as GitHub shows it."""
+    start = remotes.merge_base(bench, url, base, head)
+    commits = Commits(bare.id, bare.project, url, start, head, (), bare.change.title)
+    return replace(bare, change=build(commits, bench).change)

@@ -14,7 +14,7 @@ from pytest_eyeful.errors import EyefulError, one_of
 from pytest_eyeful.model import Change, Defect, Subject
 from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.text import line_range
-from pytest_eyeful.workbench import Workbench, remotes
+from pytest_eyeful.workbench import Workbench
 from pytest_eyeful.workbench.programs import SHIPPED_ANSWERS
 
 REVISION = "6ff0673df63afc62cb981287532431b4fd6ca005"
@@ -116,9 +116,7 @@ def _entries(
 
     def build(pr: _PullRequest, bench: Workbench) -> Subject:
         mirror = f"https://github.com/review-bench/{pr.nwo.replace('/', '_')}"
-        base = remotes.merge_base(bench, mirror, pr.base, pr.head)
-        change = commits.Commits(pr.key, pr.nwo, mirror, base, pr.head, (), pr.title)
-        return Subject(pr.key, pr.nwo, commits.build(change, bench).change, bare(pr, bench).defects)
+        return commits.pull_request(bare(pr, bench), mirror, pr.base, pr.head, bench)
 
     development = (SHIPPED_ANSWERS / "review-bench-development.txt").read_text().split()
     listed = read_as(file("corpus/manifest.json"), list[_PullRequest])

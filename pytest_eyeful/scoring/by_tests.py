@@ -16,7 +16,7 @@ from pytest_eyeful.text import count
 from pytest_eyeful.workbench import Workbench
 from pytest_eyeful.workbench.inquiry import Inquiry
 from pytest_eyeful.workbench.patches import Effect, effect_of
-from pytest_eyeful.workbench.suites import is_test_path, run_tests
+from pytest_eyeful.workbench.suites import run_tests
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,7 @@ def _objection(effect: Effect, hidden: HiddenTests) -> str | None:
     if effect.problem:
         return f"Its fix does not apply: {effect.problem}"
     for path in effect.paths:
-        # Some projects have source in a folder named like tests. The change then touches it too.
-        if f" b/{path}\n" in hidden.patch or (is_test_path(path) and path in effect.elsewhere):
+        if f" b/{path}\n" in hidden.patch or effect.is_test(path):
             return f"Its fix touches the tests: {path}."
     for edit in effect.spans:
         for span in hidden.harmless:

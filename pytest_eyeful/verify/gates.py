@@ -43,7 +43,8 @@ class Gauntlet:
     def run(self, finding: Finding) -> Finding:
         if not (repro := finding.repro):
             return finding
-        self._require_working_commands()
+        if not self._seconds:  # nothing has run yet
+            self._require_working_commands()
         check = replace(finding.verification or Verification(), executed=True)
         try:
             failure = self._fails_on_head(repro)
@@ -104,7 +105,7 @@ class Gauntlet:
             raise _Stopped("fail_to_pass", f"The fix does not apply: {effect.problem}")
         own = effect_of(self._bench, self._change, repro.patch).paths if repro.patch else ()
         for path in effect.paths:
-            if path in own or (is_test_path(path) and path in effect.elsewhere):
+            if path in own or effect.is_test(path):
                 raise _Stopped("fail_to_pass", f"The fix edits the tests: {path}.")
             if path == repro.test.partition("::")[0]:
                 raise _Stopped("fail_to_pass", f"The fix edits the test: {path}.")

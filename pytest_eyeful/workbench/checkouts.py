@@ -128,7 +128,7 @@ def working_copy(change: Change) -> Iterator[tuple[Path, Path]]:
 
 
 def _copy(source: str, destination: str) -> None:
-    """Git keeps one bit of a file's mode, and shutil.copytree takes twice as long to keep more."""
+    """Git keeps one bit of a file's mode, so this spares copytree's calls that keep more."""
     os.mkdir(destination)
     for entry in list(os.scandir(source)):
         target = f"{destination}/{entry.name}"

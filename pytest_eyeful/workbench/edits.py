@@ -53,6 +53,14 @@ def to_patch(change: Change, edits: Iterable[Edit]) -> str:
     return well_formed("".join(line for p in after for line in _diff(p, before[p], after[p])))
 
 
+def usable_patch(change: Change, edits: Iterable[Edit]) -> str | None:
+    """None where the edits change nothing, or do not fit head."""
+    try:
+        return to_patch(change, edits) or None
+    except Unreadable:
+        return None
+
+
 def _diff(path: str, old: str | None, new: str) -> Iterator[str]:
     sides = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old or "", new))
     names = ("/dev/null" if old is None else f"a/{path}\t", f"b/{path}\t")

@@ -7,13 +7,12 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.llm.answers import Sentence
 from pytest_eyeful.llm.endpoint import Endpoint
 from pytest_eyeful.model import Change, Finding
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import clip, well_formed
-from pytest_eyeful.workbench.edits import Edit, ask_git, text_at_head, to_patch
+from pytest_eyeful.workbench.edits import Edit, ask_git, text_at_head, usable_patch
 
 _TURNS = 4
 _LOOKS_A_TURN = 3
@@ -84,11 +83,7 @@ class Inquiry:
 
     def fix(self, finding: Finding) -> str | None:
         """From the finding and the checkout alone: with the diff, it could just undo the change."""
-        edits = self.ask(_FIX, finding, _Fix, None).edits
-        try:
-            return to_patch(self.change, edits) or None
-        except Unreadable:
-            return None
+        return usable_patch(self.change, self.ask(_FIX, finding, _Fix, None).edits)
 
     def _look(self, look: Look) -> tuple[str, str]:
         if look.search:

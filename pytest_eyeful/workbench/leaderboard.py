@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.errors import EyefulError, one_of
 from pytest_eyeful.model import Verdict
 from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.text import one_line
@@ -130,8 +130,7 @@ def file(downloads: Downloads, name: str, revision: str = REVISION) -> Path:
 
 def reviews(downloads: Downloads, model: str) -> dict[tuple[str, str], Judged]:
     """By tool and subject."""
-    if model not in MODELS:
-        raise EyefulError(f"model={model!r} is unknown. Use {' or '.join(map(repr, MODELS))}.")
+    one_of("model", model, *MODELS)
     names = (f"results/{MODELS[model]}/{part}.json" for part in ("candidates", "evaluations"))
     return _reviews(*(file(downloads, name) for name in names))
 

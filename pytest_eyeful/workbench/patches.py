@@ -8,6 +8,7 @@ from pytest_eyeful.text import one_line
 from pytest_eyeful.workbench import Workbench, git
 from pytest_eyeful.workbench.checkouts import working_copy
 from pytest_eyeful.workbench.diffs import old_spans
+from pytest_eyeful.workbench.suites import is_test_path
 
 
 class Effect(Struct, frozen=True):
@@ -21,6 +22,10 @@ class Effect(Struct, frozen=True):
     undoes_all: bool = False
     patch: str = ""
     """As git writes it."""
+
+    def is_test(self, path: str) -> bool:
+        """Some projects have source in a folder named like tests. The change then touches it."""
+        return is_test_path(path) and path in self.elsewhere
 
 
 def effect_of(bench: Workbench, change: Change, patch: str) -> Effect:

@@ -27,7 +27,7 @@ from pytest_eyeful.reviewers.command import Command, left_document
 from pytest_eyeful.reviewers.formats import Reader
 from pytest_eyeful.sandbox.protocol import Job, Outcome
 from pytest_eyeful.workbench import Workbench
-from pytest_eyeful.workbench.edits import Edit, to_patch
+from pytest_eyeful.workbench.edits import Edit, usable_patch
 
 _EXPERTS = {"panel": [], "single": ["generalist"], "fixed": ["correctness", "security"]}
 _STRONGEST_FIRST = ("fix_verified", "reproduced", "pre_existing", "confirmed", "unverified")
@@ -186,7 +186,7 @@ def _finding(comment: _Comment, output: _Output, change: Change) -> Finding:
         comment.path or None,
         comment.line or None,
         severity=comment.severity,
-        fix=_patch(change, verdict.fix or []),
+        fix=usable_patch(change, verdict.fix or []),
         repro=_repro(repro, change) if repro else None,
         verification=check,
     )
@@ -209,15 +209,8 @@ def _gate(verdict: _Verification) -> Gate | None:
 
 
 def _repro(theirs: _Repro, change: Change) -> Repro:
-    patch = _patch(change, [theirs.test] if theirs.test else [])
+    patch = usable_patch(change, [theirs.test] if theirs.test else [])
     return Repro(theirs.run, patch, theirs.fails, theirs.oracle, theirs.quote, theirs.source)
-
-
-def _patch(change: Change, edits: list[Edit]) -> str | None:
-    try:
-        return to_patch(change, edits) or None
-    except Unreadable:
-        return None
 
 
 def _usage(told: _Usage) -> Usage:
