@@ -1,5 +1,4 @@
 import contextlib
-import dataclasses
 import io
 import os
 import shutil
@@ -9,13 +8,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from kit import Project, commit, completion, needs, serving
-
-from pytest_eyeful.llm.meter import Meter
-from pytest_eyeful.llm.tab import open_tab
-from pytest_eyeful.sandbox.native import Native
-from pytest_eyeful.store.cache import Cache
-from pytest_eyeful.workbench import Workbench
+from kit import ROOT, needs
+from kit.projects import Project
+from kit.repositories import commit
+from kit.servers import completion, serving
 
 settings.register_profile(
     "seeded",
@@ -62,14 +58,6 @@ def project(pytester, monkeypatch, shop):
     return Project(pytester, shop)
 
 
-@pytest.fixture
-def bench(tmp_path):
-    (tmp_path / "project").mkdir()
-    cache = Cache(tmp_path / "cache")
-    with open_tab(meter := Meter(cache)):
-        yield Workbench(tmp_path / "project", cache, Native(), meter, (cache.root,), print)
-
-
 @pytest.fixture(scope="session")
 def shared_cache(tmp_path_factory, worker_id):
     """One for all workers, since real subjects are slow to build."""
@@ -78,8 +66,10 @@ def shared_cache(tmp_path_factory, worker_id):
 
 
 @pytest.fixture
-def real_bench(bench, shared_cache):
-    return dataclasses.replace(bench, cache=Cache(shared_cache), answers=(shared_cache,))
+def study(project, shared_cache):
+    shutil.copy(ROOT / "evals/test_study.py", project.path)
+    project.write({"pytest.ini": "[pytest]\neyeful_prices = scripted 2 10"})
+    return lambda *more, **ends: project.run(f"--eyeful-cache={shared_cache}", *more, **ends)
 
 
 @pytest.fixture

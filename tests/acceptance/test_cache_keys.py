@@ -1,0 +1,224 @@
+"""What release 0.1.0 put into cache keys and baselines.
+
+A change to any value here makes users pay for their reviews or verdicts again, or voids their
+baselines. The values are literals, not snapshots, so that `--snapshot-update` cannot change them.
+"""
+
+import hashlib
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from kit import BUG
+from kit.benchmarks import raw
+from kit.projects import LEXICAL
+from kit.repositories import commit, git
+from kit.servers import completion, tool_call
+from ruff import find_ruff_bin
+
+import pytest_eyeful
+
+PACKAGE = Path(pytest_eyeful.__file__).resolve().parent
+
+EVALS = """\
+import pytest
+from pytest_eyeful import datasets, judges, reviewers
+
+@pytest.mark.eyeful({dataset}, [{reviewers}])
+def test_review(subject, reviewer, judge, scorer, {verifier}):
+    scorer.score({verify}(reviewer.review(subject.change)), judge)
+"""
+PROGRAM = """echo '[{"path": "cart.py", "line": 2, "message": "The total ignores the discount"}]'"""
+MINE = "reviewers.Command('mine', ['sh', 'review.sh', '{diff}'])"
+SHOP = "datasets.from_file('shop.json')"
+BY_TESTS = "datasets.from_file('shop.json', score='tests')"
+COMMENTS = "datasets.review_comments('comments.json', cutoff='2025-01-01')"
+ANSWER = {"reason": "", "same_issue": True, "disputed": False, "edits": [], "test": ""}
+TOKEN_CAPS = [1024, 8192]
+
+
+def digest(*parts):
+    text = json.dumps(parts, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def digest_of_program(path):
+    return digest([[".", hashlib.sha256(Path(path).read_bytes()).hexdigest()]])
+
+
+@pytest.fixture(scope="module")
+def subject(tmp_path_factory):
+    repo = tmp_path_factory.mktemp("fixed")
+    base = commit(repo, {"cart.py": "def total(x):\n    return x - 1\n", "test_cart.py": ""})
+    head = commit(repo, {"cart.py": "def total(x):\n    return x\n"})
+    commit(repo, {"test_cart.py": "import cart\ndef test_total(): assert cart.total(1) == 0\n"})
+    return {
+        "id": "s0",
+        "project": "shop",
+        "repo": str(repo),
+        "base": base,
+        "head": head,
+        "title": "Simplify the total",
+        "defects": [{"path": "cart.py", "line": 2, "description": BUG, "category": "bug"}],
+        "tests": {"one": "python -m pytest {test}"},
+        "hidden": {
+            "patch": git(repo, "diff", "HEAD~") + "\n",
+            "command": "python -m pytest",
+            "fail_to_pass": ["test_cart.py::test_total"],
+        },
+    }
+
+
+@pytest.fixture
+def run(project, subject):
+    def run(reviewers=MINE, dataset=SHOP, verified=False, more=""):
+        verifier, verify = ("verifier", "verifier.verify") if verified else ("", "")
+        evals = EVALS.format(dataset=dataset, reviewers=reviewers, verifier=verifier, verify=verify)
+        comments = [raw(1, -9), raw(2, 2), raw(3, 3)]
+        project.write({"shop.json": [subject], "comments.json": comments})
+        project.write({"test_evals.py": evals + more, "review.sh": PROGRAM}).run()
+        return project.records
+
+    return run
+
+
+def versions(record):
+    return {role: identity["version"] for role, identity in record["by"].items()}
+
+
+def reviewer_versions(records):
+    return {record["trial"]["reviewer"]: versions(record)["reviewer"] for record in records}
+
+
+def cached(project, folder):
+    return {path.stem for path in project.path.glob(f".eyeful/cache/{folder}/*.json")}
+
+
+def review_key(record, argv, program, endpoint=None, env=None, read=()):
+    """The released formula. It holds paths and the program's bytes, so it has no literal value."""
+    review = (record["change_id"], record["trial"]["run"], record["review"]["sandbox"], endpoint)
+    version = versions(record)["reviewer"]
+    return digest(*review, version, argv, env or {}, digest_of_program(program), None, read)
+
+
+def test_without_a_model(run):
+    [record] = run(verified=True)
+    assert versions(record) == {
+        "reviewer": "2728090cb83bbdf53671be361b2e4d3b",
+        "verifier": "1",
+        "scorer": "1",
+        "judge": "a0535f0b6032a47e04287cc78f2973b6",
+    }
+    assert (record["change_id"], record["answers_id"]) == (
+        "8280c09fc309dd098e57484683b18b7d",
+        "b53097e52c9562d603972db5892c93f5",
+    )
+
+
+def test_scored_by_tests_with_and_without_a_model(run, request):
+    [record] = run(dataset=BY_TESTS)
+    assert versions(record) == {"reviewer": "2728090cb83bbdf53671be361b2e4d3b", "scorer": "1"}
+    assert (record["change_id"], record["answers_id"]) == (
+        "8280c09fc309dd098e57484683b18b7d",
+        "2785970e70d62b378b2a25760bf1456b",
+    )
+    request.getfixturevalue("model")
+    assert versions(*run(dataset=BY_TESTS))["scorer"] == "1"
+
+
+def test_with_a_model(project, run, model):
+    model.answer = lambda request: completion(ANSWER)
+    [record] = run(verified=True)
+    assert versions(record) == {
+        "reviewer": "e03c290a543117d88ba3049159326c08",
+        "verifier": "545e3096dffec66e80592bb5c4370ef5",
+        "scorer": "1",
+        "judge": "1ef9f7322fabf11cf85850011a9eff52",
+    }
+    # The verifier disputes, fixes and reproduces, and then the judge compares. Order within a
+    # request matters to a model, so the bodies are hashed as they were sent.
+    bodies = [request.body for request in model.requests]
+    assert [digest(json.dumps(body)) for body in bodies] == [
+        "99791ce90e60cb104282778efc788989",
+        "5b970f1c9837e7c4d68fef87d7eee8b2",
+        "b3677a3a4dec6772b23ea7cb10c80f50",
+        "1ec293366561b58e84c531642f9ea0e5",
+    ]
+    asked = ({name: body[name] for name in body if name != "max_tokens"} for body in bodies)
+    keys = {digest(f"{model.url}/v1", [], request, TOKEN_CAPS) for request in asked}
+    assert cached(project, "verdicts") == keys
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+def test_the_name_of_a_commands_cached_review(project, run, request, with_model):
+    endpoint = [f"{request.getfixturevalue('model').url}/v1", []] if with_model else None
+    project.write({"review.py": "print([])", "prompt.txt": "Be brief.", "lib/a.py": ""})
+    argv, env = ["python", "review.py", "{diff}"], {"EFFORT": "high", "MY_KEY": "k"}
+    options = "sources=['lib'], read=['prompt.txt'], ok_exit=(1, 0), timeout=60"
+    options += ", hosts=['127.0.0.1:1'], fields={'message': 'text'}"
+    [record] = run(f"reviewers.Command('mine', {argv}, env={env}, {options})")
+    known = {True: "d9b381dcacb26859d18a17f35e773c3a", False: "54fbc5ae43a6f0c2363994ad7954604e"}
+    assert versions(record)["reviewer"] == known[with_model]
+    key = review_key(record, argv, sys.executable, endpoint, env, ["prompt.txt"])
+    assert cached(project, "reviews") == {key}
+
+
+def test_the_controls_ignore_the_model(project, run, model):
+    controls = "reviewers.every_hunk(), reviewers.most_deleted(), reviewers.ruff()"
+    records = {record["trial"]["reviewer"]: record for record in run(controls, more=LEXICAL)}
+    known = reviewer_versions(records.values())
+    del known["ruff"]  # it holds the bytes of the installed ruff
+    assert known == {
+        "every-hunk": "939f167c1cca9ecaa4009febd3cddecd",
+        "most-deleted": "b62eec43e31dc84ce8568b3cdc9e2959",
+    }
+    start = ["python", str(PACKAGE / "reviewers/programs/controls.py")]
+    more = {"ruff": [find_ruff_bin(), "check", "--select", "F,B,E9,PLE,RUF,SIM,RET"]}
+    assert cached(project, "reviews") == {
+        review_key(record, [*start, name, "{diff}", *more.get(name, [])], sys.executable)
+        for name, record in records.items()
+    }
+
+
+def test_the_reference_reviewers(project, run, model):
+    groups = [{"files": ["cart.py"], "experts": ["tests"]}]
+    model.answer = lambda request: tool_call("finish", findings=[], groups=groups, problems=[])
+    records = run("reviewers.single(), reviewers.fixed(), reviewers.panel()", more=LEXICAL)
+    assert reviewer_versions(records) == {
+        "fixed": "89873751080c36d896d0e43491d0e612",
+        "panel": "41e94e6010fb13f99cfa7a25493a10b6",
+        "single": "a77c859b9cc4d6548b7619a00d597232",
+    }
+    start = ["python", "-I", str(PACKAGE / "reviewers/programs/agent.py")]
+    end = ["{diff}", str(PACKAGE / "reviewers/prompts"), "300000"]
+    endpoint = [f"{model.url}/v1", []]
+    assert cached(project, "reviews") == {
+        review_key(record, [*start, record["trial"]["reviewer"], *end], sys.executable, endpoint)
+        for record in records
+    }
+
+
+def test_retrieval(project, run, request):
+    def key(record, address):
+        return digest(record["change_id"], 1, versions(record)["reviewer"], address)
+
+    retrieval = "reviewers.retrieval(similarity='lexical')"
+    [plain] = run(retrieval, COMMENTS, more=LEXICAL)
+    assert versions(plain) == {
+        "reviewer": "8f4c548a736068584ef9daa66c258d66",
+        "scorer": "1",
+        "judge": "a0535f0b6032a47e04287cc78f2973b6",
+    }
+    assert (plain["change_id"], plain["answers_id"]) == (
+        "c4d822abaa1ea7245c589d346551084d",
+        "0dc027717b4f89e87cc15fe7625684a7",
+    )
+    model = request.getfixturevalue("model")
+    model.answer = lambda request: completion({"concerns": []})
+    [asked] = run(retrieval, COMMENTS, more=LEXICAL)
+    assert versions(asked)["reviewer"] == "de000712950bf00fad3074c59a4361fa"
+    assert [digest(json.dumps(request.body)) for request in model.requests] == [
+        "27218a81de7468093967289e58dd320e"
+    ]
+    assert cached(project, "reviews") == {key(plain, None), key(asked, f"{model.url}/v1")}

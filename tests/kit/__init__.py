@@ -1,0 +1,16 @@
+"""What the tests build with. Only `kit.records` may import the package's internals."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BUG = "The total ignores the discount when the basket is empty"
+
+
+def needs(present, reason):
+    """Skip without it, except in CI, where a skip would be a false green."""
+    if not present:
+        (pytest.fail if os.environ.get("EYEFUL_TEST_EVERYTHING") else pytest.skip)(reason)
+    return present

@@ -1,0 +1,75 @@
+"""SWE-bench Verified. EYEFUL_TEST_IN_FULL=1 checks all 30 tasks, in place of one of each kind."""
+
+import dataclasses
+import json
+import os
+import re
+import sys
+
+import pytest
+from kit.benchmarks import official_report
+from kit.repositories import git
+
+from pytest_eyeful import Finding, Review, datasets
+from pytest_eyeful.datasets.dataset import Sources
+from pytest_eyeful.datasets.swebench import images, tasks
+from pytest_eyeful.sandbox.native import Native
+from pytest_eyeful.scoring.by_tests import ByTests
+from pytest_eyeful.workbench.downloads import Downloads
+from pytest_eyeful.workbench.edits import Edit, to_patch
+from pytest_eyeful.workbench.programs import SHIPPED_ANSWERS
+from pytest_eyeful.workbench.suites import run_tests
+
+SOME = ["pallets__flask-5014", "django__django-16642", "sympy__sympy-23950"]
+RECIPES = json.loads((SHIPPED_ANSWERS / "swe-bench.json").read_text())["tasks"]
+EVERY = [recipe["instance_id"] for recipe in RECIPES]
+TASKS = EVERY if os.environ.get("EYEFUL_TEST_IN_FULL") else SOME
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the tasks pin wheels for 3.11")
+@pytest.mark.parametrize("task", TASKS)
+def test_only_the_reference_fix_resolves_and_the_official_grader_agrees(
+    task, data, real_bench, tmp_path
+):
+    outcomes = []
+
+    class Watched(Native):
+        def run(self, job):
+            outcomes.append(super().run(job))
+            return outcomes[-1]
+
+    bench = dataclasses.replace(real_bench, sandbox=Watched())
+    rows = map(json.loads, (data / "swe-bench-verified/from-sdists.rows.jsonl").open())
+    row = next(row for row in rows if row["instance_id"] == task)
+    entries = datasets.swe_bench().entries(Sources(Downloads(bench.cache, print), ()))
+    assert len(entries) == 30
+    subject = next(entry for entry in entries if entry.id == task).build(bench)
+    change, hidden = subject.change, subject.hidden
+    files = git(change.checkout, "ls-files").split("\n")
+    assert not [name for name in files if re.match("CHANGES|HISTORY|docs/releases", name)]
+    (tmp_path / "tests.patch").write_text(row["test_patch"])
+    git(change.checkout, "apply", "--check", tmp_path / "tests.patch")  # so it was withheld
+
+    [defect] = subject.defects
+    wrong = to_patch(change, [Edit(defect.path, "\n", "\n# No mend.\n")])
+    for fix, resolved in (("", False), (wrong, False), (row["patch"], True)):
+        run = run_tests(bench, change, hidden.command, [fix, hidden.patch])
+        score = ByTests(subject, bench).score(Review((Finding("x", fix=fix),)))
+        assert bool(score.found) == (not run.unmet(hidden)) == resolved, score
+        last = outcomes.pop()
+        report = official_report(row, f"{last.stdout}\n{last.stderr}", last.exit_code, tmp_path)
+        assert report[task]["patch_successfully_applied"]
+        assert report[task]["resolved"] == resolved
+    assert score.grades[0].remark == "merely undo the whole change"
+
+
+def test_every_image_task_of_the_nine_projects_has_its_official_targets(data, bench):
+    chosen = [t for t in tasks.read(Downloads(bench.cache, print)) if t.repo in images.RUNNERS]
+    assert (len(chosen), len({task.repo for task in chosen})) == (412, 9)
+    for task in chosen:
+        suite, command = images.commands_of(task)
+        for added in re.findall(r"--- /dev/null\n\+\+\+ b/(\S+)", task.test_patch):
+            assert added not in (suite.all or "").split()
+        targets = command.removeprefix(suite.one.removesuffix("{test}"))
+        assert f"{targets}\n: '>>>>> End" in task.eval_script
+        assert targets or task.instance_id == "django__django-10097"

@@ -1,0 +1,17 @@
+from kit.manual import blocks
+
+from pytest_eyeful import Change, reviewers
+from pytest_eyeful.datasets.files import read_subjects
+from pytest_eyeful.model import Trial
+from pytest_eyeful.reviewers.formats import Reader
+
+
+def test_json_examples_are_read(bench, tmp_path):
+    findings, recorded = blocks("docs/reviewers.md", "json")
+    assert Reader().read(findings)[0].repro.oracle == "implicit"
+    (tmp_path / "recorded.json").write_text(recorded)
+    reviewer = reviewers.recorded("mine", tmp_path / "recorded.json")
+    trial = Trial("shop", "judge", "mine", "shop-12", 1, "shop", 1, 1)
+    assert reviewer.review(Change(""), trial, bench, Reader()).findings[0].line == 41
+    (tmp_path / "subjects.json").write_text(*blocks("docs/datasets.md", "json"))
+    assert read_subjects(tmp_path / "subjects.json")[0][1].defects[0].end_line == 44
