@@ -2,7 +2,7 @@
 
 
 class EyefulError(Exception):
-    """Something could not be measured. The message names the cause and the mend."""
+    """Something could not be measured. The message names the cause and the fix."""
 
 
 class ReviewLost(EyefulError):

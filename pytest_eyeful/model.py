@@ -1,4 +1,4 @@
-"""The words of the product, as frozen types."""
+"""The product's data, as frozen types."""
 
 from pathlib import Path
 from typing import Literal, Self, get_args
@@ -7,15 +7,14 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 Condition = Literal["none", "read-only", "execution"]
-Gate = Literal[
+Check = Literal[
     "runs", "not_flaky", "fails_as_claimed", "introduced", "fail_to_pass", "pass_to_pass"
 ]
 Oracle = Literal["specified", "implicit", "derived", "human"]
 Status = Literal["scored", "failed", "excluded", "error", "missing"]
-LogFormat = Literal["pytest", "django", "sympy"]
 
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
-GATES: tuple[Gate, ...] = get_args(Gate)
+CHECKS: tuple[Check, ...] = get_args(Check)
 
 
 # What is reviewed
@@ -39,7 +38,8 @@ class Suite(Struct, frozen=True, omit_defaults=True):
 
     one: str | None = None
     all: str | None = None
-    log: LogFormat = "pytest"
+    log: str = "pytest"
+    """The name of its test framework."""
     env: dict[str, str] = {}
     image: str | None = None
     requirements: tuple[str, ...] | None = None
@@ -111,7 +111,7 @@ class Verification(Struct, frozen=True, omit_defaults=True):
     """None where no model read the code."""
     objection: str = ""
     executed: bool = False
-    stopped_at: Gate | None = None
+    stopped_at: Check | None = None
     output: str = ""
     oracle: Oracle | None = None
     blocking: bool = False
@@ -129,7 +129,7 @@ class Verification(Struct, frozen=True, omit_defaults=True):
     def keeps(self, condition: Condition) -> bool:
         if condition != "execution" or not self.executed:
             return condition == "none" or not self.disputed
-        # A test that showed nothing is the last word, unless a model vouches for the finding.
+        # A finding that its test did not reproduce is dropped, unless a model agreed with it.
         return self.reproduced or (self.disputed is False and self.stopped_at != "introduced")
 
 
@@ -232,7 +232,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
 
 
 class Grade(Struct, frozen=True, omit_defaults=True):
-    """The scorer's word on one finding."""
+    """How the scorer rated one finding."""
 
     valid: bool
     defects: tuple[int, ...] = ()

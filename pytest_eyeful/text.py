@@ -16,7 +16,7 @@ _LINES = re.compile(r"[Ll]?(\d{1,9})(?:[.,]0{1,2})?(?:\s*[-–]\s*[Ll]?(\d{1,9})
 _MOST_BROKEN_VALUES = 1000
 
 
-def inert(text: str) -> str:
+def escape_controls(text: str) -> str:
     """`text` with terminal escapes spelled out and CI workflow commands defused."""
     text = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
     return re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", text).replace("##[", "## [")
@@ -24,7 +24,7 @@ def inert(text: str) -> str:
 
 def one_line(text: str, limit: int = 200) -> str:
     """The start of `text` as one inert line."""
-    line = inert(" ".join(text.split()))
+    line = escape_controls(" ".join(text.split()))
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
@@ -106,3 +106,8 @@ def embedded_json(text: str) -> Iterator[Embedded]:
         except (RecursionError, ValueError):
             raise Unreadable("its JSON is nested too deeply, or holds a huge number") from None
         yield Embedded(value, found.start(), position)
+
+
+def subject_id(name: str) -> str:
+    """A pull request's URL stands for the subject OWNER/REPO/pull/N."""
+    return name.removeprefix("https://github.com/")

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.text import inert
+from pytest_eyeful.text import escape_controls
 
 COMMANDS = {
     "init": "write an eval file and a GitHub Actions workflow",
@@ -37,10 +37,10 @@ def main() -> int:
     try:
         return int(arguments.run(arguments) or 0)
     except EyefulError as error:
-        print(f"pytest-eyeful: {inert(str(error))}", file=sys.stderr)
+        print(f"pytest-eyeful: {escape_controls(str(error))}", file=sys.stderr)
         return 1
     except OSError as error:
-        place = inert(str(error.filename or "output"))
+        place = escape_controls(str(error.filename or "output"))
         print(f"pytest-eyeful: {place}: {error.strerror}.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pytest_eyeful.cli.common import LATEST, say
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.stats.soundness import ALLOWANCE
+from pytest_eyeful.stats.preconditions import ALLOWANCE
 from pytest_eyeful.store import baselines
 from pytest_eyeful.store.batches import gaps, merge
 from pytest_eyeful.text import count
@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> None:
         if lost[name] > ALLOWANCE * planned:
             raise EyefulError(
                 f"{lost[name]} of {name}'s {count(planned, 'review')} failed or were excluded, so "
-                "no gate would accept this baseline. Mend that, or leave it out with -k."
+                "no gate would accept this baseline. Fix that, or leave it out with -k."
             )
     kept = baselines.save(arguments.file, records)
     others = f", and kept {count(kept, 'earlier one')}" if kept else ""

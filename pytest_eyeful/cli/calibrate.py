@@ -5,37 +5,28 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from pytest_eyeful import judges
+from pytest_eyeful.benchmarks.calibration import Decision, Thresholds, decide, kappa, worst
+from pytest_eyeful.benchmarks.code_review_bench.labels import published
 from pytest_eyeful.cli.common import add_cache_option, progress, say
-from pytest_eyeful.errors import EyefulError, Unreadable
-from pytest_eyeful.judges import labels as labelled
-from pytest_eyeful.judges.labels import Label
-from pytest_eyeful.llm.endpoint import for_judge
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.meter import Meter
-from pytest_eyeful.llm.tab import open_tab
-from pytest_eyeful.model import Finding, Verdict
+from pytest_eyeful.llm.usage_log import track_usage
 from pytest_eyeful.report import terminal, words
 from pytest_eyeful.report.tables import Table
-from pytest_eyeful.scoring.by_judge import Judge, ask
-from pytest_eyeful.stats.agreement import confusion, kappa
-from pytest_eyeful.stats.resampling import Interval
+from pytest_eyeful.scoring.judges import labels as labelled
+from pytest_eyeful.scoring.judges.labels import Label
+from pytest_eyeful.scoring.protocol import Judge
+from pytest_eyeful.similarity import measures as similarities
+from pytest_eyeful.stats.agreement import confusion
 from pytest_eyeful.store.cache import Cache
+from pytest_eyeful.store.downloads import Downloads
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import count, one_line
-from pytest_eyeful.workbench import similarity as similarities
-from pytest_eyeful.workbench.downloads import Downloads
 
-_GRID = [step / 100 for step in range(100)]
 _WORST = 3
-
-
-class _Decision(NamedTuple):
-    label: Label
-    finding: Finding | None
-    """The one that the judge matched, or else the one that it should have."""
-    verdict: Verdict
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -56,20 +47,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    name = arguments.judge or ("model" if for_judge() else "lexical")
+    name = arguments.judge or ("model" if Endpoints().judge else "lexical")
     judge, cache = _judge(name, arguments), Cache(arguments.cache.resolve())
     if arguments.pairs:
         labels = labelled.from_file(arguments.pairs)
     else:
-        labels = labelled.published(Downloads(cache, progress))
+        labels = published(Downloads(cache, progress))
     tuning, held_out = ([each for each in labels if each.for_tuning == half] for half in (1, 0))
     if not all(any(each.match for each in half) for half in (tuning, held_out)):
         raise EyefulError("Too few pairs: each half of the groups needs a match. Label more.")
     if arguments.limit is not None and arguments.limit < 2:
         raise EyefulError("--limit must be 2 or more.")
     sample = sorted(held_out, key=lambda label: digest(label))[: arguments.limit]
-    with open_tab(Meter(cache)):
-        decisions = list(_decide(judge, sample))
+    with track_usage(Meter(cache)):
+        decisions = list(decide(judge, _with_progress(judge, sample)))
         blocks = [
             *_agreement(name, decisions, len(sample)),
             *_thresholds(arguments.similarity, tuning, held_out),
@@ -96,38 +87,24 @@ def _judge(name: str, arguments: Namespace) -> Judge:
     return judge
 
 
-def _decide(judge: Judge, labels: Sequence[Label]) -> Iterator[_Decision]:
-    """A label on which the judge gives no usable answer is left out, and counted."""
+def _with_progress(judge: Judge, labels: Sequence[Label]) -> Iterator[Label]:
     for number, label in enumerate(labels):
         if number % 100 == 0 and isinstance(judge, judges.Model):
             progress(f"judging label {number + 1:,} of {len(labels):,}")
-        try:
-            verdicts = {each: ask(judge, each, [label.defect])[0] for each in label.findings}
-        except Unreadable:
-            continue
-        matches = [finding for finding, verdict in verdicts.items() if verdict.match]
-        best = max(matches, key=lambda finding: verdicts[finding].strength, default=label.match)
-        yield _Decision(label, best, verdicts[best] if best else Verdict(False))
+        yield label
 
 
-def _kappa(decided: Sequence[tuple[Label, bool]]) -> Interval:
-    groups: dict[str, list[tuple[bool, bool]]] = {}
-    for label, found in decided:
-        groups.setdefault(label.group, []).append((found, bool(label.match)))
-    return kappa(confusion(groups[name]) for name in sorted(groups))
-
-
-def _agreement(name: str, decisions: list[_Decision], asked: int) -> Iterator[list[str]]:
+def _agreement(name: str, decisions: list[Decision], asked: int) -> Iterator[list[str]]:
     labels = [each.label for each in decisions]
-    ours = _kappa([(each.label, each.verdict.match) for each in decisions])
+    ours = kappa([(each.label, each.verdict.match) for each in decisions])
     groups = count(len({label.group for label in labels}), "held-out group")
     said = f"The judge {name}: κ {words.amount(ours, '.2f')} on {count(len(labels), 'label')}"
     said += f" of {groups}."
     if asked > len(labels):
         said += f" It gave no usable answer on {asked - len(labels)} more."
     if name != "lexical":
-        free = _decide(judges.Lexical(), labels)
-        lexical = _kappa([(each.label, each.verdict.match) for each in free])
+        free = decide(judges.Lexical(), labels)
+        lexical = kappa([(each.label, each.verdict.match) for each in free])
         better = (ours.value or 0) > (lexical.value or 0)
         said += f" The lexical judge, which is free, has {words.amount(lexical, '.2f')} on them"
         said += "." if better else ", so this judge adds nothing."
@@ -141,50 +118,25 @@ def _agreement(name: str, decisions: list[_Decision], asked: int) -> Iterator[li
 
 
 def _thresholds(name: str, tuning: list[Label], held_out: list[Label]) -> Iterator[list[str]]:
-    measure = similarities.named(name)
-    alike = {
-        label: measure.to_each(label.defect.description, [f.message for f in label.findings])
-        for label in (*tuning, *held_out)
-    }
-
-    def kept(labels: list[Label], floor: float) -> float:
-        matches = [alike[x][x.findings.index(x.match)] for x in labels if x.match]
-        return sum(each >= floor for each in matches) / len(matches)
-
-    def saved(labels: list[Label], floor: float) -> float:
-        calls = [each for label in labels for each in alike[label]]
-        return sum(each < floor for each in calls) / len(calls)
-
-    def alone(labels: list[Label], threshold: float) -> list[tuple[Label, bool]]:
-        return [(label, max(alike[label], default=-1) >= threshold) for label in labels]
-
-    def tuned(threshold: float) -> float:
-        decided = ((found, bool(label.match)) for label, found in alone(tuning, threshold))
-        return kappa([confusion(decided)]).value or 0
-
-    floor = max((each for each in _GRID if kept(tuning, each) == 1), default=0)
-    threshold = max(_GRID, key=tuned)
+    tuned, held = (Thresholds(similarities.named(name), half) for half in (tuning, held_out))
+    floor, threshold = tuned.highest_safe_floor(), tuned.best_threshold()
     rows = [
-        [f"{each:.2f}", f"{kept(held_out, each):.1%}", f"{saved(held_out, each):.1%}"]
+        [f"{each:.2f}", f"{held.matches_kept(each):.1%}", f"{held.calls_saved(each):.1%}"]
         for each in sorted({floor, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5})
     ]
     notes = [
         f"On the other groups, {floor:.2f} is the highest floor that keeps every match, "
         f"and {threshold:.2f} is the best threshold with no model. Held out, that threshold has "
-        f"κ {words.amount(_kappa(alone(held_out, threshold)), '.2f')}."
+        f"κ {words.amount(kappa(held.decided(threshold)), '.2f')}."
     ]
     title = f"Floors of {name} similarity, on all {count(len(held_out), 'held-out label')}"
     yield terminal.table(Table(title, ["floor", "matches kept", "calls saved"], rows, notes))
 
 
-def _worst(decisions: list[_Decision]) -> Iterator[list[str]]:
+def _worst(decisions: list[Decision]) -> Iterator[list[str]]:
     """The matches that the judge was surest of, and the misses that it thought least alike."""
     for match, title in ((True, "Judged the same"), (False, "Judged different")):
-        wrong = [d for d in decisions if d.verdict.match == match != bool(d.label.match)]
-        wrong.sort(key=lambda decision: decision.verdict.strength, reverse=match)
-        distinct = {decision.label.defect: decision for decision in reversed(wrong)}
-        shown = [decision for decision in wrong if distinct[decision.label.defect] is decision]
-        for label, finding, verdict in shown[:_WORST]:
+        for label, finding, verdict in worst(decisions, match)[:_WORST]:
             parts = (label.defect.description, finding.message if finding else "", verdict.reason)
             lines = (
                 line

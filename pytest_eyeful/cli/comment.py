@@ -44,8 +44,8 @@ def run(arguments: Namespace) -> None:
         if refusal.status != 403:
             raise
         if not _has_read_only_token(event, repo):
-            mend = "Give the job `permissions: pull-requests: write`."
-            raise EyefulError(f"{refusal} {mend}") from None
+            fix = "Give the job `permissions: pull-requests: write`."
+            raise EyefulError(f"{refusal} {fix}") from None
         say("A fork's token is read-only, so nothing was posted. The job's summary has the report.")
     return None
 

@@ -4,18 +4,18 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
-from pytest_eyeful.text import inert
+from pytest_eyeful.text import escape_controls
 
 LATEST = Path(".eyeful/latest")
 CACHE = Path(".eyeful/cache")
 
 
 def say(text: str) -> None:
-    print(inert(text), flush=True)
+    print(escape_controls(text), flush=True)
 
 
 def progress(text: str) -> None:
-    print(inert(text), file=sys.stderr, flush=True)
+    print(escape_controls(text), file=sys.stderr, flush=True)
 
 
 def add_cache_option(parser: ArgumentParser) -> None:

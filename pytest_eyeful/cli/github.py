@@ -9,10 +9,8 @@ import httpx
 
 from pytest_eyeful.cli.common import progress
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.llm.http import retry_after, shared_client
+from pytest_eyeful.net import Transient, retry_after, shared_client, with_retries
 from pytest_eyeful.text import one_line
-
-_TRIES = 5
 
 
 class Refused(EyefulError):
@@ -47,9 +45,8 @@ class GitHub:
     def _send(self, method: str, url: str, body: object = None) -> httpx.Response:
         headers = {"accept": "application/vnd.github+json", "x-github-api-version": "2022-11-28"}
         headers |= {"authorization": f"Bearer {self.token}"} if self.token else {}
-        for attempt in range(_TRIES):
-            # A POST that failed midway may have posted, so only a refusal of one is repeated.
-            wait = None if method == "POST" else 2.0**attempt / 2
+
+        def attempt(earlier_tries: int) -> httpx.Response:
             try:
                 response = shared_client().request(
                     method, url, json=body, headers=headers, timeout=30, follow_redirects=True
@@ -61,14 +58,20 @@ class GitHub:
                     return response
                 problem = _refusal(response)
                 if response.status_code < 500:
-                    wait = _rate_limit_wait(response, attempt)
-            if wait is None or attempt == _TRIES - 1:
-                break
-            if wait > self._longest_wait:
-                raise EyefulError(f"GitHub's rate limit lifts in {wait:.0f} s. Run again then.")
-            progress(f"{problem} Trying again in {wait:.0f} s.")
-            time.sleep(wait)
-        raise problem
+                    raise self._rate_limit(response, problem, earlier_tries) or problem
+            # A POST that failed midway may have posted, so it is not repeated.
+            raise problem if method == "POST" else Transient(problem)
+
+        return with_retries(attempt, first_wait=0.5, longest_wait=self._longest_wait, say=progress)
+
+    def _rate_limit(
+        self, response: httpx.Response, problem: EyefulError, earlier_tries: int
+    ) -> Transient | None:
+        if (wait := _rate_limit_wait(response, earlier_tries)) is None:
+            return None
+        if wait > self._longest_wait:
+            problem = EyefulError(f"GitHub's rate limit lifts in {wait:.0f} s. Run again then.")
+        return Transient(problem, wait)
 
 
 def _decoded(response: httpx.Response) -> Any:
@@ -83,8 +86,8 @@ def _refusal(response: httpx.Response) -> EyefulError:
     said += one_line(response.text)
     if _rate_limit_wait(response, 0) is not None:
         return EyefulError(said)
-    mends = {401: " Check GITHUB_TOKEN.", 404: " Check the name, and the token's access."}
-    return Refused(response.status_code, said + mends.get(response.status_code, ""))
+    fixes = {401: " Check GITHUB_TOKEN.", 404: " Check the name, and the token's access."}
+    return Refused(response.status_code, said + fixes.get(response.status_code, ""))
 
 
 def _rate_limit_wait(response: httpx.Response, attempt: int) -> float | None:

@@ -8,6 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from pytest_eyeful.benchmarks.review_comments import comments
+from pytest_eyeful.benchmarks.review_comments.comments import Comment, CommentFilter
 from pytest_eyeful.cli.common import add_cache_option, progress, say
 from pytest_eyeful.cli.github import GitHub, Refused
 from pytest_eyeful.errors import EyefulError
@@ -15,8 +17,6 @@ from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.store.tables import as_row
 from pytest_eyeful.text import count
-from pytest_eyeful.workbench import comments
-from pytest_eyeful.workbench.comments import Comment, Sieve
 
 _LONGEST_WAIT = 3700
 """GitHub's limits lift every hour."""
@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    out, sieve = arguments.out, Sieve(arguments.drop_login, arguments.drop_body)
+    out, comment_filter = arguments.out, CommentFilter(arguments.drop_login, arguments.drop_body)
     if out.suffix != ".jsonl":
         raise EyefulError(f"{out} will hold JSON Lines. Give it the suffix .jsonl.")
     for name in arguments.repositories:
@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> None:
             fetched = _with_authors(github, cache, name, _comments(github, cache, name))
         except EyefulError as error:
             raise EyefulError(f"{error} What was fetched is cached: run again to resume.") from None
-        kept, dropped = sieve.sift(fetched)
+        kept, dropped = comment_filter.split(fetched)
         known = {(each.repository, each.id) for each in fetched}
         held = [each for each in held if (each.repository, each.id) not in known] + kept
         comments.write(out, held)

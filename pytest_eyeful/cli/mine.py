@@ -9,18 +9,19 @@ from typing import Any
 import msgspec
 
 from pytest_eyeful.cli.common import add_cache_option, progress, say
-from pytest_eyeful.datasets.mining import Miner, candidates
+from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Unreadable
 from pytest_eyeful.llm.meter import Meter
+from pytest_eyeful.repo import remotes
 from pytest_eyeful.sandbox.choice import choose
 from pytest_eyeful.store import dates
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.files import FORMAT, write_whole
 from pytest_eyeful.store.tables import read_rows
+from pytest_eyeful.subjects.mining import candidates
+from pytest_eyeful.subjects.mining.miner import Miner
+from pytest_eyeful.testruns.runners.pytest import COMMAND
 from pytest_eyeful.text import count, one_line
-from pytest_eyeful.workbench import Workbench, remotes
-
-_PYTEST = "python -m pytest -p no:cacheprovider {test}"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--limit", type=int, metavar="N", help="stop once the file has N subjects")
     parser.add_argument("--mix", type=int, default=0, metavar="N", help="harmless edits to add")
     parser.add_argument("--features", action="store_true", help="keep new features and names too")
-    parser.add_argument("--test", default=_PYTEST, metavar="COMMAND", help=f"default: {_PYTEST}")
+    parser.add_argument("--test", default=COMMAND, metavar="COMMAND", help=f"default: {COMMAND}")
     parser.add_argument("--sandbox", default="auto", choices=("auto", "native", "docker", "none"))
     add_cache_option(parser)
 
@@ -49,8 +50,8 @@ def run(arguments: Namespace) -> int:
     rows = [row.fields for row in read_rows(out, ())] if out.exists() else []
     cache = Cache(arguments.cache.resolve())
     hidden = (repository / ".git", cache.root, out.resolve())
-    bench = Workbench(repository, cache, choose(arguments.sandbox), Meter(cache), hidden, progress)
-    miner = Miner(bench, arguments.test, max(arguments.mix, 0), arguments.features)
+    context = Context(repository, cache, choose(arguments.sandbox), Meter(cache), hidden, progress)
+    miner = Miner(context, arguments.test, max(arguments.mix, 0), arguments.features)
     found, dropped = candidates.find(repository, since)
     for number, candidate in enumerate(found, start=1):
         if arguments.limit is not None and len(rows) >= arguments.limit:
@@ -59,9 +60,7 @@ def run(arguments: Namespace) -> int:
         progress(f"[{number}/{len(found)}] {candidate.commit[:10]} {one_line(candidate.title, 55)}")
         outcome = miner.examine(candidate)
         if not outcome.subject:
-            progress(
-                f"  dropped: {outcome.dropped}" + f"\n  {outcome.detail}" * bool(outcome.detail)
-            )
+            progress(f"  dropped: {outcome.dropped}\n  {outcome.detail}".rstrip())
             dropped[outcome.dropped] += 1
         elif outcome.subject.id not in (row.get("id") for row in rows):
             place = {"repo": os.path.relpath(repository, out.resolve().parent)}

@@ -1,11 +1,11 @@
 """Subjects to review."""
 
-from pytest_eyeful.datasets.codereviewbench import code_review_bench
-from pytest_eyeful.datasets.files import from_file
-from pytest_eyeful.datasets.history import review_comments
-from pytest_eyeful.datasets.releases import regressions
-from pytest_eyeful.datasets.reviewbench import review_bench
-from pytest_eyeful.datasets.swebench import swe_bench
+from pytest_eyeful.benchmarks.code_review_bench.dataset import code_review_bench
+from pytest_eyeful.benchmarks.from_file import from_file
+from pytest_eyeful.benchmarks.regressions.dataset import regressions
+from pytest_eyeful.benchmarks.review_bench.dataset import review_bench
+from pytest_eyeful.benchmarks.review_comments.dataset import review_comments
+from pytest_eyeful.benchmarks.swe_bench.dataset import swe_bench
 
 __all__ = [
     "code_review_bench",

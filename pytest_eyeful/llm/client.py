@@ -15,17 +15,16 @@ from filelock import Timeout
 
 from pytest_eyeful.errors import EyefulError, Halt, Unreadable
 from pytest_eyeful.llm.answers import content_of, parse, schema_of
-from pytest_eyeful.llm.endpoint import Endpoint, redact
-from pytest_eyeful.llm.http import quota_is_spent, retry_after, shared_client
+from pytest_eyeful.llm.endpoint import Endpoint, quota_is_spent, redact
 from pytest_eyeful.llm.meter import Meter, usage_of
-from pytest_eyeful.llm.tab import current_tab
+from pytest_eyeful.llm.usage_log import current_log
 from pytest_eyeful.model import Spend
+from pytest_eyeful.net import Transient, retry_after, shared_client, with_retries
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import one_line, well_formed
 
 T = TypeVar("T")
 
-_TRIES = 5
 _LONGEST_WAIT = 120
 _TOKEN_CAPS = (1024, 8192)  # the second leaves room for a model that thinks aloud
 _OPTIONAL = {
@@ -51,7 +50,7 @@ class Client:
         self, instructions: str, question: str, kind: type[T], *, anew: bool = False
     ) -> tuple[T, Reply]:
         """`anew` neither reads nor fills the cache."""
-        tab = current_tab()
+        log = current_log()
         schema = schema_of(kind)
         shape = f"Reply with one JSON object of this schema:\n{json.dumps(schema)}"
         request = {
@@ -68,47 +67,46 @@ class Client:
         }
         key = digest(self.endpoint.base_url, sorted(self.endpoint.headers), request, _TOKEN_CAPS)
         call = functools.partial(self._ask, request, kind)
-        reply = call() if anew else tab.meter.cache.remember("verdicts", key, Reply, call)
-        tab.calls[key] = reply.spend
+        reply = call() if anew else log.meter.cache.remember("verdicts", key, Reply, call)
+        log.calls[key] = reply.spend
         return parse(reply.text, kind), reply
 
     def post(self, route: str, request: dict[str, Any]) -> tuple[dict[str, Any], Spend, list[str]]:
         """One metered call, repeated through passing faults."""
-        meter, refused = current_tab().meter, _refused.setdefault(self._address, set())
-        failures = 0
-        while True:
-            meter.admit(request["model"])
-            try:
-                with _slot(meter):
-                    started = time.monotonic()
-                    response = shared_client().post(
-                        self.endpoint.url(route),
-                        content=json.dumps(_without(request, refused)),
-                        headers={"content-type": "application/json"}
-                        | self.endpoint.credentials(route),
-                        timeout=self.timeout,
-                    )
-                if response.is_success:
-                    body = dict(response.json())
-                    if not body.get("error"):
-                        break
-                if setting := _refused_setting(response, set(request) - refused):
-                    refused.add(setting)
-                    continue
-                problem, wait = self._diagnose(response)
-            except (httpx.HTTPError, httpx.InvalidURL, ValueError, TypeError) as error:
-                problem, wait = (
-                    EyefulError(f"{self._who} gave no answer: {self._tell(error)}."),
-                    None,
-                )
-            failures += 1
-            if failures == _TRIES or (wait or 0) > _LONGEST_WAIT:
-                raise problem
-            time.sleep(2**failures / 8 if wait is None else wait)
+        meter, refused = current_log().meter, _refused.setdefault(self._address, set())
+        body, seconds = with_retries(
+            lambda _: self._send(route, request, meter, refused),
+            first_wait=0.25,
+            longest_wait=_LONGEST_WAIT,
+        )
         usage = usage_of(request["model"], body.get("usage") or {})
         meter.charge(usage)
-        spend = Spend(round(time.monotonic() - started, 3), (usage,))
-        return body, spend, sorted(refused & set(request))
+        return body, Spend(seconds, (usage,)), sorted(refused & set(request))
+
+    def _send(
+        self, route: str, request: dict[str, Any], meter: Meter, refused: set[str]
+    ) -> tuple[dict[str, Any], float]:
+        """The answer and its seconds. Settings that the endpoint refuses are added to `refused`."""
+        meter.admit(request["model"])
+        try:
+            with _slot(meter):
+                started = time.monotonic()
+                response = shared_client().post(
+                    self.endpoint.url(route),
+                    content=json.dumps(_without(request, refused)),
+                    headers={"content-type": "application/json"} | self.endpoint.credentials(route),
+                    timeout=self.timeout,
+                )
+            if response.is_success and not (body := dict(response.json())).get("error"):
+                return body, round(time.monotonic() - started, 3)
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError, TypeError) as error:
+            raise Transient(
+                EyefulError(f"{self._who} gave no answer: {self._tell(error)}.")
+            ) from None
+        if setting := _refused_setting(response, set(request) - refused):
+            refused.add(setting)
+            return self._send(route, request, meter, refused)
+        raise self._failure(response)
 
     def _ask(self, request: dict[str, Any], kind: type[T]) -> Reply:
         spent = Spend()
@@ -122,23 +120,22 @@ class Client:
                 problem = error
             else:
                 return Reply(text, spent, refused)
-        current_tab().calls[digest(request, "failed")] = spent
+        current_log().calls[digest(request, "failed")] = spent
         raise Unreadable(f"{self._who} gave no usable answer: {problem}.")
 
-    def _diagnose(self, response: httpx.Response) -> tuple[EyefulError, float | None]:
-        """The error for when retries run out, and the wait. Raises where no retry can help."""
+    def _failure(self, response: httpx.Response) -> EyefulError | Transient:
         status = response.status_code
         said = f"{self._who} answered {status}: {self._tell(response.text)}"
         resume = "Run again later: finished reviews and verdicts are cached."
         if quota_is_spent(status, response.text):
-            raise Halt(f"{said} Its quota is spent. {resume}")
+            return Halt(f"{said} Its quota is spent. {resume}")
         if status in (401, 403, 404):
-            raise Halt(f"{said} Check its name, address and key, with `pytest-eyeful doctor`.")
+            return Halt(f"{said} Check its name, address and key, with `pytest-eyeful doctor`.")
         if status == 429:
-            return Halt(f"{said} {resume}"), retry_after(response)
+            return Transient(Halt(f"{said} {resume}"), retry_after(response))
         if 300 <= status < 500 and status not in (408, 409):
-            raise EyefulError(said)
-        return EyefulError(said), retry_after(response)
+            return EyefulError(said)
+        return Transient(EyefulError(said), retry_after(response))
 
     @property
     def _address(self) -> tuple[str, str]:

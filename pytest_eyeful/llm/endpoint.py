@@ -1,5 +1,6 @@
 """Which model to call. Only EYEFUL_* variables are read, so that nobody spends by accident."""
 
+import functools
 import json
 import os
 from dataclasses import dataclass, field
@@ -36,12 +37,18 @@ class Endpoint:
         return {"authorization": f"Bearer {self.api_key}", **self.headers}
 
 
-def for_reviewers() -> Endpoint | None:
-    return _read("EYEFUL_", None)
+class Endpoints:
+    """The models that the environment names. Each is read once, when it is first needed."""
 
+    @functools.cached_property
+    def reviewers(self) -> Endpoint | None:
+        """For reviewers and the verifier."""
+        return _read("EYEFUL_", None)
 
-def for_judge() -> Endpoint | None:
-    return _read("EYEFUL_JUDGE_", "EYEFUL_")
+    @functools.cached_property
+    def judge(self) -> Endpoint | None:
+        """For judges and scorers."""
+        return _read("EYEFUL_JUDGE_", "EYEFUL_")
 
 
 def required(endpoint: Endpoint | None, who: str) -> Endpoint:
@@ -75,6 +82,11 @@ def _read(prefix: str, fallback: str | None) -> Endpoint | None:
     if not all(secret.isascii() and secret.isprintable() for secret in endpoint.secrets):
         raise Halt(f"{prefix}API_KEY and {prefix}HEADERS must be one line of ASCII each.")
     return endpoint
+
+
+def quota_is_spent(status: int, body: str) -> bool:
+    signs = ("insufficient_quota", "credit balance", "per day", "per-day", "perday", "daily")
+    return status == 402 or (status in (400, 429) and any(s in body.lower() for s in signs))
 
 
 def redact(text: str, secrets: list[str]) -> str:

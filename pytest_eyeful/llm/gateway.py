@@ -1,4 +1,7 @@
-"""A reviewer's only way out. It holds the key, and lives for one attempt at one review."""
+"""Local proxy between a sandboxed reviewer and the model.
+
+It adds the API key and records usage. Each attempt at a review starts its own.
+"""
 
 import contextlib
 import secrets
@@ -12,19 +15,21 @@ from typing import Self
 
 from pytest_eyeful.llm.endpoint import Endpoint
 from pytest_eyeful.llm.meter import Meter
-from pytest_eyeful.llm.relay import Relay, Visit
+from pytest_eyeful.llm.relay import GatewaySession, Relay
 
 _DRAIN_SECONDS = 30
 
 
 class Gateway:
     def __init__(self, endpoint: Endpoint | None, meter: Meter, hosts: Sequence[str]) -> None:
-        self.visit = Visit(endpoint, meter, tuple(hosts), f"eyeful-{secrets.token_hex(16)}")
+        self.session = GatewaySession(
+            endpoint, meter, tuple(hosts), f"eyeful-{secrets.token_hex(16)}"
+        )
         self._calls: list[threading.Thread] = []
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="eyeful-door-"))
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="eyeful-gateway-"))
             self.socket = Path(folder, "socket")
             by_port = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
             by_file = stack.enter_context(socket.socket(socket.AF_UNIX))
@@ -32,37 +37,37 @@ class Gateway:
             by_file.listen()
             self.port: int = by_port.getsockname()[1]
             closing, self._close = map(stack.enter_context, socket.socketpair())
-            self._porter = threading.Thread(
-                target=self._admit, args=(closing, by_port, by_file), daemon=True
+            self._acceptor = threading.Thread(
+                target=self._accept, args=(closing, by_port, by_file), daemon=True
             )
-            self._porter.start()
+            self._acceptor.start()
             self._resources = stack.pop_all()
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
         with self._resources:
             self._close.close()
-            self._porter.join()
+            self._acceptor.join()
         # A call that the reviewer abandoned is still paid for, so wait for its usage.
         for call in self._calls if kind is None else ():
             call.join(_DRAIN_SECONDS)
 
     def environment(self) -> dict[str, str]:
         """The variables that the usual clients read."""
-        visit, address = self.visit, f"http://127.0.0.1:{self.port}"
+        session, address = self.session, f"http://127.0.0.1:{self.port}"
         env: dict[str, str] = {}
-        if visit.endpoint:
+        if session.endpoint:
             urls = ("OPENAI_BASE_URL", "OPENAI_API_BASE", "EYEFUL_BASE_URL")
             keys = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "EYEFUL_API_KEY")
-            env |= dict.fromkeys(urls, f"{address}/v1") | dict.fromkeys(keys, visit.token)
-            env |= {"ANTHROPIC_BASE_URL": address, "EYEFUL_MODEL": visit.endpoint.model}
-        if visit.hosts:
-            proxy = f"http://eyeful:{visit.token}@127.0.0.1:{self.port}"
+            env |= dict.fromkeys(urls, f"{address}/v1") | dict.fromkeys(keys, session.token)
+            env |= {"ANTHROPIC_BASE_URL": address, "EYEFUL_MODEL": session.endpoint.model}
+        if session.hosts:
+            proxy = f"http://eyeful:{session.token}@127.0.0.1:{self.port}"
             env |= dict.fromkeys(("HTTPS_PROXY", "https_proxy"), proxy)
             env |= {"NODE_USE_ENV_PROXY": "1"}
         return env
 
-    def _admit(self, closing: socket.socket, *listeners: socket.socket) -> None:
+    def _accept(self, closing: socket.socket, *listeners: socket.socket) -> None:
         with selectors.PollSelector() as waiting:
             for each in (closing, *listeners):
                 waiting.register(each, selectors.EVENT_READ, each)
@@ -73,4 +78,4 @@ class Gateway:
 
     def _serve(self, connection: socket.socket, _address: object) -> None:
         with connection, contextlib.suppress(OSError):
-            Relay(connection, self.visit)
+            Relay(connection, self.session)

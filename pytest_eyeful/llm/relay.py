@@ -15,13 +15,13 @@ import httpx
 from msgspec import Struct
 
 from pytest_eyeful.errors import EyefulError, Halt
-from pytest_eyeful.llm.endpoint import Endpoint, redact
-from pytest_eyeful.llm.http import quota_is_spent, shared_client
+from pytest_eyeful.llm.endpoint import Endpoint, quota_is_spent, redact
 from pytest_eyeful.llm.meter import Meter, usage_of
 from pytest_eyeful.model import Usage
+from pytest_eyeful.net import shared_client
 from pytest_eyeful.text import one_line
 
-# The key may open files, batches and billing too. Those stay shut.
+# The key may also give access to files, batches and billing, so only these routes are passed on.
 _METERED = ("chat/completions", "completions", "responses", "messages", "embeddings")
 _FREE = ("models", "messages/count_tokens")
 _SENT_ON = ("accept", "user-agent", "anthropic-version", "anthropic-beta", "openai-beta")
@@ -41,7 +41,7 @@ class Call(Struct, frozen=True):
 
 
 @dataclass
-class Visit:
+class GatewaySession:
     """What one review may do at the gateway, and what it did."""
 
     endpoint: Endpoint | None
@@ -53,8 +53,12 @@ class Visit:
     trouble: EyefulError | None = None
     """Why the last call failed, where the reviewer is not to blame."""
 
+    @property
+    def secrets(self) -> list[str]:
+        return [self.token, *(self.endpoint.secrets if self.endpoint else ())]
+
     def redact(self, text: str) -> str:
-        return redact(text, [self.token, *(self.endpoint.secrets if self.endpoint else ())])
+        return redact(text, self.secrets)
 
     @property
     def refusal(self) -> str | None:
@@ -71,37 +75,39 @@ class Visit:
 class Relay(BaseHTTPRequestHandler):
     timeout = 600
 
-    def __init__(self, connection: socket.socket, visit: Visit) -> None:
-        self.visit = visit
+    def __init__(self, connection: socket.socket, session: GatewaySession) -> None:
+        self.session = session
         super().__init__(connection, ("sandbox", 0), None)  # type: ignore[arg-type]
 
     def log_message(self, format: str, *args: Any) -> None:
         """The transcript is the log."""
 
     def do_CONNECT(self) -> None:
-        expected = base64.b64encode(f"eyeful:{self.visit.token}".encode()).decode()
+        expected = base64.b64encode(f"eyeful:{self.session.token}".encode()).decode()
         if not self._presents(expected, "proxy-authorization"):
             return self._refuse(407, "This token is not good for this review.")
         host, _, port = self.path.rpartition(":")
-        if self.path not in self.visit.hosts and (port != "443" or host not in self.visit.hosts):
-            self.visit.refused_hosts.add(self.path.removesuffix(":443"))
+        if self.path not in self.session.hosts and (
+            port != "443" or host not in self.session.hosts
+        ):
+            self.session.refused_hosts.add(self.path.removesuffix(":443"))
             return self._refuse(403, "This host is not granted.")
         try:
             far = socket.create_connection((host, int(port)), timeout=20)
         except OSError as error:
-            self.visit.note(EyefulError(f"Cannot reach the granted host {self.path}: {error}."))
+            self.session.note(EyefulError(f"Cannot reach the granted host {self.path}: {error}."))
             return self._refuse(502, "The host cannot be reached.")
-        self.visit.note(None)
+        self.session.note(None)
         with far:
             self.send_response(200)
             self.end_headers()
             return _splice(self.connection, far)
 
     def do_POST(self) -> None:
-        endpoint = self.visit.endpoint
+        endpoint = self.session.endpoint
         path, _, query = self.path.partition("?")
         route = path.removeprefix("/v1/")
-        if not self._presents(self.visit.token, "authorization", "x-api-key"):
+        if not self._presents(self.session.token, "authorization", "x-api-key"):
             return self._refuse(401, "This token is not good for this review.")
         try:
             request = json.loads(self._body() or "{}")
@@ -113,10 +119,10 @@ class Relay(BaseHTTPRequestHandler):
             return self._refuse(404, f"The gateway passes on only {', '.join(_METERED)}.")
         try:
             if route in _METERED:
-                self.visit.meter.admit(model)
+                self.session.meter.admit(model)
             self._forward(endpoint, route, query, request, model)
         except Halt as halt:
-            self.visit.note(halt)
+            self.session.note(halt)
             self._refuse(402, str(halt))
         return None
 
@@ -143,19 +149,21 @@ class Relay(BaseHTTPRequestHandler):
             with shared_client().stream(self.command, url, content=body, headers=headers) as answer:
                 reply.status = answer.status_code
                 self._pass_back(answer, reply, hide_usage=unasked)
-            self.visit.note(_trouble(endpoint, reply))
+            self.session.note(_trouble(endpoint, reply))
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            problem = self.visit.redact(f"The model at {endpoint.host} did not answer: {error!r}.")
-            self.visit.note(EyefulError(problem))
+            problem = self.session.redact(
+                f"The model at {endpoint.host} did not answer: {error!r}."
+            )
+            self.session.note(EyefulError(problem))
             if not reply.status:
                 self._refuse(502, problem)
         answered = reply.status == 200 and (reply.usage or not reply.broke)
         usage = usage_of(model, reply.usage) if route in _METERED and answered else None
         seconds = round(time.monotonic() - started, 3)
-        call = Call(route, self.visit.redact(sent), reply.status, reply.text, seconds, usage)
-        self.visit.calls.append(call)
+        call = Call(route, self.session.redact(sent), reply.status, reply.text, seconds, usage)
+        self.session.calls.append(call)
         if usage:
-            self.visit.meter.charge(usage)
+            self.session.meter.charge(usage)
 
     def _pass_back(self, answer: httpx.Response, reply: "_Reply", *, hide_usage: bool) -> None:
         with contextlib.suppress(OSError):  # the reviewer may have hung up; we still meter
@@ -166,17 +174,17 @@ class Relay(BaseHTTPRequestHandler):
             self.end_headers()
         if "text/event-stream" not in answer.headers.get("content-type", ""):
             answer.read()
-            reply.take(text := self.visit.redact(answer.text), text)
+            reply.take(text := self.session.redact(answer.text), text)
             self._send(text)
             return
         pending = ""
         for chunk in answer.iter_text():
             *lines, pending = (pending + chunk).split("\n")
-            for line in (self.visit.redact(line) + "\n" for line in lines):
+            for line in (self.session.redact(line) + "\n" for line in lines):
                 event = reply.take(line, line.removeprefix("data:"))
                 if not (hide_usage and event.get("usage") and event.get("choices") == []):
                     self._send(line)
-        self._send(self.visit.redact(pending))
+        self._send(self.session.redact(pending))
 
     def _presents(self, token: str, *headers: str) -> bool:
         shown = (self.headers.get(name, "").rpartition(" ")[2] for name in headers)

@@ -8,8 +8,8 @@ import pytest
 
 from pytest_eyeful.plugin import hookspecs
 from pytest_eyeful.plugin.fixtures import (
-    _eyeful_bench,
     _eyeful_case,
+    _eyeful_context,
     baseline,
     judge,
     results,
@@ -23,8 +23,8 @@ from pytest_eyeful.plugin.options import pytest_addoption
 from pytest_eyeful.plugin.run import RUN, Run
 
 __all__ = [
-    "_eyeful_bench",
     "_eyeful_case",
+    "_eyeful_context",
     "baseline",
     "judge",
     "pytest_addoption",

@@ -4,37 +4,22 @@ import inspect
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
-from pytest_eyeful.datasets.dataset import Dataset, Entry
 from pytest_eyeful.errors import EyefulError, Unavailable
+from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.model import Trial
-from pytest_eyeful.reviewers.reviewer import Reviewer
+from pytest_eyeful.plugin.items import CASE, Case
+from pytest_eyeful.plugin.worker import Worker
+from pytest_eyeful.review.reviewer import Reviewer
+from pytest_eyeful.subjects.dataset import Dataset
 
-if TYPE_CHECKING:
-    from pytest_eyeful.plugin.worker import Worker
-
-CASE = "_eyeful_case"
 _USAGE = "Write @pytest.mark.eyeful(dataset, [reviewer, ...], runs=3)."
 
 
-@dataclass(frozen=True, slots=True)
-class Case:
-    dataset: Dataset
-    entry: Entry
-    reviewer: Reviewer
-    trial: Trial
-
-
-def case_of(item: pytest.Item) -> Case | None:
-    case = item.callspec.params.get(CASE) if hasattr(item, "callspec") else None
-    return case if isinstance(case, Case) else None
-
-
-def parametrize(metafunc: pytest.Metafunc, worker: "Worker") -> None:
+def parametrize(metafunc: pytest.Metafunc, worker: Worker) -> None:
     name = metafunc.definition.name
     if not {"reviewer", "scorer"} <= set(metafunc.fixturenames):
         raise EyefulError(f"{name} must take the fixtures subject, reviewer, judge and scorer.")
@@ -60,7 +45,7 @@ def parametrize(metafunc: pytest.Metafunc, worker: "Worker") -> None:
 
 
 def _cases(
-    worker: "Worker",
+    worker: Worker,
     metafunc: pytest.Metafunc,
     dataset: Dataset,
     reviewers: Sequence[Reviewer],
@@ -82,14 +67,14 @@ def _cases(
         raise EyefulError(f"runs must be 1 or more, or a dict of that for each of {names}.")
     if quorum is not None and not (type(quorum) is int and 0 < quorum <= max(runs_of.values())):
         raise EyefulError("quorum must be a whole number from 1 to runs.")
-    families = [reviewer.family for reviewer in reviewers if reviewer.family]
-    if len(set(families)) < len(families) and not dataset.for_tuning:
+    sweep_keys = [reviewer.sweep_key for reviewer in reviewers if reviewer.sweep_key]
+    if len(set(sweep_keys)) < len(sweep_keys) and not dataset.for_tuning:
         raise EyefulError(
             f"Of {names}, some differ only in a threshold. Sweep it with split='tune', "
             "and run only the chosen one here."
         )
     for reviewer in () if worker.settings.plan_only else reviewers:
-        reviewer.check_available()
+        reviewer.check_available(Endpoints())
     for entry in worker.entries(dataset, metafunc.definition.path.parent):
         for reviewer in reviewers:
             total = runs_of[reviewer.name]
@@ -101,7 +86,7 @@ def _cases(
 
 def _id(trial: Trial, *, with_dataset: bool) -> str:
     """Only what -k can spell. A closing bracket anchors the subject: -k ':12]'."""
-    prefix = f"{trial.dataset}-" * with_dataset
+    prefix = f"{trial.dataset}-" if with_dataset else ""
     text = f"{prefix}{trial.reviewer}-r{trial.run}-{trial.project}:{trial.subject}"
     bare = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return re.sub(r"[^A-Za-z0-9_./:+-]", "_", "".join(bare)).replace("::", ":")

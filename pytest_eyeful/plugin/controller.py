@@ -1,9 +1,6 @@
 """Receives records as they finish, and ends the run in reports. Only this process writes."""
 
 import contextlib
-import os
-import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -17,10 +14,9 @@ from pytest_eyeful.plugin.gates import Gates
 from pytest_eyeful.plugin.planning import Plan
 from pytest_eyeful.plugin.settings import Settings
 from pytest_eyeful.store import records as record_files
-from pytest_eyeful.store.files import FORMAT, cannot_write, make_ignored_folder
-from pytest_eyeful.text import count, inert
-
-_RUN_FILES = (record_files.FILE_NAME, "report.json", "report.md", "report.html")
+from pytest_eyeful.store import runs
+from pytest_eyeful.store.files import FORMAT
+from pytest_eyeful.text import count, escape_controls
 
 
 class Controller:
@@ -32,13 +28,13 @@ class Controller:
         self._received: dict[object, Record] = {}
         self._cached: Counter[str] = Counter()
         self._diffs: dict[str, str] = {}
-        self.epilogue = [f"Skipped: {inert(reason)}" for reason in self._plan.unavailable]
+        self.epilogue = [f"Skipped: {escape_controls(reason)}" for reason in self._plan.unavailable]
         # Both may name .eyeful/latest, so they are read before it moves.
         self.gates = Gates(config, settings, self._plan, gates, self.records)
         for record in record_files.read(settings.records) if settings.records else ():
             self._received[record.trial.key] = record
         has_work = (self._plan.trials or settings.shard) and not settings.plan_only
-        self._folder = self._make_folder() if has_work else None
+        self._folder = runs.start(settings.home, settings.out) if has_work else None
 
     def records(self) -> list[Record]:
         """One for each planned review, with a stand-in where none arrived."""
@@ -76,7 +72,7 @@ class Controller:
             try:
                 self._report(self._folder, session)
             except EyefulError as error:
-                self.epilogue.append(inert(str(error)))
+                self.epilogue.append(escape_controls(str(error)))
                 session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
     def _report(self, folder: Path, session: pytest.Session) -> None:
@@ -90,7 +86,7 @@ class Controller:
         summary = summarise(records, self.gates.outcomes, None if self.gates.reached else stopped)
         self.epilogue.append(terminal.render(summary))
         report.write(folder, summary, records)
-        shown = folder if self._settings.out else self._settings.home / "latest"
+        shown = folder if self._settings.out else self._settings.home / runs.LATEST
         start = self._config.invocation_params.dir
         shown = shown.relative_to(start) if shown.is_relative_to(start) else shown
         self.epilogue.append(f"Reports: {shown}/report.html, .md and .json")
@@ -103,26 +99,7 @@ class Controller:
         rows = [*sorted(planned.items()), ("In all", planned.total())]
         cached = {**self._cached, "In all": self._cached.total()}
         return "\n".join(
-            f"{inert(name)}: {count(n, 'review')} planned, {cached.get(name, 0):,} cached, "
-            f"{n - cached.get(name, 0):,} to run"
+            f"{escape_controls(name)}: {count(n, 'review')} planned, "
+            f"{cached.get(name, 0):,} cached, {n - cached.get(name, 0):,} to run"
             for name, n in rows
         )
-
-    def _make_folder(self) -> Path:
-        folder, home = self._settings.out, self._settings.home
-        try:
-            if folder is None:
-                make_ignored_folder(home)
-                (home / "runs").mkdir(exist_ok=True)
-                stamp = time.strftime("%Y%m%d-%H%M%S-", time.gmtime())
-                folder = Path(tempfile.mkdtemp(prefix=stamp, dir=home / "runs"))
-                folder.chmod(0o755)
-                (folder / "link").symlink_to(folder.relative_to(home))
-                os.replace(folder / "link", home / "latest")
-            folder.mkdir(parents=True, exist_ok=True)
-            for name in _RUN_FILES:  # if this run dies, the last one's green must not stand in
-                (folder / name).unlink(missing_ok=True)
-            (folder / record_files.FILE_NAME).touch()
-        except OSError as error:
-            raise cannot_write(error.filename or str(folder), error) from None
-        return folder

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import pytest
 
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.plugin.run import RECORDER, RUN, is_gate
+from pytest_eyeful.plugin.items import Case, is_gate
+from pytest_eyeful.plugin.run import RUN
 
 if TYPE_CHECKING:
+    from pytest_eyeful.context import Context
     from pytest_eyeful.model import Change, Review, Subject
-    from pytest_eyeful.plugin.collection import Case
     from pytest_eyeful.plugin.gates import Gates
     from pytest_eyeful.sandbox.protocol import Sandbox
     from pytest_eyeful.stats import Results
-    from pytest_eyeful.workbench import Workbench
 
 
 class ItemReviewer:
@@ -26,7 +26,7 @@ class ItemReviewer:
 
 
 @pytest.fixture
-def _eyeful_case(request: pytest.FixtureRequest) -> "Case":
+def _eyeful_case(request: pytest.FixtureRequest) -> Case:
     if not hasattr(request, "param"):
         raise EyefulError("This fixture belongs to tests marked @pytest.mark.eyeful(...).")
     case: Case = request.param
@@ -34,10 +34,10 @@ def _eyeful_case(request: pytest.FixtureRequest) -> "Case":
 
 
 @pytest.fixture
-def _eyeful_bench(
-    pytestconfig: pytest.Config, _eyeful_case: "Case", sandbox: "Sandbox"
-) -> "Workbench":
-    return pytestconfig.stash[RUN].worker.bench(_eyeful_case, sandbox)
+def _eyeful_context(
+    pytestconfig: pytest.Config, _eyeful_case: Case, sandbox: "Sandbox"
+) -> "Context":
+    return pytestconfig.stash[RUN].worker.context(_eyeful_case, sandbox)
 
 
 @pytest.fixture(scope="session")
@@ -49,28 +49,28 @@ def sandbox(pytestconfig: pytest.Config) -> "Sandbox":
 
 @pytest.fixture
 def subject(
-    request: pytest.FixtureRequest, _eyeful_case: "Case", _eyeful_bench: "Workbench"
+    request: pytest.FixtureRequest, _eyeful_case: Case, _eyeful_context: "Context"
 ) -> "Subject":
     """The item's change, with its known defects."""
     needs_checkout = _eyeful_case.reviewer.needs_checkout or "verifier" in request.fixturenames
-    if _eyeful_case.entry.bare and not needs_checkout:
-        return _eyeful_case.entry.bare(_eyeful_bench)
-    return request.config.stash[RUN].worker.subject(_eyeful_case.entry, _eyeful_bench)
+    if _eyeful_case.entry.without_checkout and not needs_checkout:
+        return _eyeful_case.entry.without_checkout(_eyeful_context)
+    return request.config.stash[RUN].worker.subject(_eyeful_case.entry, _eyeful_context)
 
 
 @pytest.fixture
 def reviewer(
     request: pytest.FixtureRequest,
-    _eyeful_case: "Case",
-    _eyeful_bench: "Workbench",
+    _eyeful_case: Case,
+    _eyeful_context: "Context",
     subject: "Subject",
 ) -> ItemReviewer:
     """`reviewer.review(subject.change)` gives the review, from the cache where it can."""
-    from pytest_eyeful.plugin.recording import Recorder
-    from pytest_eyeful.reviewers.formats import Reader
+    from pytest_eyeful.plugin.recording import RECORDER, Recorder
+    from pytest_eyeful.review.formats.reader import Reader
 
     recorder = request.node.stash[RECORDER] = Recorder(_eyeful_case)
-    recorder.start(_eyeful_bench, subject)
+    recorder.start(_eyeful_context, subject)
     reader = Reader(lambda output: request.node.ihook.pytest_eyeful_parse(output=output))
     plan_only = request.config.stash[RUN].settings.plan_only
     review = functools.partial(recorder.review, reader=reader, plan_only=plan_only)
@@ -78,28 +78,26 @@ def reviewer(
 
 
 @pytest.fixture
-def verifier(_eyeful_bench: "Workbench", subject: "Subject") -> object:
+def verifier(_eyeful_context: "Context", subject: "Subject") -> object:
     """`verifier.verify(review)` adds the read-only and execution views. It sees no answers."""
-    from pytest_eyeful.verify import Verifier
+    from pytest_eyeful.verify.verifier import Verifier
 
-    return Verifier(subject.change, _eyeful_bench)
+    return Verifier(subject.change, _eyeful_context)
 
 
 @pytest.fixture(scope="session")
 def judge() -> object:
     """`judges.Model()` once a model is named, and `judges.Lexical()` otherwise."""
     from pytest_eyeful import judges
-    from pytest_eyeful.llm.endpoint import for_judge
+    from pytest_eyeful.llm.endpoint import Endpoints
 
-    return judges.Model() if for_judge() else judges.Lexical()
+    return judges.Model() if Endpoints().judge else judges.Lexical()
 
 
 @pytest.fixture
-def scorer(_eyeful_case: "Case", _eyeful_bench: "Workbench", subject: "Subject") -> object:
+def scorer(_eyeful_case: Case, _eyeful_context: "Context", subject: "Subject") -> object:
     """The dataset's rule. `scorer.score(review, judge)` records the result."""
-    from pytest_eyeful.scoring import scorer_for
-
-    return scorer_for(_eyeful_case.trial, subject, _eyeful_bench, **_eyeful_case.entry.scoring)
+    return _eyeful_case.entry.scorer(subject, _eyeful_case.trial, _eyeful_context)
 
 
 @pytest.fixture

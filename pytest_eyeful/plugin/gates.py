@@ -10,14 +10,14 @@ from pytest_eyeful.model import Record
 from pytest_eyeful.plugin.planning import Plan
 from pytest_eyeful.plugin.settings import Settings
 from pytest_eyeful.store import records as record_files
-from pytest_eyeful.text import inert
+from pytest_eyeful.text import escape_controls
 
 if TYPE_CHECKING:
     from pytest_eyeful.report.summary import GateOutcome
     from pytest_eyeful.stats import Results
-    from pytest_eyeful.stats.shift import Shift
+    from pytest_eyeful.stats.regression import MetricChange
 
-_SHIFTS: "pytest.StashKey[list[Shift]]" = pytest.StashKey()
+_SHIFTS: "pytest.StashKey[list[MetricChange]]" = pytest.StashKey()
 
 
 class Gates:
@@ -91,7 +91,7 @@ class Gates:
         explained = isinstance(error, AssertionError) and any(s.regressed for s in shifts)
         if error and not explained:
             lines.insert(0, str(error) or type(error).__name__)
-        message = inert("\n".join(lines))
+        message = escape_controls("\n".join(lines))
         if report.failed and explained:
             report.longrepr = message
         elif report.passed and message:

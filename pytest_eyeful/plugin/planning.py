@@ -10,8 +10,7 @@ import pytest
 from msgspec import Struct
 
 from pytest_eyeful.model import Batch, Trial
-from pytest_eyeful.plugin.collection import Case, case_of
-from pytest_eyeful.plugin.run import is_gate
+from pytest_eyeful.plugin.items import Case, case_of, is_gate
 from pytest_eyeful.plugin.worker import Worker
 from pytest_eyeful.store.batches import batch_of
 from pytest_eyeful.store.files import digest

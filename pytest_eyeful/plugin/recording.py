@@ -12,15 +12,17 @@ from typing import Any
 import pytest
 from msgspec.structs import replace
 
+from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, ReviewLost
-from pytest_eyeful.llm.tab import open_tab
 from pytest_eyeful.model import Change, Condition, Identity, Record, Review, Score, Spend, Subject
-from pytest_eyeful.plugin.collection import Case
-from pytest_eyeful.reviewers.formats import Reader
+from pytest_eyeful.plugin.items import Case
+from pytest_eyeful.review import runner
+from pytest_eyeful.review.formats.reader import Reader
+from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.store.files import FORMAT, digest
 from pytest_eyeful.text import clip, count, tail, well_formed
-from pytest_eyeful.workbench import Workbench
 
+RECORDER = pytest.StashKey["Recorder"]()
 _LARGEST_DIFF = 100_000
 
 
@@ -29,12 +31,12 @@ class Recorder:
         self.cached: bool | None = None
         """Set in place of a review, under --eyeful-plan."""
         self._case = case
-        self._bench: Workbench | None = None
+        self._context: Context | None = None
         self._record = Record(FORMAT, case.trial, "error", caveats=case.entry.caveats)
         self._note(for_tuning=case.dataset.for_tuning)
 
-    def start(self, bench: Workbench, subject: Subject) -> None:
-        self._bench = bench
+    def start(self, context: Context, subject: Subject) -> None:
+        self._context = context
         hidden = self._case.dataset.rule != "judge" and subject.hidden
         tests = hidden and (hidden.command, hidden.fail_to_pass, hidden.harmless)
         self._note(
@@ -47,15 +49,16 @@ class Recorder:
         )
 
     def review(self, change: Change, reader: Reader, *, plan_only: bool) -> Review:
-        assert self._bench
+        assert self._context
         reviewer, trial = self._case.reviewer, self._case.trial
         if not isinstance(change, Change):
             raise EyefulError("A reviewer sees only the change: call review(subject.change).")
+        request = Request(change, trial, self._context, reader)
         if plan_only:
-            self.cached = reviewer.is_cached(change, trial, self._bench)
+            self.cached = runner.is_cached(reviewer, request)
             pytest.skip("only planned")
-        self._credit("reviewer", reviewer.identity(self._bench))
-        review = reviewer.review(change, trial, self._bench, reader)
+        self._credit("reviewer", reviewer.identity(self._context))
+        review = runner.review(reviewer, request)
         self._note(review=review)
         if review.audit and review.audit.forbidden:
             self._note(status="excluded", review=replace(review, findings=()))
@@ -68,19 +71,19 @@ class Recorder:
 
     @contextlib.contextmanager
     def watching(self, arguments: dict[str, object]) -> Iterator[None]:
-        """Stand between the test and its scorer and verifier, for as long as it runs."""
+        """Wrap the test's scorer and verifier, so that what they return is recorded."""
         for name, method, watch in (
             ("scorer", "score", self._score),
             ("verifier", "verify", self._verify),
         ):
             if name in arguments:
                 arguments[name] = _Watched(arguments[name], method, watch)
-        assert self._bench
-        with open_tab(self._bench.meter) as tab:
+        assert self._context
+        with self._context.track_usage() as log:
             try:
                 yield
             finally:
-                self._note(judging=tab.spend.usage)
+                self._note(judging=log.spend.usage)
         if self._record.status == "error":
             raise EyefulError(
                 "Nothing was measured: end the test with scorer.score(review, judge)."
@@ -144,7 +147,7 @@ class _Watched:
 
 
 def identify(worker: Any) -> Identity:
-    """Ours say who they are. A user's goes by its `version`, or by its code and settings."""
+    """If a judge or scorer has no `version`, one is computed from its code and settings."""
     if isinstance(identity := getattr(worker, "identity", None), Identity):
         return identity
     version = getattr(worker, "version", None)

@@ -9,28 +9,22 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_eyeful.errors import EyefulError, Halt
+from pytest_eyeful.plugin.items import CACHED, PLAN, RECORD, case_of, is_gate
 
 if TYPE_CHECKING:
     from pytest_eyeful.plugin.controller import Controller
-    from pytest_eyeful.plugin.recording import Recorder
     from pytest_eyeful.plugin.settings import Settings
     from pytest_eyeful.plugin.worker import Worker
 
 RUN = pytest.StashKey["Run"]()
-RECORDER: "pytest.StashKey[Recorder]" = pytest.StashKey()
-
-# What workers attach to reports. Only plain data: anything richer can abort xdist.
-PLAN, RECORD, CACHED = "eyeful_plan", "eyeful_record", "eyeful_cached"
 
 
-def is_gate(item: pytest.Item) -> bool:
-    return item.get_closest_marker("eyeful_gate") is not None
+def _escape_controls(text: str) -> str:
+    from pytest_eyeful.text import (
+        escape_controls,  # its patterns are a third of what we cost other runs
+    )
 
-
-def _inert(text: str) -> str:
-    from pytest_eyeful.text import inert  # its patterns are a third of what we cost other runs
-
-    return inert(text)
+    return escape_controls(text)
 
 
 class Run:
@@ -60,7 +54,7 @@ class Run:
         capture = self.config.pluginmanager.getplugin("capturemanager")
         if capture and self.config.get_verbosity() >= 0:
             with capture.global_and_fixture_disabled():
-                sys.stderr.write(f"\n[eyeful] {_inert(text)} ")
+                sys.stderr.write(f"\n[eyeful] {_escape_controls(text)} ")
                 sys.stderr.flush()
 
     # Collection
@@ -110,7 +104,7 @@ class Run:
         if isinstance(report, pytest.CollectReport) and call.excinfo:
             error = call.excinfo.value
             if isinstance(error, EyefulError | pytest.UsageError):
-                report.longrepr = _inert(str(error))
+                report.longrepr = _escape_controls(str(error))
 
     # Running an item
 
@@ -121,8 +115,8 @@ class Run:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> Generator[None, object, object]:
-        if recorder := pyfuncitem.stash.get(RECORDER, None):
-            with recorder.watching(pyfuncitem.funcargs):
+        if case_of(pyfuncitem):
+            with self.worker.watching(pyfuncitem):
                 return (yield)
         if self.controller and is_gate(pyfuncitem):
             self.controller.gates.require_records()
@@ -139,9 +133,9 @@ class Run:
 
             error = explained(error)
         if isinstance(error, EyefulError) and report.failed:
-            report.longrepr = _inert(str(error))
+            report.longrepr = _escape_controls(str(error))
         if isinstance(error, Halt):
-            item.session.shouldstop = _inert(str(error).partition("\n")[0])
+            item.session.shouldstop = _escape_controls(str(error).partition("\n")[0])
         if self._unsent_plan:
             # It goes with the first report too, since a worker that dies has no output.
             setattr(report, PLAN, self._unsent_plan)
@@ -193,4 +187,4 @@ class Run:
             try:
                 self.controller = Controller(self.config, self.settings, plan, gates)
             except EyefulError as error:
-                raise pytest.UsageError(_inert(str(error))) from None
+                raise pytest.UsageError(_escape_controls(str(error))) from None

@@ -1,25 +1,25 @@
-"""What a process that runs reviews keeps from one item to the next."""
+"""The state of a process that runs reviews: its cache, sandboxes and built subjects."""
 
 import functools
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import msgspec
 import pytest
 
-from pytest_eyeful.datasets.dataset import Dataset, Entry, Sources
+from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.model import Subject
-from pytest_eyeful.plugin.collection import Case, case_of
-from pytest_eyeful.plugin.recording import Recorder
-from pytest_eyeful.plugin.run import CACHED, RECORD, RECORDER
+from pytest_eyeful.plugin.items import CACHED, RECORD, Case, case_of
+from pytest_eyeful.plugin.recording import RECORDER, Recorder
 from pytest_eyeful.plugin.settings import Settings
 from pytest_eyeful.sandbox import canary, choice, scratch
 from pytest_eyeful.sandbox.protocol import Sandbox
 from pytest_eyeful.store.cache import Cache
-from pytest_eyeful.workbench import Workbench
-from pytest_eyeful.workbench.downloads import Downloads, data_folder
+from pytest_eyeful.store.downloads import Downloads, data_folder
+from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 
 
 class Worker:
@@ -58,7 +58,7 @@ class Worker:
             self._proven.append(self._sandboxes[kind])
         return self._sandboxes[kind]
 
-    def bench(self, case: Case, sandbox: Sandbox) -> Workbench:
+    def context(self, case: Case, sandbox: Sandbox) -> Context:
         needs_docker = case.reviewer.image or case.entry.needs_docker
         if needs_docker and sandbox is self._sandboxes.get("auto"):
             sandbox = self.sandbox("docker")
@@ -69,23 +69,27 @@ class Worker:
                 raise Halt(f"The sandbox fixture failed the canary check. {error}") from None
             self._proven.append(sandbox)
         root, fresh = self._config.rootpath, self.settings.fresh
-        return Workbench(root, self._cache, sandbox, self._meter, self._hidden, self._say, fresh)
+        return Context(root, self._cache, sandbox, self._meter, self._hidden, self._say, fresh)
 
     @functools.cached_property
     def _hidden(self) -> tuple[Path, ...]:
         return tuple(self._answers)
 
-    def subject(self, entry: Entry, bench: Workbench) -> Subject:
+    def subject(self, entry: Entry, context: Context) -> Subject:
         key = id(entry)
         if key not in self._subjects:
             try:
-                self._subjects[key] = entry.build(bench)
+                self._subjects[key] = entry.build(context)
             except Halt:
                 raise
             except EyefulError as error:
                 place = f" ({entry.place})" if entry.place else ""
                 raise EyefulError(f"Cannot build the subject {entry.id}{place}. {error}") from None
         return self._subjects[key]
+
+    def watching(self, item: pytest.Function) -> AbstractContextManager[None]:
+        recorder = item.stash.get(RECORDER, None)
+        return recorder.watching(item.funcargs) if recorder else nullcontext()
 
     def attach_record(
         self, item: pytest.Item, report: pytest.TestReport, error: BaseException | None

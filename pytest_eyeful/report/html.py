@@ -10,6 +10,7 @@ from markupsafe import Markup
 from pytest_eyeful.model import Record
 from pytest_eyeful.report import tables, words
 from pytest_eyeful.report.summary import Summary
+from pytest_eyeful.stats.metrics import METRICS
 from pytest_eyeful.stats.resampling import Interval
 from pytest_eyeful.text import clip
 
@@ -30,6 +31,7 @@ def render(summary: Summary, records: Sequence[Record]) -> str:
     ordered = [subjects[key] for key in sorted(subjects)]
     return templates.get_template("report.html").render(
         summary=summary,
+        metrics=METRICS.values(),
         sections=list(tables.sections(summary)),
         index=[_index_entry(own) for own in ordered],
         # Each is parsed only when opened, so that a large report still opens at once.

@@ -24,7 +24,9 @@ def render(summary: Summary) -> str:
         if (size := len(block.encode()) + 2) <= room:
             kept.append(block)
             room -= size
-    return "\n\n".join(kept + [_CUT] * (len(kept) < len(blocks))) + "\n"
+    if len(kept) < len(blocks):
+        kept.append(_CUT)
+    return "\n\n".join(kept) + "\n"
 
 
 def escape(text: str, limit: int = 400) -> str:
@@ -104,8 +106,9 @@ def _gates(summary: Summary) -> Iterator[str]:
 def _table(table: Table) -> str:
     rows = [list(map(escape, row)) for row in (table.header, *table.rows[:_MOST_ROWS])]
     rows.insert(1, ["---"] * len(table.header))
-    more = len(table.rows) - _MOST_ROWS
-    notes = [*[f"{more} more rows are in report.html."] * (more > 0), *table.notes[:_MOST_ROWS]]
+    notes = list(table.notes[:_MOST_ROWS])
+    if (more := len(table.rows) - _MOST_ROWS) > 0:
+        notes.insert(0, f"{more} more rows are in report.html.")
     return "\n\n".join(["\n".join(f"| {' | '.join(row)} |" for row in rows), *map(escape, notes)])
 
 

@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from pytest_eyeful.model import Record
 from pytest_eyeful.stats import pairs
-from pytest_eyeful.stats.arms import Arm, arms_of
 from pytest_eyeful.stats.cost import dollars, tokens
 from pytest_eyeful.stats.measures import Result, measure
+from pytest_eyeful.stats.regression import MetricChange
 from pytest_eyeful.stats.results import plan_of
-from pytest_eyeful.stats.shift import Shift
+from pytest_eyeful.stats.reviewer_runs import ReviewerRuns, by_reviewer
 from pytest_eyeful.store.batches import gaps
 from pytest_eyeful.store.files import FORMAT, digest
 from pytest_eyeful.text import count, one_line
@@ -23,7 +23,7 @@ class GateOutcome(Struct, frozen=True):
     name: str
     outcome: Literal["passed", "failed", "skipped"]
     message: str
-    shifts: list[Shift]
+    shifts: list[MetricChange]
 
 
 class Problem(Struct, frozen=True):
@@ -56,16 +56,16 @@ def summarise(
     records: Sequence[Record], gates: Sequence[GateOutcome] = (), stopped: str | None = None
 ) -> Summary:
     """`stopped` says why the run ended early."""
-    arms = list(arms_of(records))
-    tables: dict[tuple[str, ...], list[Arm]] = {}
-    for arm in arms:
-        tables.setdefault((arm.dataset, arm.rule, arm.condition), []).append(arm)
-    views = itertools.groupby(arms, lambda arm: (arm.dataset, arm.rule, arm.reviewer))
+    sides = list(by_reviewer(records))
+    tables: dict[tuple[str, ...], list[ReviewerRuns]] = {}
+    for side in sides:
+        tables.setdefault((side.dataset, side.rule, side.condition), []).append(side)
+    views = itertools.groupby(sides, lambda side: (side.dataset, side.rule, side.reviewer))
     studies = (
         table
         for (dataset, rule, condition), table in tables.items()
         if condition == "none"
-        and (len({arm.runs for arm in table}) > 1 or _is_verified(arms, dataset, rule))
+        and (len({side.runs for side in table}) > 1 or _is_verified(sides, dataset, rule))
     )
     shortfalls = [*filter(None, [stopped]), *_shortfalls(records)]
     return Summary(
@@ -74,7 +74,7 @@ def summarise(
         shortfalls,
         digest(plan_of(records))[:12],
         list(gates),
-        [measure(arm) for arm in arms],
+        [measure(side) for side in sides],
         [pair for table in tables.values() for pair in pairs.all_pairs(table)],
         [change for _, own in views for change in pairs.between_conditions(list(own))],
         [ablation for table in studies for ablation in pairs.ablations(table)],
@@ -83,8 +83,8 @@ def summarise(
     )
 
 
-def _is_verified(arms: list[Arm], dataset: str, rule: str) -> bool:
-    return any((a.dataset, a.rule) == (dataset, rule) and a.condition != "none" for a in arms)
+def _is_verified(sides: list[ReviewerRuns], dataset: str, rule: str) -> bool:
+    return any((a.dataset, a.rule) == (dataset, rule) and a.condition != "none" for a in sides)
 
 
 def _shortfalls(records: Sequence[Record]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pytest_eyeful.report import words
 from pytest_eyeful.report.summary import Summary
 from pytest_eyeful.stats.measures import Result
+from pytest_eyeful.stats.metrics import METRICS
 from pytest_eyeful.stats.pairs import Comparison, Side
 from pytest_eyeful.stats.resampling import FEW_SUBJECTS, Estimate
 from pytest_eyeful.text import count
@@ -37,12 +38,9 @@ class Section:
 
     @property
     def main(self) -> Table:
-        rows = [
-            [label(r), *map(words.estimate, (r.precision, r.recall, r.f1)), _noise(r)]
-            for r in self.results
-        ]
-        header = ["reviewer", "precision", "recall", "F1", "per clean"]
-        width = 5 if any(row[4] != words.UNDEFINED for row in rows) else 4
+        rows = [[label(r), *map(words.estimate, r.figures()), _noise(r)] for r in self.results]
+        header = ["reviewer", *(metric.label for metric in METRICS.values()), "per clean"]
+        width = None if any(row[-1] != words.UNDEFINED for row in rows) else -1
         notes = [f"{label(r)}: {'; '.join(told)}." for r in self.results if (told := _remarks(r))]
         return Table(self.title, header[:width], [row[:width] for row in rows], notes)
 
@@ -89,7 +87,7 @@ class Section:
     @property
     def pair_notes(self) -> list[str]:
         few = any(pair.optimistic for pair in self.comparisons)
-        return [_OPTIMISTIC] * few
+        return [_OPTIMISTIC] if few else []
 
 
 def label(result: Result) -> str:
@@ -103,7 +101,8 @@ def pair_label(pair: Comparison) -> str:
 def mcnemar(pair: Comparison) -> str:
     test = pair.mcnemar
     plain, adjusted = map(words.p_value, (test.p, test.p_holm))
-    return f"{test.only_a} : {test.only_b}, {plain}" + f", Holm {adjusted}" * (adjusted != plain)
+    holm = "" if adjusted == plain else f", Holm {adjusted}"
+    return f"{test.only_a} : {test.only_b}, {plain}{holm}"
 
 
 def sections(summary: Summary) -> Iterator[Section]:
@@ -181,7 +180,7 @@ def _projects(results: list[Result]) -> Table:
         for project, number in widest.subjects_by_project.items()
     ]
     header = ["project", "subjects", "share"]
-    return Table("Subjects by project", header, rows * (len(rows) > 1), minor=True)
+    return Table("Subjects by project", header, rows if len(rows) > 1 else [], minor=True)
 
 
 def _conditions(summary: Summary, key: tuple[str, str], results: list[Result]) -> Table:
@@ -192,7 +191,7 @@ def _conditions(summary: Summary, key: tuple[str, str], results: list[Result]) -
     ]
     header = ["reviewer", "conditions", "precision", "recall"]
     few = any(result.subjects < FEW_SUBJECTS for result in results)
-    return Table("What verification changes, in points", header, rows, [_OPTIMISTIC] * few)
+    return Table("What verification changes, in points", header, rows, [_OPTIMISTIC] if few else [])
 
 
 def _ablations(summary: Summary, key: tuple[str, str]) -> Table:
@@ -232,7 +231,8 @@ def _execution(results: list[Result]) -> Iterator[Table]:
             gap = words.points(detail.blocking_minus_reproduced)
             blocks.append([result.reviewer, *map(words.estimate, figures), gap])
             stops = ", ".join(f"{gate} {n}" for gate, n in detail.stopped_at.items() if n)
-            notes += [f"{result.reviewer} was stopped at: {stops}."] * bool(stops)
+            if stops:
+                notes.append(f"{result.reviewer} was stopped at: {stops}.")
     yield Table("Execution", ["reviewer", "verifiable rate", "verification loss"], rates, notes)
     header = ["reviewer", "graded oracles", "any reproduction", "difference"]
     yield Table("Precision of blocking findings", header, blocks)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pytest_eyeful.report import words
 from pytest_eyeful.report.summary import Summary
 from pytest_eyeful.report.tables import Section, Table, mcnemar, method, pair_label, sections
-from pytest_eyeful.text import inert, one_line
+from pytest_eyeful.text import escape_controls, one_line
 
 WIDTH = 80
 _MOST_PROBLEMS = 5
@@ -17,7 +17,7 @@ def render(summary: Summary) -> str:
     blocks = [block for section in sections(summary) for block in _section(section)]
     blocks += [list(_problems(summary)), list(_notes(summary)), list(_gates(summary))]
     blocks.append(wrap(" ".join([f"{words.verdict(summary)[1]}.", *summary.incomplete_because])))
-    return inert("\n\n".join("\n".join(block) for block in blocks if block))
+    return escape_controls("\n\n".join("\n".join(block) for block in blocks if block))
 
 
 def wrap(text: str, indent: int = 0, hang: int = 0) -> list[str]:

@@ -2,8 +2,8 @@
 
 from pytest_eyeful.report.summary import GateOutcome, Summary
 from pytest_eyeful.stats.pairs import Comparison
+from pytest_eyeful.stats.regression import MetricChange
 from pytest_eyeful.stats.resampling import Interval
-from pytest_eyeful.stats.shift import Shift
 from pytest_eyeful.text import count
 
 UNDEFINED = "n/a"
@@ -20,7 +20,7 @@ def estimate(figure: Interval) -> str:
     return f"{figure.value:.0%} [{100 * figure.low:.0f}, {100 * figure.high:.0f}]"
 
 
-def points(figure: Interval | Shift) -> str:
+def points(figure: Interval | MetricChange) -> str:
     if figure.value is None or figure.low is None or figure.high is None:
         return UNDEFINED
     value, low, high = (f"{100 * x:+z.1f}" for x in (figure.value, figure.low, figure.high))
@@ -64,11 +64,11 @@ def difference(pair: Comparison) -> str:
     return f"Real: {sharper} is more precise. The gap in recall could be chance."
 
 
-def shift_state(shift: Shift) -> str:
+def shift_state(shift: MetricChange) -> str:
     return "regressed" if shift.regressed else "inconclusive" if shift.inconclusive else "held"
 
 
-def shift_sentence(shift: Shift) -> str:
+def shift_sentence(shift: MetricChange) -> str:
     view = "" if shift.condition == "none" else f" ({shift.condition})"
     state = {"held": "did not regress", "inconclusive": "is inconclusive"}.get(
         shift_state(shift), "regressed"
@@ -80,12 +80,14 @@ def shift_sentence(shift: Shift) -> str:
     )
 
 
-def reach(shift: Shift) -> str:
+def reach(shift: MetricChange) -> str:
     """What a comparison that passed could have seen."""
-    left_out = (
-        f"{count(shift.uncompared, 'subject')} of this run could not be compared, "
-        f"being absent from {shift.against}. "
-    ) * bool(shift.uncompared)
+    left_out = ""
+    if shift.uncompared:
+        left_out = (
+            f"{count(shift.uncompared, 'subject')} of this run could not be compared, "
+            f"being absent from {shift.against}. "
+        )
     if not shift.before:
         return f"{left_out}It was zero before, so this gate cannot fail."
     if shift.detectable >= shift.before:
@@ -99,17 +101,19 @@ def reach(shift: Shift) -> str:
     return left_out + power
 
 
-def explain(shift: Shift, most: int = 10) -> list[str]:
+def explain(shift: MetricChange, most: int = 10) -> list[str]:
     """All that a gate says of one comparison."""
-    lines = [shift_sentence(shift) + f" {reach(shift)}" * (not shift.regressed)]
+    lines = [shift_sentence(shift) + ("" if shift.regressed else f" {reach(shift)}")]
     if not shift.fell:
         return lines
     for title, items in (
         ("Defects newly missed:", shift.newly_missed),
         ("Findings newly invalid:", shift.newly_invalid),
     ):
-        lines += [title] * bool(items) + [f"  {item}" for item in items[:most]]
-        lines += ["  and more, in report.json"] * (len(items) > most)
+        if items:
+            lines += [title, *(f"  {item}" for item in items[:most])]
+        if len(items) > most:
+            lines.append("  and more, in report.json")
     return lines
 
 

@@ -1,13 +1,14 @@
 """Reviewers to measure."""
 
-from pytest_eyeful.reviewers.adapters.contract import review_bench_agent
-from pytest_eyeful.reviewers.adapters.eyeful import eyeful
-from pytest_eyeful.reviewers.adapters.revmux import revmux
-from pytest_eyeful.reviewers.baselines import every_hunk, most_deleted, ruff
-from pytest_eyeful.reviewers.command import Command
-from pytest_eyeful.reviewers.reference import fixed, panel, single
-from pytest_eyeful.reviewers.replay import published, recorded
-from pytest_eyeful.reviewers.retriever import retrieval
+from pytest_eyeful.benchmarks.code_review_bench.published import published
+from pytest_eyeful.benchmarks.review_bench.agent import review_bench_agent
+from pytest_eyeful.benchmarks.review_comments.retriever import retrieval
+from pytest_eyeful.review.adapters.controls import every_hunk, most_deleted, ruff
+from pytest_eyeful.review.adapters.eyeful import eyeful
+from pytest_eyeful.review.adapters.reference import fixed, panel, single
+from pytest_eyeful.review.adapters.revmux import revmux
+from pytest_eyeful.review.command import Command
+from pytest_eyeful.review.recorded import recorded
 
 __all__ = [
     "Command",

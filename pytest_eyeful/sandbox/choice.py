@@ -9,7 +9,7 @@ from pytest_eyeful.sandbox.none import Unconfined
 from pytest_eyeful.sandbox.protocol import Sandbox
 from pytest_eyeful.sandbox.seatbelt import Seatbelt
 
-MENDS = {
+FIXES = {
     "native": "It needs Linux 5.13 or later with Landlock enabled, or macOS.",
     "docker": "It needs Linux and a running engine on this machine: start one, or set DOCKER_HOST.",
 }
@@ -30,14 +30,14 @@ def choose(kind: str) -> Sandbox:
     if kind == "none":
         return back_end(kind)
     problems = []
-    for candidate in list(MENDS) if kind == "auto" else [kind]:
+    for candidate in list(FIXES) if kind == "auto" else [kind]:
         try:
             sandbox = back_end(candidate)
             prove(sandbox)
         except Halt:
             raise
         except EyefulError as error:
-            problems.append(f"{candidate}: {error} {MENDS[candidate]}")
+            problems.append(f"{candidate}: {error} {FIXES[candidate]}")
         else:
             return sandbox
     advice = "To review with the answers in reach, pass --eyeful-sandbox none."

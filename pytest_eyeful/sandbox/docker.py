@@ -15,7 +15,7 @@ from docker.types import LogConfig, Mount
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.sandbox import engine
 from pytest_eyeful.sandbox.policy import RUNTIME, Policy
-from pytest_eyeful.sandbox.protocol import MEBIBYTE, Door, Job, Outcome, Sandbox
+from pytest_eyeful.sandbox.protocol import MEBIBYTE, GatewayAddress, Job, Outcome, Sandbox
 
 _FORWARDER = Path(__file__).resolve().with_name("forwarder.py")
 
@@ -31,7 +31,7 @@ class Docker(Sandbox):
 
     def run(self, job: Job) -> Outcome:
         with engine.errors_explained(), contextlib.ExitStack() as stack:
-            network = stack.enter_context(self._network(job.door)) if job.door else "none"
+            network = stack.enter_context(self._network(job.gateway)) if job.gateway else "none"
             places = {str(job.scratch): job.scratch, **job.mounts}
             container = self._container(
                 job.image,
@@ -42,7 +42,7 @@ class Docker(Sandbox):
                 environment=job.environment(),
                 network_mode=network,
             )
-            return self._attend(stack.enter_context(container), job)
+            return self._supervise(stack.enter_context(container), job)
 
     @contextlib.contextmanager
     def _container(
@@ -70,12 +70,12 @@ class Docker(Sandbox):
             engine.remove(engine.client(), container.id)
 
     @contextlib.contextmanager
-    def _network(self, door: Door) -> Iterator[str]:
+    def _network(self, gateway: GatewayAddress) -> Iterator[str]:
         """A second container holds the forwarder, so the job's image needs nothing of ours."""
         python = Path(sys.executable).resolve()
-        argv = [str(python), "-I", "-S", str(_FORWARDER), str(door.port), "/door"]
+        argv = [str(python), "-I", "-S", str(_FORWARDER), str(gateway.port), "/door"]
         policy = Policy(read=(Path(sys.base_prefix), _FORWARDER))
-        mounts = [Mount("/door", str(door.socket), "bind")]
+        mounts = [Mount("/door", str(gateway.socket), "bind")]
         with self._container(None, policy, mounts, entrypoint=argv, network_mode="none") as sidecar:
             with contextlib.closing(sidecar.attach(stream=True)) as output:
                 sidecar.start()
@@ -83,7 +83,7 @@ class Docker(Sandbox):
                     raise EyefulError(f"The gateway's forwarder did not start: {said!r}")
             yield f"container:{sidecar.id}"
 
-    def _attend(self, container: Any, job: Job) -> Outcome:
+    def _supervise(self, container: Any, job: Job) -> Outcome:
         limits: list[str] = []
 
         def stop(limit: str) -> None:
@@ -116,7 +116,8 @@ class Docker(Sandbox):
                 deadline.cancel()
         seconds = time.monotonic() - started
         container.reload()
-        limits += ["memory"] * container.attrs["State"]["OOMKilled"]  # both kills exit with 137
+        if container.attrs["State"]["OOMKilled"]:  # a timeout exits with 137 too
+            limits.append("memory")
         texts = (stdout.decode(errors="replace"), stderr.decode(errors="replace"))
         return Outcome(exit_code, *texts, seconds, self.overrun(next(iter(limits), None), job))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.sandbox.audit import classify
-from pytest_eyeful.sandbox.process import attend, refuse_image
+from pytest_eyeful.sandbox.process import refuse_image, supervise
 from pytest_eyeful.sandbox.protocol import MEBIBYTE, Job, Outcome, Sandbox
 from pytest_eyeful.text import tail
 
@@ -46,7 +46,7 @@ class Native(Sandbox):
                 supervisor.stdin.close()
                 supervisor.wait()
 
-            outcome = attend(self, job, supervisor, stop)
+            outcome = supervise(self, job, supervisor, stop)
             account.seek(0)
             with contextlib.suppress(ValueError):
                 told = json.load(account)
@@ -67,7 +67,7 @@ class Native(Sandbox):
             "scratch": str(job.scratch),
             "read": read,
             "listed": listed,
-            "port": job.door and job.door.port,
+            "port": job.gateway and job.gateway.port,
             "memory": self.memory_mb * MEBIBYTE,
             "processes": self.processes,
             "highest_abi": self.highest_abi,

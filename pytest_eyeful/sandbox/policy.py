@@ -26,7 +26,7 @@ RUNTIME = tuple(
 
 @dataclass(frozen=True)
 class Policy:
-    """Of the entries above a path, the nearest decides. A tie hides."""
+    """The rule for the closest parent path applies. A path in `read` and `hidden` is hidden."""
 
     read: tuple[Path, ...] = ()
     hidden: tuple[Path, ...] = ()

@@ -42,10 +42,10 @@ def run_as_group(sandbox: Sandbox, job: Job, argv: Sequence[str]) -> Outcome:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
 
-    return attend(sandbox, job, process, stop)
+    return supervise(sandbox, job, process, stop)
 
 
-def attend(
+def supervise(
     sandbox: Sandbox, job: Job, process: "subprocess.Popen[bytes]", stop: Callable[[], None]
 ) -> Outcome:
     """Read both pipes until `process` ends or overruns. `stop` must end all that it started."""

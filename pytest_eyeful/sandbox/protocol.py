@@ -12,7 +12,7 @@ MEBIBYTE = 1 << 20
 
 
 @dataclass(frozen=True)
-class Door:
+class GatewayAddress:
     """The gateway, as a port on the host's loopback and as a unix socket."""
 
     port: int
@@ -28,7 +28,7 @@ class Job:
     env: Mapping[str, str] = field(default_factory=dict)
     policy: Policy = field(default_factory=Policy)
     timeout: float = 60
-    door: Door | None = None
+    gateway: GatewayAddress | None = None
     image: str | None = None
     mounts: Mapping[str, Path] = field(default_factory=dict)
     """Where else folders of the scratch space appear inside `image`."""

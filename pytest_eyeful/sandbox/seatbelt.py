@@ -42,8 +42,8 @@ def profile(job: Job) -> str:
         *(f"(allow file-read-data (literal {_quote(path)}))" for path in listed),
         f"(allow file-read* file-write* (subpath {_quote(str(job.scratch))}))",
     ]
-    if job.door:
-        lines.append(f'(allow network-outbound (remote tcp "localhost:{job.door.port}"))')
+    if job.gateway:
+        lines.append(f'(allow network-outbound (remote tcp "localhost:{job.gateway.port}"))')
     return "\n".join(lines)
 
 

@@ -1,26 +1,10 @@
 """The default rule: a finding is valid when the judge matches it to a defect of its own."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
-from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Defect, Finding, Grade, Identity, Review, Score, Subject, Verdict
+from pytest_eyeful.model import Grade, Identity, Review, Score, Subject, Verdict
 from pytest_eyeful.scoring.matching import assign, repeats
-from pytest_eyeful.text import well_formed
-
-
-class Judge(Protocol):
-    def compare(self, finding: Finding, defect: Defect) -> Verdict: ...
-
-
-def ask(judge: Judge, finding: Finding, defects: Sequence[Defect]) -> tuple[Verdict, ...]:
-    verdicts = [judge.compare(finding, defect) for defect in defects]
-    for verdict in verdicts:
-        if not isinstance(verdict, Verdict):
-            raise EyefulError(f"The judge's compare() gave {verdict!r}. Return a judges.Verdict.")
-    # A user's judge may hand over numpy's numbers, which JSON does not take.
-    return tuple(Verdict(bool(v.match), well_formed(v.reason), float(v.strength)) for v in verdicts)
+from pytest_eyeful.scoring.protocol import Judge, ask
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pytest_eyeful.code_reader import CodeReader
+from pytest_eyeful.context import Context
 from pytest_eyeful.model import (
     Finding,
     Grade,
@@ -12,18 +14,16 @@ from pytest_eyeful.model import (
     Subject,
 )
 from pytest_eyeful.scoring.matching import canonical_order
+from pytest_eyeful.testruns.patches import Effect, effect_of
+from pytest_eyeful.testruns.run import run_tests
 from pytest_eyeful.text import count
-from pytest_eyeful.workbench import Workbench
-from pytest_eyeful.workbench.inquiry import Inquiry
-from pytest_eyeful.workbench.patches import Effect, effect_of
-from pytest_eyeful.workbench.suites import run_tests
 
 
 @dataclass(frozen=True)
 class ByTests:
     subject: Subject
-    bench: Workbench
-    fix_agent: Inquiry | None = None
+    context: Context
+    fix_agent: CodeReader | None = None
     """Writes a fix for a finding that has none."""
     name = "tests"
     uses_judge = False
@@ -46,7 +46,7 @@ class ByTests:
 
     def unmet(self, fix: str, hidden: HiddenTests) -> list[str]:
         """The hidden tests that do not succeed with `fix`."""
-        run = run_tests(self.bench, self.subject.change, hidden.command, [fix, hidden.patch])
+        run = run_tests(self.context, self.subject.change, hidden.command, [fix, hidden.patch])
         return run.unmet(hidden)
 
     def grade(self, finding: Finding) -> Grade:
@@ -56,7 +56,7 @@ class ByTests:
             return Grade(False, reason="It offers no fix to test.", remark="offer no fix")
         if not self.subject.defects or not hidden:
             return Grade(False, reason="This change has no known defect.")
-        effect = effect_of(self.bench, change, fix)
+        effect = effect_of(self.context, change, fix)
         remark = "merely undo the whole change" if effect.undoes_all else None
         if objection := _objection(effect, hidden):
             return Grade(False, reason=objection, remark=remark)

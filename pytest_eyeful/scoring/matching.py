@@ -25,20 +25,20 @@ def assign(
 ) -> dict[int, int]:
     """The defect of each paired finding: as many pairs as can be, the strongest tried first."""
     rank = {index: place for place, index in enumerate(canonical_order(findings))}
-    suitors: dict[int, list[int]] = {}
+    candidates: dict[int, list[int]] = {}
     for finding, defect in sorted(strengths, key=lambda p: (-strengths[p], rank[p[0]], p[1])):
-        suitors.setdefault(defect, []).append(finding)
+        candidates.setdefault(defect, []).append(finding)
     pairs: dict[int, int] = {}
 
-    def seat(defect: int, tried: set[int]) -> bool:
-        for finding in sorted(suitors[defect], key=pairs.__contains__):
+    def pair_up(defect: int, tried: set[int]) -> bool:
+        for finding in sorted(candidates[defect], key=pairs.__contains__):
             if finding not in tried:
                 tried.add(finding)
-                if finding not in pairs or seat(pairs[finding], tried):
+                if finding not in pairs or pair_up(pairs[finding], tried):
                     pairs[finding] = defect
                     return True
         return False
 
-    for defect in suitors:
-        seat(defect, set())
+    for defect in candidates:
+        pair_up(defect, set())
     return pairs

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from pytest_eyeful.model import CONDITIONS, Spend, Usage
-from pytest_eyeful.stats.arms import Arm
 from pytest_eyeful.stats.resampling import Interval, bootstrap, share
+from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
 
 _UNKNOWN = Interval(None, None, None)
 
 
 class Cost(Struct, frozen=True):
-    """An arm's reviews and their verification. The review that conditions share counts once."""
+    """Of reviews and their verification. The review that conditions share counts once."""
 
     input_tokens: int
     cached_tokens: int
@@ -36,11 +36,11 @@ def tokens(usage: Iterable[Usage]) -> int:
     )
 
 
-def cost_of(arm: Arm) -> Cost | None:
+def cost_of(side: ReviewerRuns) -> Cost | None:
     """None where nothing was metered or verified: timings alone would only make reports differ."""
-    stages = CONDITIONS[1 : CONDITIONS.index(arm.condition) + 1]
+    stages = CONDITIONS[1 : CONDITIONS.index(side.condition) + 1]
     spends: dict[str, list[Spend]] = {}
-    for record in arm.records:
+    for record in side.records:
         if review := record.review:
             checks = [review.verified[stage] for stage in stages if stage in review.verified]
             spends.setdefault(record.trial.subject, []).append(sum(checks[-1:], review.spend))
@@ -49,7 +49,7 @@ def cost_of(arm: Arm) -> Cost | None:
         return None
     totals = {subject: sum(own, Spend()) for subject, own in spends.items()}
     reviews = [len(own) for own in spends.values()]
-    found = [arm.counts[subject].found if subject in arm.counts else 0 for subject in spends]
+    found = [side.counts[subject].found if subject in side.counts else 0 for subject in spends]
     money = [dollars(total.usage) or 0 for total in totals.values()]
     usd = dollars(usage)
     return Cost(

@@ -5,16 +5,16 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from pytest_eyeful.model import GATES, Gate, Verification
-from pytest_eyeful.stats.arms import Arm
+from pytest_eyeful.model import CHECKS, Check, Verification
 from pytest_eyeful.stats.resampling import Estimate, Interval, difference, ratio
+from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
 
 _Test = Callable[[Verification, bool], bool]
 """Of a finding's verification, and whether the finding is valid."""
 
 
 class Execution(Struct, frozen=True):
-    stopped_at: dict[Gate, int]
+    stopped_at: dict[Check, int]
     oracles: dict[str, int]
     blocking_precision: Estimate
     reproduced_precision: Estimate
@@ -22,9 +22,9 @@ class Execution(Struct, frozen=True):
     blocking_minus_reproduced: Interval
 
 
-def execution_of(arm: Arm) -> tuple[Estimate | None, Estimate | None, Execution | None]:
+def execution_of(side: ReviewerRuns) -> tuple[Estimate | None, Estimate | None, Execution | None]:
     """The verifiable rate, the verification loss, and the detail behind them."""
-    if arm.condition != "execution":
+    if side.condition != "execution":
         return None, None, None
     # Validity comes from the whole archive, or what verification dropped would not be seen.
     subjects = [
@@ -34,7 +34,7 @@ def execution_of(arm: Arm) -> tuple[Estimate | None, Estimate | None, Execution 
             if "execution" in run.scores
             for finding, grade in run.graded("none")
         ]
-        for runs in arm.subjects.values()
+        for runs in side.subjects.values()
     ]
 
     def shares(part: _Test, whole: _Test) -> list[tuple[int, int]]:
@@ -49,7 +49,7 @@ def execution_of(arm: Arm) -> tuple[Estimate | None, Estimate | None, Execution 
         ratio(shares(lambda check, _: check.verified, lambda check, _: check.executed)),
         ratio(shares(lambda check, _: not check.reproduced, lambda _, valid: valid)),
         Execution(
-            {gate: stops[gate] for gate in GATES},
+            {gate: stops[gate] for gate in CHECKS},
             dict(sorted(Counter(str(check.oracle) for check in checks if check.oracle).items())),
             ratio(blocking),
             ratio(reproduced),

@@ -1,17 +1,19 @@
-"""What is measured of one arm."""
+"""What is measured of one reviewer on one dataset."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from statistics import harmonic_mean
+from typing import Any
 
+import numpy as np
 from msgspec import Struct
 
 from pytest_eyeful.model import Condition, Identity
-from pytest_eyeful.stats.arms import Arm, Counts, f1
 from pytest_eyeful.stats.cost import Cost, cost_of
 from pytest_eyeful.stats.execution import Execution, execution_of
+from pytest_eyeful.stats.metrics import METRICS, PRECISION, RECALL, Counts, Figures, Metric
 from pytest_eyeful.stats.resampling import Estimate, Interval, bootstrap, ratio, share
 from pytest_eyeful.stats.retrieval import Retrieval, retrieval_of
+from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
 
 
 class Reviews(Struct, frozen=True):
@@ -23,7 +25,7 @@ class Reviews(Struct, frozen=True):
     missing: int
 
 
-class Result(Struct, frozen=True, omit_defaults=True):
+class Result(Figures[Estimate], frozen=True, omit_defaults=True, kw_only=True):
     dataset: str
     reviewer: str
     condition: Condition
@@ -32,9 +34,6 @@ class Result(Struct, frozen=True, omit_defaults=True):
     subjects: int
     runs: int
     reviews: Reviews
-    precision: Estimate
-    recall: Estimate
-    f1: Interval
     findings_per_clean_subject: Interval
     recall_by_category: dict[str, Estimate]
     recall_by_project: dict[str, Estimate]
@@ -50,65 +49,70 @@ class Result(Struct, frozen=True, omit_defaults=True):
     """Whether it comes from the data that thresholds are chosen on."""
 
 
-def measure(arm: Arm) -> Result:
-    counts = list(arm.counts.values())
-    statuses = Counter(record.status for record in arm.records)
-    projects = {record.trial.subject: record.trial.project for record in arm.records}
-    categories = _recall_by(arm, lambda subject, index: arm.defect(subject, index).category)
+def measure(side: ReviewerRuns) -> Result:
+    counts = list(side.counts.values())
+    statuses = Counter(record.status for record in side.records)
+    projects = {record.trial.subject: record.trial.project for record in side.records}
+    categories = _recall_by(side, lambda subject, index: side.defect(subject, index).category)
     clean = [
-        (arm.counts[subject].reported, scored)
-        for subject, runs in arm.subjects.items()
+        (side.counts[subject].reported, scored)
+        for subject, runs in side.subjects.items()
         if not runs[0].defects and (scored := sum(run.status == "scored" for run in runs))
     ]
-    precision = ratio([(each.valid, each.reported) for each in counts])
-    recall = ratio([(each.found, each.known) for each in counts])
-    verifiable_rate, loss, execution = execution_of(arm)
+    figures: dict[str, Any] = {name: estimate(metric, counts) for name, metric in METRICS.items()}
+    verifiable_rate, loss, execution = execution_of(side)
     return Result(
-        arm.dataset,
-        arm.reviewer,
-        arm.condition,
-        arm.rule,
-        next((judge.name for judge in identities(arm, "judge")), None),
-        len(projects),
-        arm.runs,
-        Reviews(
-            len(arm.records),
-            *(statuses[s] for s in ("scored", "failed", "excluded", "error", "missing")),
+        dataset=side.dataset,
+        reviewer=side.reviewer,
+        condition=side.condition,
+        scorer=side.rule,
+        judge=next((judge.name for judge in identities(side, "judge")), None),
+        subjects=len(projects),
+        runs=side.runs,
+        reviews=Reviews(
+            planned=len(side.records),
+            scored=statuses["scored"],
+            failed=statuses["failed"],
+            excluded=statuses["excluded"],
+            errors=statuses["error"],
+            missing=statuses["missing"],
         ),
-        precision,
-        recall,
-        _f1(counts, precision, recall),
-        bootstrap(clean, share),
-        categories,
-        _recall_by(arm, lambda subject, _: projects[subject]),
-        dict(sorted(Counter(projects.values()).items())),
-        sum(estimate.numerator > 0 for estimate in categories.values()),
-        list(_remarks(arm)),
-        cost_of(arm),
-        verifiable_rate,
-        loss,
-        execution,
-        retrieval_of(arm),
-        any(record.for_tuning for record in arm.records),
+        **figures,
+        findings_per_clean_subject=bootstrap(clean, share),
+        recall_by_category=categories,
+        recall_by_project=_recall_by(side, lambda subject, _: projects[subject]),
+        subjects_by_project=dict(sorted(Counter(projects.values()).items())),
+        categories_found=sum(each.numerator > 0 for each in categories.values()),
+        remarks=list(_remarks(side)),
+        cost=cost_of(side),
+        verifiable_rate=verifiable_rate,
+        verification_loss=loss,
+        execution=execution,
+        retrieval=retrieval_of(side),
+        optimistic=any(record.for_tuning for record in side.records),
     )
 
 
-def identities(arm: Arm, role: str) -> list[Identity]:
-    return list(dict.fromkeys(record.by[role] for record in arm.records if role in record.by))
+def identities(side: ReviewerRuns, role: str) -> list[Identity]:
+    return list(dict.fromkeys(record.by[role] for record in side.records if role in record.by))
 
 
-def _f1(counts: list[Counts], precision: Estimate, recall: Estimate) -> Interval:
-    """Where every resample agrees, the bounds of precision and recall give it a width."""
-    found = bootstrap(counts, f1)
+def estimate(metric: Metric, counts: list[Counts]) -> Interval:
+    if metric.numerator:
+        return ratio([metric.terms(each) for each in counts])
+    found = bootstrap(counts, metric.statistic)
     if found.value is None or found.low != found.high:
         return found
-    low = harmonic_mean([precision.low or 0, recall.low or 0])
-    return Interval(found.value, low, harmonic_mean([precision.high or 0, recall.high or 0]))
+    # Every resample agrees, so the interval has no width. Use the bounds of the two ratios.
+    precision, recall = estimate(PRECISION, counts), estimate(RECALL, counts)
+    ends = [(precision.low, 1, recall.low, 1), (precision.high, 1, recall.high, 1)]
+    low, high = metric.statistic(np.array(ends, dtype=float))
+    return Interval(found.value, float(low), float(high))
 
 
-def _recall_by(arm: Arm, label: Callable[[str, int], str | None]) -> dict[str, Estimate]:
+def _recall_by(side: ReviewerRuns, label: Callable[[str, int], str | None]) -> dict[str, Estimate]:
     groups: dict[str, dict[str, list[bool]]] = {}
-    for (subject, index), hit in arm.found.items():
+    for (subject, index), hit in side.found.items():
         if name := label(subject, index):
             groups.setdefault(name, {}).setdefault(subject, []).append(hit)
     return {
@@ -117,9 +121,9 @@ def _recall_by(arm: Arm, label: Callable[[str, int], str | None]) -> dict[str, E
     }
 
 
-def _remarks(arm: Arm) -> Iterable[str]:
-    grades = [grade for record in arm.records for grade in record.score(arm.condition).grades]
-    if not grades and any(record.status == "scored" for record in arm.records):
+def _remarks(side: ReviewerRuns) -> Iterable[str]:
+    grades = [grade for record in side.records for grade in record.score(side.condition).grades]
+    if not grades and any(record.status == "scored" for record in side.records):
         yield "reported nothing"
     for remark, number in sorted(Counter(filter(None, (g.remark for g in grades))).items()):
         yield f"{number} of {len(grades)} findings {remark}"

@@ -1,4 +1,4 @@
-"""Two arms of one run, on the subjects that they share."""
+"""Two reviewers of one run, on the subjects that they share."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace as replace_fields
 
 from pytest_eyeful.model import Condition
-from pytest_eyeful.stats.arms import METRICS, Arm
 from pytest_eyeful.stats.cost import cost_of
+from pytest_eyeful.stats.metrics import METRICS, PRECISION, RECALL, Figures, Metric
 from pytest_eyeful.stats.resampling import (
     FEW_SUBJECTS,
     Estimate,
@@ -19,6 +19,7 @@ from pytest_eyeful.stats.resampling import (
     mcnemar,
     ratio,
 )
+from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
 
 
 class McNemar(Struct, frozen=True):
@@ -28,7 +29,7 @@ class McNemar(Struct, frozen=True):
     p_holm: float
 
 
-class Comparison(Struct, frozen=True):
+class Comparison(Figures[Interval], frozen=True, kw_only=True):
     """Differences are a − b."""
 
     dataset: str
@@ -38,9 +39,6 @@ class Comparison(Struct, frozen=True):
     b: str
     subjects: int
     mcnemar: McNemar
-    precision: Interval
-    recall: Interval
-    f1: Interval
     optimistic: bool
     """With so few subjects, the intervals are too narrow."""
 
@@ -71,40 +69,38 @@ class Ablation(Struct, frozen=True):
     b: Side
 
 
-def compare(a: Arm, b: Arm) -> Comparison:
+def compare(a: ReviewerRuns, b: ReviewerRuns) -> Comparison:
     shared = [hit for hit in a.found if hit in b.found]
     only_a = sum(a.found[hit] and not b.found[hit] for hit in shared)
     only_b = sum(b.found[hit] and not a.found[hit] for hit in shared)
     p = mcnemar(only_a, only_b)
     subjects = [subject for subject in a.counts if subject in b.counts]
     return Comparison(
-        a.dataset,
-        a.rule,
-        a.condition,
-        a.reviewer,
-        b.reviewer,
-        len(subjects),
-        McNemar(only_a, only_b, p, p),
-        _difference(a, b, "precision"),
-        _difference(a, b, "recall"),
-        _difference(a, b, "f1"),
-        len(subjects) < FEW_SUBJECTS,
+        dataset=a.dataset,
+        scorer=a.rule,
+        condition=a.condition,
+        a=a.reviewer,
+        b=b.reviewer,
+        subjects=len(subjects),
+        mcnemar=McNemar(only_a, only_b, p, p),
+        optimistic=len(subjects) < FEW_SUBJECTS,
+        **{name: _difference(a, b, metric) for name, metric in METRICS.items()},
     )
 
 
-def all_pairs(table: Sequence[Arm]) -> list[Comparison]:
-    """Each pair of the arms of one dataset and condition, with Holm's adjustment among them."""
+def all_pairs(table: Sequence[ReviewerRuns]) -> list[Comparison]:
+    """Each pair of reviewers on one dataset and condition, with Holm's adjustment."""
     pairs = [compare(a, b) for a, b in itertools.combinations(table, 2)]
     return _adjusted([pair for pair in pairs if pair.subjects])
 
 
-def between_conditions(views: Sequence[Arm]) -> Iterator[ConditionChange]:
+def between_conditions(views: Sequence[ReviewerRuns]) -> Iterator[ConditionChange]:
     for b, a in itertools.combinations(views, 2):
-        changes = (_difference(a, b, metric) for metric in ("precision", "recall"))
+        changes = (_difference(a, b, metric) for metric in (PRECISION, RECALL))
         yield ConditionChange(a.dataset, a.rule, a.reviewer, a.condition, b.condition, *changes)
 
 
-def ablations(table: Sequence[Arm]) -> list[Ablation]:
+def ablations(table: Sequence[ReviewerRuns]) -> list[Ablation]:
     """Fair matches where runs differ: one run against one, and many against their union."""
     matches = []
     for a, b in itertools.permutations(table, 2):
@@ -127,16 +123,16 @@ def _adjusted(pairs: list[Comparison]) -> list[Comparison]:
     ]
 
 
-def _difference(a: Arm, b: Arm, metric: str) -> Interval:
+def _difference(a: ReviewerRuns, b: ReviewerRuns, metric: Metric) -> Interval:
     subjects = [subject for subject in a.counts if subject in b.counts]
-    if metric != "precision":  # a subject can be left out of one side's recall
+    if "known" in metric.denominators:  # a subject can be left out of one side's recall
         subjects = [s for s in subjects if bool(a.counts[s].known) == bool(b.counts[s].known)]
-    rows_a, rows_b = ([arm.counts[subject] for subject in subjects] for arm in (a, b))
-    return difference(rows_a, rows_b, METRICS[metric])
+    rows_a, rows_b = ([side.counts[subject] for subject in subjects] for side in (a, b))
+    return difference(rows_a, rows_b, metric.statistic)
 
 
-def _side(arm: Arm) -> Side:
-    cost = cost_of(arm)
+def _side(side: ReviewerRuns) -> Side:
+    cost = cost_of(side)
     each = (cost.usd_per_review.value, cost.tokens_per_review.value) if cost else (None, None)
-    usd, tokens = (None if amount is None else amount * arm.runs for amount in each)
-    return Side(ratio([(c.found, c.known) for c in arm.counts.values()]), usd, tokens)
+    usd, tokens = (None if amount is None else amount * side.runs for amount in each)
+    return Side(ratio([RECALL.terms(c) for c in side.counts.values()]), usd, tokens)

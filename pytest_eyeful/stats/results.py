@@ -6,10 +6,11 @@ from typing import Any
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Record
-from pytest_eyeful.stats.arms import METRICS, Arm, arms_of
 from pytest_eyeful.stats.measures import Result, measure
-from pytest_eyeful.stats.shift import Shift, shift
-from pytest_eyeful.stats.soundness import require_alike, require_whole
+from pytest_eyeful.stats.metrics import METRICS
+from pytest_eyeful.stats.preconditions import require_alike, require_whole
+from pytest_eyeful.stats.regression import MetricChange, change_in
+from pytest_eyeful.stats.reviewer_runs import ReviewerRuns, by_reviewer
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.store.records import in_order
 
@@ -40,7 +41,7 @@ class Results:
     _name: str = "this run"
     _on_absent: Callable[[str, str | None], None] = lambda reviewer, dataset: None
     """A chance for the plugin to skip, where the user deselected what a gate asks for."""
-    _shifts: list[Shift] = field(default_factory=list)
+    _shifts: list[MetricChange] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return f"<{self._name}>"
@@ -57,9 +58,9 @@ class Results:
         self, reviewer: str, *, dataset: str | None = None, condition: str | None = None
     ) -> Result:
         """One reviewer's figures, as in report.json, for plain floors."""
-        arm = self._arm(reviewer, dataset, condition)
-        require_whole(arm, reviewer)
-        return measure(arm)
+        side = self._side(reviewer, dataset, condition)
+        require_whole(side, reviewer)
+        return measure(side)
 
     def compare(
         self,
@@ -71,7 +72,7 @@ class Results:
         condition: str | None = None,
         alpha: float = 0.05,
         tolerance: float = 0.0,
-    ) -> Shift:
+    ) -> MetricChange:
         """Test whether `reviewer` did worse than in `baseline`, or than the reviewer so named."""
         if metric.lower() not in METRICS:
             raise EyefulError(f"metric={metric!r} is unknown. Use one of {', '.join(METRICS)}.")
@@ -80,52 +81,54 @@ class Results:
                 "alpha must be from 0.0001 to 0.5, and tolerance a share below 1: "
                 "5 points are 0.05."
             )
-        current = self._arm(reviewer, dataset, condition)
+        current = self._side(reviewer, dataset, condition)
         if isinstance(baseline, str):
-            against, mend = baseline, "Score both in one test."
-            earlier = self._arm(baseline, current.dataset, current.condition)
+            against, fix = baseline, "Score both in one test."
+            earlier = self._side(baseline, current.dataset, current.condition)
         else:
-            against, mend = "the baseline", "Make a new baseline from main."
-            earlier = baseline._arm(reviewer, current.dataset, current.condition)
+            against, fix = "the baseline", "Make a new baseline from main."
+            earlier = baseline._side(reviewer, current.dataset, current.condition)
         require_whole(current, reviewer)
         shared = {r.trial.subject for r in current.records} & set(earlier.subjects)
         if not shared:
-            raise EyefulError(f"{reviewer} and {against} have no subject in common. {mend}")
+            raise EyefulError(f"{reviewer} and {against} have no subject in common. {fix}")
         wanted = {record.trial.subject for record in current.records}
         earlier = earlier.where(lambda record: record.trial.subject in wanted)
         require_whole(earlier, against.capitalize() if against != baseline else against)
         current, earlier = (
-            arm.where(lambda record: record.trial.subject in shared) for arm in (current, earlier)
+            side.where(lambda record: record.trial.subject in shared) for side in (current, earlier)
         )
-        require_alike(current, earlier, mend)
+        require_alike(current, earlier, fix)
         uncompared = len(wanted - shared)
-        found = shift(current, earlier, against, metric.lower(), alpha, tolerance, uncompared)
+        found = change_in(
+            current, earlier, against, METRICS[metric.lower()], alpha, tolerance, uncompared
+        )
         self._shifts.append(found)
         return found
 
-    def _arm(self, reviewer: str, dataset: str | None, condition: str | None) -> Arm:
-        everyone = list(arms_of(in_order(self._records)))
-        arms = [a for a in everyone if a.reviewer == reviewer and dataset in (None, a.dataset)]
-        if not arms:
+    def _side(self, reviewer: str, dataset: str | None, condition: str | None) -> ReviewerRuns:
+        everyone = list(by_reviewer(in_order(self._records)))
+        sides = [a for a in everyone if a.reviewer == reviewer and dataset in (None, a.dataset)]
+        if not sides:
             self._on_absent(reviewer, dataset)
-            held = ", ".join({f"{arm.reviewer} on {arm.dataset}": None for arm in everyone})
+            held = ", ".join({f"{side.reviewer} on {side.dataset}": None for side in everyone})
             asked = f"{reviewer} on {dataset}" if dataset else reviewer
             raise EyefulError(
                 f"There is no record of {asked} in {self._name}, so there is no subject in "
                 f"common. It holds {held or 'no records'}."
             )
-        if len({(arm.dataset, arm.rule) for arm in arms}) > 1:
-            names = ", ".join({f"{arm.dataset} (by {arm.rule})": None for arm in arms})
+        if len({(side.dataset, side.rule) for side in sides}) > 1:
+            names = ", ".join({f"{side.dataset} (by {side.rule})": None for side in sides})
             raise EyefulError(
                 f"In {self._name}, {reviewer} reviewed {names}. Choose with dataset=, "
                 "and tell datasets of one name apart with .named()."
             )
-        for arm in arms:
-            if arm.condition == (condition or "none"):
-                return arm
-        if not arms[0].subjects:
-            return arms[0]  # nothing was scored, which the caller reports with its cause
-        held = ", ".join(arm.condition for arm in arms)
+        for side in sides:
+            if side.condition == (condition or "none"):
+                return side
+        if not sides[0].subjects:
+            return sides[0]  # nothing was scored, which the caller reports with its cause
+        held = ", ".join(side.condition for side in sides)
         raise EyefulError(
             f"In {self._name}, {reviewer} has the conditions {held}, not {condition}."
         )

@@ -4,8 +4,8 @@ from collections import Counter
 
 from msgspec import Struct
 
-from pytest_eyeful.stats.arms import Arm
 from pytest_eyeful.stats.resampling import Estimate, ratio
+from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
 
 
 class Retrieval(Struct, frozen=True):
@@ -21,11 +21,11 @@ class Retrieval(Struct, frozen=True):
     """These three part the missed defects."""
 
 
-def retrieval_of(arm: Arm) -> Retrieval | None:
+def retrieval_of(side: ReviewerRuns) -> Retrieval | None:
     cold: dict[str, list[tuple[int, int]]] = {}
     origins: Counter[bool] = Counter()
     stages: dict[str, str] = {}
-    for subject, runs in arm.subjects.items():
+    for subject, runs in side.subjects.items():
         reviews = [run.review for run in runs if run.review and run.review.retrieved is not None]
         if not reviews:
             continue
@@ -36,7 +36,7 @@ def retrieval_of(arm: Arm) -> Retrieval | None:
         stages[subject] = "different" if said else "silent" if hits else "cold"
     if not cold:
         return None
-    misses = Counter(stages.get(subject) for (subject, _), hit in arm.found.items() if not hit)
+    misses = Counter(stages.get(subject) for (subject, _), hit in side.found.items() if not hit)
     return Retrieval(
         ratio([each for own in cold.values() for each in own]),
         {project: ratio(cold[project]) for project in sorted(cold)},

@@ -24,9 +24,9 @@ class Cache:
         self.root = root
         make_ignored_folder(root)
 
-    def get(self, shelf: str, key: str, kind: type[T]) -> T | None:
+    def get(self, namespace: str, key: str, kind: type[T]) -> T | None:
         """The stored value, or None where it is absent or damaged."""
-        path = self._path(shelf, key)
+        path = self._path(namespace, key)
         try:
             entry = msgspec.json.decode(path.read_bytes(), type=_Entry)
             if entry.format > FORMAT:
@@ -38,28 +38,28 @@ class Cache:
         except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
             return None
 
-    def put(self, shelf: str, key: str, value: object) -> None:
+    def put(self, namespace: str, key: str, value: object) -> None:
         entry = msgspec.json.encode({"format": FORMAT, "value": value})
-        write_whole(self._path(shelf, key), entry)
+        write_whole(self._path(namespace, key), entry)
 
-    def lock(self, shelf: str, key: str) -> FileLock:
+    def lock(self, namespace: str, key: str) -> FileLock:
         """Taken before anything is made, so nothing is paid for that could not be kept."""
         require_room(self.root)
-        return FileLock(self.root / "locks" / f"{shelf}-{key}", thread_local=False)
+        return FileLock(self.root / "locks" / f"{namespace}-{key}", thread_local=False)
 
-    def remember(self, shelf: str, key: str, kind: type[T], make: Callable[[], T]) -> T:
+    def remember(self, namespace: str, key: str, kind: type[T], make: Callable[[], T]) -> T:
         """The stored value, or else that of `make`. Nothing is stored when `make` raises."""
-        if (value := self.get(shelf, key, kind)) is not None:
+        if (value := self.get(namespace, key, kind)) is not None:
             return value
-        with self.lock(shelf, key):
-            if (value := self.get(shelf, key, kind)) is None:
+        with self.lock(namespace, key):
+            if (value := self.get(namespace, key, kind)) is None:
                 value = make()
-                self.put(shelf, key, value)
+                self.put(namespace, key, value)
             return value
 
     def build(
         self,
-        shelf: str,
+        namespace: str,
         key: str,
         kind: type[T],
         fill: Callable[[Path], T],
@@ -69,16 +69,16 @@ class Cache:
 
         The entry is written last, so a folder without one is unfinished and is made again.
         """
-        folder = self.root / shelf / key
-        with self.lock(shelf, key):
-            value = self.get(shelf, key, kind)
+        folder = self.root / namespace / key
+        with self.lock(namespace, key):
+            value = self.get(namespace, key, kind)
             if value is None or not folder.is_dir() or not is_sound(folder, value):
-                self._path(shelf, key).unlink(missing_ok=True)
+                self._path(namespace, key).unlink(missing_ok=True)
                 shutil.rmtree(folder, ignore_errors=True)
                 folder.mkdir(parents=True)
                 value = fill(folder)
-                self.put(shelf, key, value)
+                self.put(namespace, key, value)
         return folder, value
 
-    def _path(self, shelf: str, key: str) -> Path:
-        return self.root / shelf / f"{key}.json"
+    def _path(self, namespace: str, key: str) -> Path:
+        return self.root / namespace / f"{key}.json"

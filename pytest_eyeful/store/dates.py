@@ -19,16 +19,16 @@ def day_comes_first(texts: Iterable[str]) -> bool | None:
 
 
 def read(text: str, day_first: bool | None = None) -> datetime:
-    mend = "Write it like 2025-04-03 or 2025-04-03T14:30:00Z"
+    fix = "Write it like 2025-04-03 or 2025-04-03T14:30:00Z"
     if numeric := _NUMERIC.match(text):
         day_first = day_comes_first([text]) if day_first is None else day_first
         if day_first is None and int(numeric[1]) != int(numeric[3]):
-            raise Unreadable(f"{one_line(text, 40)!r} could be day or month first. {mend}")
+            raise Unreadable(f"{one_line(text, 40)!r} could be day or month first. {fix}")
     try:
         moment = _parse(text, bool(numeric and day_first))
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, ArithmeticError):
-        raise Unreadable(f"{one_line(text, 40)!r} is not a whole date. {mend}") from None
+        raise Unreadable(f"{one_line(text, 40)!r} is not a whole date. {fix}") from None
 
 
 def _parse(text: str, day_first: bool) -> datetime:

@@ -1,6 +1,5 @@
 """Reads JSON, JSON Lines and CSV as people, Windows and spreadsheets save them."""
 
-import codecs
 import csv
 import difflib
 import io
@@ -20,6 +19,8 @@ from pytest_eyeful.text import composed, line_range, one_line, well_formed
 T = TypeVar("T")
 
 LARGEST_FILE = 512 << 20
+# Unicode, and what Excel's plain "CSV" is in the West, in Russia, in China and in Japan.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
 _DELIMITERS = ",;\t|"
 _SPACE = re.compile(r"\s*")
 
@@ -116,12 +117,10 @@ def read_text(path: Path) -> str:
 
 
 def decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")  # what Excel's plain "CSV" is
+    import chardet
+
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=LARGEST_FILE)
+    return data.decode(found["encoding"] or "utf-8", errors="replace")
 
 
 def _name(header: str) -> str:
@@ -161,7 +160,7 @@ def _json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         except RecursionError:
             raise EyefulError(f"{path}, line {line}: nested too deeply. Flatten it.") from None
         except ValueError as error:
-            raise EyefulError(f"{path}, from line {line}: {error}. Mend that.") from None
+            raise EyefulError(f"{path}, from line {line}: {error}. Fix that.") from None
         yield line, value
 
 

@@ -3,8 +3,8 @@
 import re
 
 from pytest_eyeful.model import Change, Oracle, Repro
-from pytest_eyeful.workbench.edits import text_at_head
-from pytest_eyeful.workbench.suites import is_test_path
+from pytest_eyeful.repo.edits import text_at_head
+from pytest_eyeful.testruns.runners import is_test_path
 
 _DOCUMENTATION = re.compile(r"\.(md|mdx|markdown|rst|txt|adoc)$|(^|/)README$", re.IGNORECASE)
 _CRASH = re.compile(

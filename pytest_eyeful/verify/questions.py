@@ -1,11 +1,11 @@
 """What the verifier asks of a model."""
 
+from pytest_eyeful.code_reader import EDITING, Answer, CodeReader
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.llm.answers import Sentence
 from pytest_eyeful.model import Finding, Repro, Suite, Verification
-from pytest_eyeful.workbench.edits import Edit, ask_git, to_patch
-from pytest_eyeful.workbench.inquiry import EDITING, Answer, Inquiry
-from pytest_eyeful.workbench.suites import is_test_path
+from pytest_eyeful.repo.edits import Edit, ask_git, to_patch
+from pytest_eyeful.testruns.runners import is_test_path
 
 DISPUTE = """
 A code reviewer reported the finding below on a change. Read the code, and decide whether to
@@ -42,14 +42,14 @@ class _Test(Answer):
     source: Sentence = ""
 
 
-def dispute(inquiry: Inquiry, finding: Finding) -> Verification:
-    said = inquiry.ask(DISPUTE, finding, _Reading, {"diff": inquiry.change.diff})
+def dispute(code_reader: CodeReader, finding: Finding) -> Verification:
+    said = code_reader.ask(DISPUTE, finding, _Reading, {"diff": code_reader.change.diff})
     return Verification(said.disputed, said.reason if said.disputed else "")
 
 
-def reproduce(inquiry: Inquiry, finding: Finding) -> Repro | None:
+def reproduce(code_reader: CodeReader, finding: Finding) -> Repro | None:
     """A finding that holds a reproduction gets a second try at it."""
-    change = inquiry.change
+    change = code_reader.change
     tests = filter(is_test_path, (ask_git(change, "ls-files") or "").split("\n"))
     given = {
         "diff": change.diff,
@@ -58,7 +58,7 @@ def reproduce(inquiry: Inquiry, finding: Finding) -> Repro | None:
     }
     if finding.repro and finding.verification:
         given["last_try"] = f"{finding.repro.patch}\n{finding.verification.output}"
-    said = inquiry.ask(REPRODUCE, finding, _Test, given)
+    said = code_reader.ask(REPRODUCE, finding, _Test, given)
     if not said.test.strip():
         return None
     try:

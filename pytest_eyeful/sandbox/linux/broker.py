@@ -7,7 +7,7 @@ import os
 import socket
 import struct
 
-from pytest_eyeful.sandbox.linux import family
+from pytest_eyeful.sandbox.linux import process_tree
 from pytest_eyeful.sandbox.linux.kernel import NUMBER
 from pytest_eyeful.sandbox.linux.loopback import Loopback
 
@@ -83,9 +83,9 @@ class Broker:
         if name in ("bind", "connect"):
             return self._replace_socket(ticket, pid, name, arguments)
         target = _signed(arguments[0])
-        if target > 0 and not family.status(target):
+        if target > 0 and not process_tree.status(target):
             return errno.ESRCH
-        return _PROCEED if family.includes(target) else errno.EPERM
+        return _PROCEED if process_tree.includes(target) else errno.EPERM
 
     def _inside(self, path: str) -> bool:
         return f"{path}/".startswith(self.scratch)

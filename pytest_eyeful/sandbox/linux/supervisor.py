@@ -9,7 +9,7 @@ import socket
 import sys
 import time
 
-from pytest_eyeful.sandbox.linux import broker, family, kernel, landlock, seccomp
+from pytest_eyeful.sandbox.linux import broker, kernel, landlock, process_tree, seccomp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def main() -> None:
         calls = broker.Broker(listeners[0], orders["scratch"], orders["port"])
         exit_code, limit = _watch(job, calls, orders)
     finally:
-        family.kill_all()
+        process_tree.kill_all()
     account = {"reads": list(calls.reads), "others": list(calls.others)}
     with open(account_file, "w") as file:
         json.dump({"exit_code": exit_code, "limit": limit, **account}, file)
@@ -89,10 +89,10 @@ def _watch(job: int, calls: broker.Broker, orders: "dict[str, Any]") -> tuple[in
         if ready.get(calls.listener, 0) & select.POLLIN:
             calls.answer()
         if ended in ready or time.monotonic() >= next_check:
-            if (exit_code := family.reap().get(job)) is not None:
+            if (exit_code := process_tree.reap().get(job)) is not None:
                 return exit_code, None
             started = time.monotonic()
-            if limit := family.overrun(orders["memory"], orders["processes"]):
+            if limit := process_tree.overrun(orders["memory"], orders["processes"]):
                 return -signal.SIGKILL, limit
             if calls.flooded:
                 return -signal.SIGKILL, "paths"

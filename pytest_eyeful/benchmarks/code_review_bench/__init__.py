@@ -1,0 +1,1 @@
+"""Code Review Bench: 50 pull requests, each with golden comments."""

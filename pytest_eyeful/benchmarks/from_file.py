@@ -1,0 +1,140 @@
+"""A user's own subjects, from JSON, JSON Lines or CSV."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from pytest_eyeful.errors import one_of
+from pytest_eyeful.model import Change, Defect, HiddenTests, Subject, Suite
+from pytest_eyeful.repo.remotes import is_url
+from pytest_eyeful.scoring.rules import RULES
+from pytest_eyeful.store.tables import Row, is_table, read_rows
+from pytest_eyeful.subjects.commits import Commits, build
+from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
+from pytest_eyeful.testruns.runners import RUNNERS
+from pytest_eyeful.text import count, repository_path
+
+T = TypeVar("T")
+
+_SUBJECT = ("id", "project", "repo", "base", "head", "title")
+_DEFECT = ("path", "line", "end_line", "description", "category", "severity")
+_UNCHECKED = "Edits mixed in as harmless break no test, but are unchecked."
+_NESTED = ("defects", "tests", "hidden", "base_patch", "head_patch")
+
+
+def from_file(path: str | os.PathLike[str], *, score: str = "judge") -> Dataset:
+    """The subjects of a file, named after its stem. "tests" needs subjects with hidden tests."""
+    rule = one_of("score", score, *RULES)
+    return Dataset(Path(path).stem, rule, partial(_entries, Path(path), rule))
+
+
+def read_subjects(path: Path) -> list[tuple[Row, Commits]]:
+    rows = read_rows(path, ("id", "repo", "base", "head", "description"))
+    subjects: dict[str, tuple[Row, Commits]] = {}
+    for row, defects in _group(rows) if is_table(path) else map(_nested, rows):
+        subject = _subject(row, defects, path.parent)
+        if subject.id in subjects:
+            raise row.error(f"the id {subject.id!r} is taken. Give each subject its own")
+        subjects[subject.id] = row, subject
+    return list(subjects.values())
+
+
+def _entries(path: Path, rule: str, sources: Sources) -> list[Entry]:
+    path = sources.locate(path)
+    entries = []
+    for row, subject in read_subjects(path):
+        if rule == "tests" and subject.defects and not subject.hidden:
+            raise row.error('score="tests" needs `hidden`. Add it, or score by judge')
+        # The repository's later commits hold the fix.
+        local = subject.repo.removeprefix("file://")
+        answers = (path,) if is_url(local) else (path, Path(local))
+        caveats = (_UNCHECKED,) if subject.hidden and subject.hidden.harmless else ()
+        bare = Subject(subject.id, subject.project, Change("", subject.title), subject.defects)
+        entries.append(
+            Entry(
+                subject.id,
+                subject.project,
+                partial(build, subject),
+                RULES[rule],
+                answers,
+                caveats,
+                Entry.ready(bare) if rule == "judge" else None,
+                row.place,
+                needs_docker=bool(subject.tests and subject.tests.image),
+            )
+        )
+    return entries
+
+
+def _nested(row: Row) -> tuple[Row, list[Row]]:
+    row.refuse_newer_format()
+    row.refuse_misspellings(_SUBJECT + _NESTED)
+    if "defects" not in row.fields:
+        raise row.error('`defects` is missing. For a clean subject, write "defects": []')
+    return row, row.children("defects")
+
+
+def _group(rows: list[Row]) -> list[tuple[Row, list[Row]]]:
+    """Rows with one id are one subject. Its own columns may be left empty after the first."""
+    rows[0].refuse_misspellings(_SUBJECT + _DEFECT)
+    groups: dict[str, tuple[Row, list[Row]]] = {}
+    for row in rows:
+        first, defects = groups.setdefault(row.need("id"), (row, []))
+        for name in _SUBJECT:
+            if row.text(name) not in (None, first.text(name)):
+                raise row.error(f"`{name}` differs from this id's first row. Make them the same")
+        if any(map(row.text, _DEFECT)):
+            defects.append(row)
+    return list(groups.values())
+
+
+def _subject(row: Row, defect_rows: list[Row], folder: Path) -> Commits:
+    repo = row.need("repo")
+    if not is_url(repo):
+        repo = str((folder / os.path.expanduser(repo.replace("\\", "/"))).resolve())
+    defects = tuple(map(_defect, defect_rows))
+    if doubles := len(defects) - len(set(defects)):
+        raise row.error(f"this subject lists {count(doubles, 'defect')} twice. Remove the copy")
+    tests = _part(row, "tests", Suite)
+    if tests and tests.one and "{test}" not in tests.one:
+        raise row.error("`tests.one` must hold {test}, where the test's name goes")
+    if tests and tests.log not in RUNNERS:
+        raise row.error(f"`tests.log` must be one of {', '.join(RUNNERS)}")
+    return Commits(
+        id=row.need("id"),
+        project=row.text("project") or Path(repo).name.removesuffix(".git"),
+        repo=repo,
+        base=row.need("base"),
+        head=row.need("head"),
+        title=row.text("title") or "",
+        defects=defects,
+        tests=tests,
+        hidden=_part(row, "hidden", HiddenTests),
+        base_patch=_part(row, "base_patch", str) or "",
+        head_patch=_part(row, "head_patch", str) or "",
+    )
+
+
+def _defect(row: Row) -> Defect:
+    row.refuse_misspellings(_DEFECT)
+    if "file" in row.fields and "path" not in row.fields:
+        raise row.error("`file` is unknown. Rename it to `path`")
+    path = row.text("path")
+    return Defect(
+        row.need("description"),
+        repository_path(path) if path else None,
+        *row.lines(),
+        row.text("category"),
+        row.text("severity"),
+    )
+
+
+def _part(row: Row, name: str, kind: type[T]) -> T | None:
+    try:
+        value = row.fields.get(name)
+        return msgspec.convert(value, kind) if value else None
+    except msgspec.ValidationError as error:
+        raise row.error(f"`{name}` is not as documented: {error}") from None

@@ -1,0 +1,1 @@
+"""Thirty real bugs, put back into the Python releases that fixed them."""

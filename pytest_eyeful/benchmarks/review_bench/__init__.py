@@ -1,0 +1,1 @@
+"""ReviewBench: pull requests whose golden findings were each accepted or rejected."""

@@ -1,0 +1,153 @@
+"""ReviewBench's grounded and augmented rules, with our judges or with its own."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import Struct
+
+from pytest_eyeful.code_reader import Answer, CodeReader
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.llm import endpoint as endpoints
+from pytest_eyeful.llm.answers import Sentence
+from pytest_eyeful.model import Finding, Grade, Identity, Review, Score, Subject, Trial
+from pytest_eyeful.scoring.protocol import Judge, ask
+from pytest_eyeful.store.files import write_whole
+from pytest_eyeful.store.tables import read_as
+
+_CLASSIFY = """
+A code reviewer reported the finding below on a change. Check it against the code. It is valid when
+what it says is true of this code, concerns this change, and is worth a maintainer's time. It is
+not when it misreads the code, guesses at what might happen, or is a matter of taste.
+"""
+_UNCLAIMED = "It claims no golden finding, and grounded precision leaves it out."
+
+
+class _Classification(Answer):
+    reason: Sentence
+    valid: bool
+
+
+@dataclass(frozen=True)
+class ByGolden:
+    """In order, each finding claims its first unclaimed match, and takes over that one's label."""
+
+    subject: Subject
+    context: Context
+    augmented: bool
+
+    @property
+    def identity(self) -> Identity:
+        if not self.augmented:
+            return Identity("grounded", "1")
+        return Identity(
+            "augmented", self._code_reader.version(_CLASSIFY), self._code_reader.endpoint.model
+        )
+
+    def score(self, review: Review, judge: Judge) -> Score:
+        defects, grades, novel = self.subject.defects, [], 0
+        claimed: set[int | None] = set()
+        for finding in review.findings:
+            row = ask(judge, finding, defects)
+            matched = [index for index, verdict in enumerate(row) if verdict.match]
+            covered = tuple(index for index in matched if defects[index].counted)
+            claim = next((index for index in matched if index not in claimed), None)
+            claimed.add(claim)
+            if claim is not None:
+                accepted = defects[claim].counted
+                reason = row[claim].reason if accepted else "It matches a rejected finding."
+                grades.append(Grade(accepted, covered, reason, verdicts=row))
+            elif self.augmented:
+                given = {"diff": self.subject.change.diff}
+                said = self._code_reader.ask(_CLASSIFY, finding, _Classification, given)
+                grades.append(Grade(said.valid, covered, f"Classified: {said.reason}", 1, row))
+                novel += said.valid
+            else:
+                grades.append(Grade(False, covered, _UNCLAIMED, 0, row))
+        return Score(tuple(grades), novel)
+
+    @property
+    def _code_reader(self) -> CodeReader:
+        endpoint = endpoints.required(
+            self.context.endpoints.judge, "The augmented rule's classifier"
+        )
+        return CodeReader(endpoint, self.subject.change)
+
+
+class _Judged(Struct):
+    file: str
+    start_line: int
+    message: str
+    status: str
+    covered_golden_indices: list[int] = []
+
+
+class _Details(Struct):
+    pr_key: str
+    candidate_findings: list[_Judged]
+
+
+@dataclass(frozen=True)
+class ByImportedScores:
+    """Reads what the official judge said of these findings, or else exports them for it."""
+
+    subject: Subject
+    augmented: bool
+    trial: Trial
+    folder: Path
+    pr: Mapping[str, object]
+    identity = Identity("review-bench", "1")
+    uses_judge = False
+
+    def score(self, review: Review, judge: object = None) -> Score:
+        # The judge joins all files for one pull request, so each run has a folder.
+        home = self.folder / re.sub(r"[^\w-]", "_", f"{self.trial.reviewer}-r{self.trial.run}")
+        details = home / "results.details.json"
+        unused = [
+            judged
+            for pr in (read_as(details, list[_Details]) if details.exists() else [])
+            for judged in pr.candidate_findings
+            if pr.pr_key == self.subject.id
+        ]
+        statuses = []
+        for finding in review.findings:
+            same = (j for j in unused if (j.file, j.start_line, j.message) == _key(finding))
+            if (judged := next(same, None)) is None:
+                raise self._export(review, home)
+            unused.remove(judged)
+            statuses.append(judged)
+        novel = sum(each.status == "novel_tp" for each in statuses) * self.augmented
+        return Score(tuple(map(self._grade, statuses)), novel)
+
+    def _grade(self, judged: _Judged) -> Grade:
+        defects = dict(enumerate(self.subject.defects))
+        known = re.fullmatch("(matched|novel)_[tf]p", judged.status)
+        if not known or not set(judged.covered_golden_indices) <= set(defects):
+            raise EyefulError("The official judge used other golden files. Use one revision.")
+        covered = tuple(i for i in judged.covered_golden_indices if defects[i].counted)
+        if known[1] == "novel" and not self.augmented:
+            return Grade(False, covered, _UNCLAIMED, 0)
+        return Grade(judged.status.endswith("tp"), covered, f"Judged {judged.status}.")
+
+    def _export(self, review: Review, home: Path) -> EyefulError:
+        name = self.trial.reviewer
+        findings = [
+            dict(zip(("file", "start_line", "message"), _key(each), strict=True))
+            | {"end_line": each.end_line or each.line or 1, "producer": name}
+            for each in review.findings
+        ]
+        document = json.dumps({"pr": self.pr, "agent": name, "findings": findings}, indent=1)
+        write_whole(home / "candidate" / f"{self.subject.id}.json", document.encode())
+        return EyefulError(
+            "Exported for the official judge. In its checkout, run `npm run judge -- --candidate "
+            f"{home}/candidate --output {home}/results.json --provider P --model M`. "
+            "Then run pytest again."
+        )
+
+
+def _key(finding: Finding) -> tuple[str, int, str]:
+    """The judge's input must have a file and a line."""
+    return finding.path or "-", finding.line or 1, finding.message

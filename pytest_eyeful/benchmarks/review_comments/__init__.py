@@ -1,0 +1,1 @@
+"""A team's own pull request comments as the answers."""

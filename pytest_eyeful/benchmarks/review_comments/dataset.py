@@ -1,0 +1,127 @@
+"""A team's review comments as subjects, with the earlier ones as a corpus to retrieve from."""
+
+import os
+from collections.abc import Sequence
+from datetime import date, datetime
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from pytest_eyeful.benchmarks.review_comments import comments
+from pytest_eyeful.benchmarks.review_comments.comments import Comment, CommentFilter
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError, Unreadable, one_of
+from pytest_eyeful.model import Change, Defect, Subject
+from pytest_eyeful.scoring.rules import RULES
+from pytest_eyeful.store import dates
+from pytest_eyeful.store.files import digest, file_digest
+from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
+
+_CORPUS = "corpus.jsonl"
+
+Hunk = list[Comment]
+"""The comments on one hunk of one pull request."""
+
+
+class Parts(NamedTuple):
+    corpus: list[Comment]
+    tune: list[Hunk]
+    test: list[Hunk]
+
+
+def review_comments(
+    path: str | os.PathLike[str],
+    cutoff: str | date,
+    split: str = "test",
+    *,
+    sizes: tuple[int, int] = (15, 35),
+    drop_logins: Sequence[str] = (),
+    drop_bodies: Sequence[str] = (),
+) -> Dataset:
+    """Commented hunks from `cutoff` on. `sizes` are the targets for "tune" and for "test"."""
+    one_of("split", split, "tune", "test")
+    if len(sizes) != 2 or not all(type(size) is int and size > 0 for size in sizes):
+        raise EyefulError(f"sizes={sizes!r} must be two whole numbers, such as (15, 35).")
+    try:
+        moment = dates.read(str(cutoff).strip())
+    except Unreadable as error:
+        raise EyefulError(f"cutoff: {error}.") from None
+    entries = partial(
+        _entries, Path(path), moment, split, sizes, CommentFilter(drop_logins, drop_bodies)
+    )
+    return Dataset(f"{Path(path).stem}-{split}", "judge", entries, for_tuning=split == "tune")
+
+
+def divide(kept: Sequence[Comment], cutoff: datetime, sizes: tuple[int, int]) -> Parts:
+    """`kept` is in order of time. A pull request belongs to the first part that it is in."""
+    corpus = [comment for comment in kept if comment.created_at < cutoff]
+    earlier = {comment.pull_request for comment in corpus}
+    pools: dict[str, dict[object, Hunk]] = {}
+    for comment in kept:
+        if comment.pull_request not in earlier:
+            pool = pools.setdefault(comment.repository, {})
+            pool.setdefault((comment.pull_request, comment.diff), []).append(comment)
+    parts = Parts(corpus, [], [])
+    for hunks in (list(pools[name].values()) for name in sorted(pools)):
+        first_half = hunks[: len(hunks) // 2]
+        taken = {hunk[0].pull_request for hunk in first_half}
+        rest = [hunk for hunk in hunks if hunk[0].pull_request not in taken]
+        parts.tune.extend(_evenly(first_half, sizes[0] // len(pools)))
+        parts.test.extend(_evenly(rest, sizes[1] // len(pools)))
+    return parts
+
+
+def _evenly(hunks: list[Hunk], quota: int) -> list[Hunk]:
+    quota = min(max(quota, 1), len(hunks))
+    return [hunks[n * len(hunks) // quota] for n in range(quota)]
+
+
+def _entries(
+    path: Path,
+    cutoff: datetime,
+    split: str,
+    sizes: tuple[int, int],
+    comment_filter: CommentFilter,
+    sources: Sources,
+) -> list[Entry]:
+    path = sources.locate(path)
+    kept, dropped = comment_filter.split(comments.read(path))
+    parts = divide(kept, cutoff, sizes)
+    if not (hunks := parts.tune if split == "tune" else parts.test):
+        raise EyefulError(
+            f"{path} has too few comments from {cutoff:%Y-%m-%d} on for a {split} split. Choose "
+            f"an earlier cutoff. Kept: {len(kept):,}. Dropped: {comments.in_words(dropped)}."
+        )
+    caveats = [
+        "A finding is valid only if a person said the same, so precision is a lower bound.",
+        f"The corpus holds {len(parts.corpus):,} comments. Dropped: {comments.in_words(dropped)}.",
+    ]
+    if not any(comment.pull_request_author for comment in kept):
+        caveats.append("The file names no pull request's author, so their own comments remain.")
+    corpus_id = digest(parts.corpus)
+
+    def fill(folder: Path) -> str:
+        comments.write(folder / _CORPUS, parts.corpus)
+        return file_digest(folder / _CORPUS)
+
+    def is_sound(folder: Path, written: str) -> bool:
+        return (folder / _CORPUS).exists() and file_digest(folder / _CORPUS) == written
+
+    def build(name: str, hunk: Hunk, context: Context) -> Subject:
+        corpus = context.cache.build("corpora", corpus_id, str, fill, is_sound)[0] / _CORPUS
+        change = Change(digest(hunk[0].diff, corpus_id), diff=hunk[0].diff, corpus=corpus)
+        defects = tuple(Defect(each.body, each.path, each.position) for each in hunk)
+        return Subject(name, hunk[0].repository, change, defects)
+
+    named = {f"{hunk[0].repository}/{hunk[0].id}": hunk for hunk in hunks}
+    return [
+        Entry(
+            name,
+            hunk[0].repository,
+            partial(build, name, hunk),
+            RULES["judge"],
+            (path,),
+            tuple(caveats),
+        )
+        for name, hunk in named.items()
+    ]

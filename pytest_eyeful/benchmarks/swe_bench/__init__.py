@@ -1,0 +1,1 @@
+"""SWE-bench Verified, with each task's fix taken out again."""

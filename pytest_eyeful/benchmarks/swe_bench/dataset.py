@@ -1,0 +1,58 @@
+"""The tasks as subjects: the fix is in the base, and the change takes it out."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from pytest_eyeful.benchmarks.swe_bench import images, sdists, tasks
+from pytest_eyeful.benchmarks.swe_bench.harness import ByHarness
+from pytest_eyeful.code_reader import CodeReader
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError, one_of
+from pytest_eyeful.model import Subject, Trial
+from pytest_eyeful.scoring.by_tests import ByTests
+from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
+
+_CAVEAT = "The whole change is the defect, so noise is not measured, and undoing it resolves it."
+
+
+def swe_bench(
+    source: str = "releases", *, official: str | os.PathLike[str] | None = None
+) -> Dataset:
+    """30 tasks rebuilt on PyPI "releases", or the tasks of nine projects in their Docker "images".
+
+    `official` is a folder through which the benchmark's own harness scores.
+    """
+    if one_of("source", source, "releases", "images") == "releases" and official:
+        raise EyefulError("The official harness tests fixes in the images: use source='images'.")
+    rule = "official-harness" if official else "resolved"
+    return Dataset(f"swe-bench-{source}", rule, partial(_entries, source, official))
+
+
+def _entries(source: str, official: str | os.PathLike[str] | None, sources: Sources) -> list[Entry]:
+    folder = sources.locate(Path(official)) if official else None
+
+    def scorer(subject: Subject, trial: Trial, context: Context) -> ByTests:
+        endpoint = context.endpoints.judge
+        fix_agent = CodeReader(endpoint, subject.change) if endpoint else None
+        if folder:
+            return ByHarness(subject, context, fix_agent, folder=folder)
+        return ByTests(subject, context, fix_agent)
+
+    if source == "releases":
+        chosen, build, caveat = sdists.choose(sources.downloads), sdists.build, sdists.CAVEAT
+    else:
+        chosen = [task for task in tasks.read(sources.downloads) if task.repo in images.RUNNERS]
+        build, caveat = images.build, images.CAVEAT
+    return [
+        Entry(
+            task.instance_id,
+            task.project,
+            partial(build, task),
+            scorer,
+            (folder,) if folder else (),
+            (caveat, _CAVEAT),
+            needs_docker=source == "images",
+        )
+        for task in chosen
+    ]

@@ -1,0 +1,161 @@
+"""Repositories that hold a base, a head and no other object."""
+
+import contextlib
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Change, Subject, Suite
+from pytest_eyeful.repo import git
+from pytest_eyeful.sandbox.scratch import scratch_space
+from pytest_eyeful.store.files import digest
+
+_CHANGELOG = re.compile(
+    r"(^|/)(change(s|log)|history|news|releases?([-_]?notes)?|versions|whats-?_?new)"
+    r"(\.(md|rst|txt|old|adoc))?$|^(changelog(\.d)?|changes|docs/releases)/|^PKG-INFO$",
+    re.IGNORECASE,
+)
+
+
+def is_changelog(path: str) -> bool:
+    return bool(_CHANGELOG.search(path))
+
+
+def tells_of_release(path: str) -> bool:
+    """A source release's metadata quotes its changelog and lists its tests."""
+    return is_changelog(path) or ".egg-info/" in path
+
+
+class RepoBuilder:
+    """A throwaway repository in which a subject's trees are put together."""
+
+    def __init__(self, folder: Path, destination: Path) -> None:
+        self.folder = folder
+        self._destination = destination
+        git.init(folder)
+
+    def snapshot(self) -> str:
+        """The tree of the files now in `folder`."""
+        git.run(self.folder, "add", "--all", "--force")
+        return git.git(self.folder, "write-tree")
+
+    def take(self, repository: Path, commit: str) -> str:
+        """Copy the tree of a commit from the user's repository, which is only read."""
+        tree = git.git(repository, "rev-parse", f"{commit}^{{tree}}", theirs=True)
+        _copy_trees(repository, self.folder, [tree])
+        return tree
+
+    def patched(self, tree: str, patch: str, *options: str) -> str:
+        if not patch:
+            return tree
+        git.run(self.folder, "read-tree", tree)
+        git.apply(self.folder, patch, "--cached", *options)
+        return git.git(self.folder, "write-tree")
+
+    def files(self, tree: str) -> list[str]:
+        return git.names(self.folder, "ls-tree", "-r", tree)
+
+    def without(self, tree: str, unwanted: Callable[[str], bool]) -> str:
+        paths = "".join(f"{path}\0" for path in self.files(tree) if unwanted(path))
+        git.run(self.folder, "read-tree", tree)
+        feed = paths.encode(errors="surrogateescape")
+        git.run(self.folder, "update-index", "--force-remove", "-z", "--stdin", feed=feed)
+        return git.git(self.folder, "write-tree")
+
+    def patch(self, old: str, new: str, *paths: str) -> str:
+        literal = (f":(literal){path}" for path in paths)
+        return git.diff(self.folder, "--binary", "--no-renames", old, new, "--", *literal)
+
+    def publish(self, base: str, head: str, title: str = "", tests: Suite | None = None) -> Change:
+        """Make the checkout that reviewers see, from two trees."""
+        if base == head:
+            raise EyefulError("Its base and head hold the same files, so there is no change.")
+        checkout = self._destination
+        git.init(checkout)
+        _copy_trees(self.folder, checkout, [base, head])
+        base = git.git(checkout, "commit-tree", "-m", "Base", base)
+        head = git.git(checkout, "commit-tree", "-m", "Change", "-p", base, head)
+        branches = f"{base} refs/heads/base\n{head} refs/heads/change\n"
+        (checkout / ".git/packed-refs").write_text(branches)
+        git.run(checkout, "read-tree", "--reset", "-u", head)
+        # Fewer files make each review's copy quicker.
+        git.run(checkout, "repack", "-a", "-d", "-n", "-q")
+        for empty in ("refs/heads", "refs/tags", "objects/info"):
+            shutil.rmtree(checkout / ".git" / empty, ignore_errors=True)
+        diff = git.diff(checkout, "--find-renames", base, head)
+        return Change(digest(head, title), title, diff, checkout, base, head, tests)
+
+
+class _Built(Struct):
+    subject: Subject
+    inventory: str
+
+
+def build_subject(
+    context: Context, name: str, recipe: object, make: Callable[[RepoBuilder], Subject]
+) -> Subject:
+    """The subject that `make` puts together, built once for each `recipe`."""
+
+    def fill(destination: Path) -> _Built:
+        context.say(f"building {name}")
+        with scratch_space() as scratch:
+            subject = make(RepoBuilder(scratch / "draft", destination))
+        return _Built(_with_checkout(subject, None), _inventory(destination))
+
+    def is_sound(folder: Path, built: _Built) -> bool:
+        return built.inventory == _inventory(folder)
+
+    folder, built = context.cache.build("subjects", digest(name, recipe), _Built, fill, is_sound)
+    return _with_checkout(built.subject, folder)
+
+
+@contextlib.contextmanager
+def working_copy(change: Change) -> Iterator[tuple[Path, Path]]:
+    """Scratch space, and in it a checkout of head that is free to change."""
+    with scratch_space() as scratch:
+        checkout = scratch / "checkout"
+        if change.checkout:
+            _copy(str(change.checkout), str(checkout))
+        else:
+            checkout.mkdir()
+        yield scratch, checkout
+
+
+def _copy(source: str, destination: str) -> None:
+    """Git keeps one bit of a file's mode, so this spares copytree's calls that keep more."""
+    os.mkdir(destination)
+    for entry in list(os.scandir(source)):
+        target = f"{destination}/{entry.name}"
+        if entry.is_symlink():
+            os.symlink(os.readlink(entry), target)
+        elif entry.is_dir():
+            _copy(entry.path, target)
+        else:
+            mode = 0o755 if entry.stat().st_mode & 0o100 else 0o644
+            created = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+            with open(created, "wb") as copy, open(entry, "rb", buffering=0) as original:
+                shutil.copyfileobj(original, copy)
+
+
+def _inventory(folder: Path) -> str:
+    """Names and sizes, which show a checkout that was cut short or cleaned out."""
+    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    sizes = ((os.fsencode(file.relative_to(folder)), file.lstat().st_size) for file in files)
+    return digest(sorted(sizes))
+
+
+def _with_checkout(subject: Subject, checkout: Path | None) -> Subject:
+    return replace(subject, change=replace(subject.change, checkout=checkout))
+
+
+def _copy_trees(source: Path, destination: Path, trees: list[str]) -> None:
+    feed = "".join(f"{tree}\n" for tree in trees).encode()
+    pack = git.run(source, "pack-objects", "--revs", "--stdout", "-q", feed=feed, theirs=True)
+    git.run(destination, "index-pack", "--stdin", feed=pack)

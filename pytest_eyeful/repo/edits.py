@@ -1,0 +1,68 @@
+"""Reads a change's head, and turns search-and-replace edits of it into a patch."""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from pytest_eyeful.errors import Unreadable
+from pytest_eyeful.model import Change
+from pytest_eyeful.repo import git
+from pytest_eyeful.text import repository_path, well_formed
+
+
+class Edit(Struct, frozen=True):
+    """Replaces the first occurrence of `old`. An empty `old` creates the file."""
+
+    path: str
+    old: str
+    new: str
+
+
+def text_at_head(change: Change, path: str) -> str | None:
+    """Through git, which follows no link and no `..` out of the checkout."""
+    return ask_git(change, "cat-file", "blob", f"{change.head}:{repository_path(path)}")
+
+
+def ask_git(change: Change, *arguments: str) -> str | None:
+    """None where git has no answer to arguments that a model wrote."""
+    if not change.checkout:
+        return None
+    try:
+        return git.run(change.checkout, *arguments).decode(errors="replace")
+    except (git.GitError, ValueError, OSError):  # the last two: a NUL in one, or its length
+        return None
+
+
+def to_patch(change: Change, edits: Iterable[Edit]) -> str:
+    before: dict[str, str | None] = {}
+    after: dict[str, str] = {}
+    for edit in edits:
+        path = repository_path(edit.path)
+        if path not in before:
+            before[path] = text_at_head(change, path)
+        text = after.get(path, before[path])
+        if not edit.old and not text:
+            after[path] = edit.new
+        elif edit.old and text and edit.old in text:
+            after[path] = text.replace(edit.old, edit.new, 1)
+        else:
+            problem = "does not hold the text to replace" if edit.old else "exists already"
+            raise Unreadable(f"{path} {problem}")
+    return well_formed("".join(line for p in after for line in _diff(p, before[p], after[p])))
+
+
+def usable_patch(change: Change, edits: Iterable[Edit]) -> str | None:
+    """None where the edits change nothing, or do not fit head."""
+    try:
+        return to_patch(change, edits) or None
+    except Unreadable:
+        return None
+
+
+def _diff(path: str, old: str | None, new: str) -> Iterator[str]:
+    sides = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old or "", new))
+    names = ("/dev/null" if old is None else f"a/{path}\t", f"b/{path}\t")
+    for line in difflib.unified_diff(next(sides), next(sides), *names):
+        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

@@ -1,0 +1,82 @@
+"""Finds commits in the user's repositories, on disk or at a URL."""
+
+import re
+from pathlib import Path
+
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.repo import git
+from pytest_eyeful.sandbox.scratch import scratch_space
+from pytest_eyeful.store.files import digest
+
+_URL = re.compile(r"[a-z][a-z+]+://|[\w.-]+@[\w.-]+:")
+
+
+def is_url(repository: str) -> bool:
+    return bool(_URL.match(repository))
+
+
+def is_pinned(revision: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{40}", revision))
+
+
+def resolve(repository: Path, revision: str) -> str | None:
+    try:
+        name = f"{revision}^{{commit}}"
+        return git.git(repository, "rev-parse", "--verify", "--end-of-options", name, theirs=True)
+    except git.GitError as error:
+        if "single revision" in str(error):
+            return None
+        raise EyefulError(f"{repository} is no git repository that can be read: {error}") from None
+
+
+def locate(context: Context, repository: str, revision: str) -> tuple[Path, str]:
+    """A repository on disk that holds `revision`, and the commit that it names."""
+    folder = _fetched(context, repository, revision) if is_url(repository) else Path(repository)
+    if commit := resolve(folder, revision):
+        return folder, commit
+    raise EyefulError(
+        f"{_shown(repository)} has no commit {revision!r}. Check the spelling, and that the clone "
+        "is not shallow. A spreadsheet can turn a short hash into a number."
+    )
+
+
+def merge_base(context: Context, url: str, base: str, head: str) -> str:
+    """Where a pull request branched off, found from commits alone."""
+
+    def find() -> str:
+        with scratch_space() as scratch:
+            git.run(scratch, "init", "--quiet", "--bare")
+            git.run(scratch, "remote", "add", "--", "origin", url)
+            _fetch(context, scratch, url, "--filter=tree:0", "origin", base, head)
+            return git.git(scratch, "merge-base", base, head)
+
+    return context.cache.remember("merge-bases", digest(url, base, head), str, find)
+
+
+def _fetched(context: Context, url: str, revision: str) -> Path:
+    # A full hash needs only its own tree. Anything else needs the history.
+    key = digest(url, is_pinned(revision))
+    folder, _ = context.cache.build(
+        "remotes", key, str, lambda empty: git.git(empty, "init", "--quiet", "--bare")
+    )
+    with context.cache.lock("remotes", key):
+        if is_pinned(revision) and not resolve(folder, revision):
+            _fetch(context, folder, url, "--depth=1", "--", url, revision)
+        elif not (re.fullmatch(r"[0-9a-f]{7,}", revision) and resolve(folder, revision)):
+            _fetch(
+                context, folder, url, "--tags", "--force", "--", url, "refs/heads/*:refs/heads/*"
+            )
+    return folder
+
+
+def _fetch(context: Context, folder: Path, url: str, *arguments: str) -> None:
+    context.say(f"fetching {_shown(url)}")
+    try:
+        git.run(folder, "fetch", "--quiet", "--no-write-fetch-head", *arguments, theirs=True)
+    except git.GitError as error:
+        raise EyefulError(f"Cannot fetch {_shown(url)}: {_shown(str(error))}") from None
+
+
+def _shown(text: str) -> str:
+    return re.sub(r"://[^/@\s]+@", "://", text)

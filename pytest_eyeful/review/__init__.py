@@ -1,0 +1,1 @@
+"""Runs a reviewer on a change, and reads its findings."""

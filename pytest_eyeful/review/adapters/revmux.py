@@ -1,0 +1,72 @@
+"""The reviewer revmux."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_eyeful.errors import Unreadable
+from pytest_eyeful.model import Finding, Review, Usage
+from pytest_eyeful.review.adapter import PROGRAMS, Adapter
+from pytest_eyeful.review.command import CHECKOUT, Command
+from pytest_eyeful.review.formats.reader import located
+from pytest_eyeful.review.reviewer import Request
+from pytest_eyeful.text import line_range
+
+
+class _Finding(Struct):
+    title: str
+    body: str = ""
+    file: str = ""
+    line: int = 0
+    end_line: int = 0
+    severity: str | None = None
+
+
+class _Sources(Struct):
+    degraded: list[str] | None = None
+
+
+class _Stats(Struct):
+    tokens: int = 0
+
+
+class _Report(Struct):
+    findings: list[_Finding] | None
+    sources: _Sources
+    stats: _Stats
+
+
+def revmux(
+    profile: str = "claude-only", *, agent: str = "claude", program: str = "revmux", **options: Any
+) -> Command:
+    """revmux with one of its profiles. `options` are those of Command."""
+    argv = ["python", f"{PROGRAMS}/revmux_round.py", "{base}", "{head}", program.rpartition("/")[2]]
+    argv += ["--profile", profile, "--no-tui", "--preserve-anthropic-api-key"]
+    command = Command(options.pop("name", "revmux"), argv, **{"ok_exit": (0, 1), **options})
+    return command.adapted(Adapter(parse=_parse, helpers=(program, agent)))
+
+
+def _parse(review: Review, request: Request) -> Review:
+    try:
+        report = msgspec.json.decode(review.output, type=_Report)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Unreadable(f"its report is not as documented: {error}") from None
+    if report.sources.degraded:
+        raise Unreadable(f"some of its agents failed: {', '.join(report.sources.degraded)}")
+    findings = (
+        Finding(
+            f"{each.title}\n{each.body}".strip(),
+            each.file or None,
+            *line_range(each.line, each.end_line),
+            each.severity,
+        )
+        for each in report.findings or ()
+    )
+    told = Usage("revmux (by its own count)", input_tokens=report.stats.tokens)
+    return replace(
+        review,
+        findings=tuple(located(finding, CHECKOUT) for finding in findings),
+        spend=replace(review.spend, usage=review.spend.usage or (told,)),
+    )

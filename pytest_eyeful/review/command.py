@@ -1,0 +1,196 @@
+"""A reviewer that is a program."""
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from msgspec.structs import replace
+
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError, Unavailable
+from pytest_eyeful.llm.endpoint import Endpoint, Endpoints, redact
+from pytest_eyeful.model import Change, Identity, Review, Spend
+from pytest_eyeful.repo.checkouts import working_copy
+from pytest_eyeful.review.adapter import Adapter, left_document
+from pytest_eyeful.review.formats.items import FIELDS
+from pytest_eyeful.review.launch import PLACEHOLDER, Launch, prepare
+from pytest_eyeful.review.model_access import ModelAccess
+from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
+from pytest_eyeful.sandbox.protocol import Job, Outcome
+from pytest_eyeful.store.files import digest
+from pytest_eyeful.text import tail
+
+CHECKOUT = "/checkout"
+"""The checkout's path in stored output, so that the output is the same on every machine."""
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+
+Paths = Sequence[str | os.PathLike[str]]
+
+
+class Command(Reviewer):
+    """Runs `argv` in the sandbox, in a checkout of the change's head.
+
+    `{diff}`, `{base}`, `{head}` and `{out}` are filled in. Findings come from the file `{out}`
+    where it is used, and else from standard output. docs/reviewers.md has every argument.
+    """
+
+    attempts = 3
+
+    def __init__(
+        self,
+        name: str,
+        argv: Paths,
+        *,
+        sources: Paths = (),
+        read: Paths = (),
+        env: Mapping[str, str] | None = None,
+        ok_exit: Collection[int] = (0,),
+        timeout: float = 900,
+        image: str | None = None,
+        hosts: Sequence[str] = (),
+        secrets: Sequence[str] = (),
+        fields: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(name)
+        lists = {"argv": argv, "sources": sources, "read": read, "hosts": hosts, "secrets": secrets}
+        for option, value in (*lists.items(), ("ok_exit", ok_exit)):
+            if isinstance(value, str | int | os.PathLike):
+                raise EyefulError(f"Reviewer {name}: {option} must be a list, not {value!r}.")
+        if not argv and not image:
+            raise EyefulError(f"Reviewer {name}: argv is empty. Name the program to run.")
+        if unknown := sorted(set(fields or ()) - {"findings", *FIELDS}):
+            known = ", ".join(FIELDS)
+            raise EyefulError(f"Reviewer {name}: fields takes findings, {known}; not {unknown[0]}.")
+        self.argv = tuple(map(str, argv))
+        self.image = image
+        self._sources, self._read = tuple(map(Path, sources)), tuple(map(Path, read))
+        self._env = {variable: str(value) for variable, value in (env or {}).items()}
+        self._ok_exit, self._timeout = sorted(ok_exit), timeout
+        self._hosts, self._secrets, self._fields = tuple(hosts), tuple(secrets), fields
+        self._launches: dict[Path, Launch] = {}
+        self._adapter = Adapter()
+
+    def adapted(self, adapter: Adapter) -> Self:
+        """This command with the steps that one particular program needs. It is internal."""
+        self._adapter = adapter
+        return self
+
+    def check_available(self, endpoints: Endpoints) -> None:
+        if self._adapter.model == "required" and not endpoints.reviewers:
+            raise Unavailable(f"{self.name} needs a model. Set EYEFUL_MODEL and EYEFUL_BASE_URL.")
+
+    def identity(self, context: Context) -> Identity:
+        endpoint = self._endpoint(context)
+        model = endpoint.model if endpoint else None
+        argv = [Path(each).name if os.path.isabs(each) else each for each in self.argv]
+        env = {name: value for name, value in self._env.items() if not _SECRET_NAME.search(name)}
+        settings = (env, self._ok_exit, self._timeout, self.image, self._hosts, self._fields)
+        return Identity(
+            self.name, digest(argv, self._launch(context).content, model, settings), model
+        )
+
+    def cache_key(self, request: Request) -> str:
+        context = request.context
+        endpoint = self._endpoint(context)
+        return digest(
+            request.change.id,
+            request.trial.run,
+            context.sandbox.kind,
+            endpoint and (endpoint.base_url, sorted(endpoint.headers)),
+            self.identity(context).version,
+            self.argv,
+            self._env,
+            self._launch(context).runtime,
+            self.image and context.sandbox.image_id(self.image),
+            [str(path) for path in self._read],  # a new grant can lift an exclusion
+        )
+
+    def attempt(self, request: Request, number: int) -> Attempt:
+        change, context = request.change, request.context
+        launch, secrets = self._launch(context), self._secret_values()
+        access = ModelAccess(self._endpoint(context), self._hosts, context)
+        with working_copy(change) as (scratch, checkout), access:
+            argv = _filled_in(launch.argv, change, scratch)
+            env = launch.env | _facts(request, number) | access.environment | self._env | secrets
+            policy = launch.policy(change, context)
+            job = Job(
+                argv, scratch, checkout, env, policy, self._timeout, access.address, self.image
+            )
+            outcome = context.sandbox.run(self._adapter.prepare(job, change))
+            document = self._document(job, outcome)
+        hidden = [*secrets.values(), *(v for n, v in self._env.items() if _SECRET_NAME.search(n))]
+
+        def kept(text: str) -> str:
+            return redact(text.replace(str(scratch), ""), [*hidden, *access.secrets])
+
+        review = Review(
+            failure=self._failure(outcome, document),
+            output=kept(outcome.stdout if document is None else document),
+            stderr=tail(kept(outcome.stderr), 16_000),
+            spend=Spend(round(outcome.seconds, 3)),
+            sandbox=context.sandbox.kind,
+            audit=outcome.audit,
+        )
+        return access.account_for(review, kept)
+
+    def parse(self, review: Review, request: Request) -> Review:
+        if self._adapter.parse:
+            return self._adapter.parse(review, request)
+        return replace(review, findings=request.reader.read(review.output, CHECKOUT, self._fields))
+
+    def _endpoint(self, context: Context) -> Endpoint | None:
+        return None if self._adapter.model == "unused" else context.endpoints.reviewers
+
+    def _launch(self, context: Context) -> Launch:
+        if context.root not in self._launches:
+            try:
+                self._launches[context.root] = prepare(
+                    self.argv,
+                    self._sources,
+                    self._read,
+                    self._adapter.helpers,
+                    context,
+                    in_image=bool(self.image),
+                )
+            except EyefulError as error:
+                raise EyefulError(f"Reviewer {self.name}: {error}") from None
+        return self._launches[context.root]
+
+    def _document(self, job: Job, outcome: Outcome) -> str | None:
+        if self._adapter.document:
+            return self._adapter.document(job)
+        if any("{out}" in argument for argument in self.argv):
+            return left_document(job, "findings.json")
+        return outcome.stdout
+
+    def _failure(self, outcome: Outcome, document: str | None) -> str | None:
+        if outcome.stopped:
+            return outcome.stopped
+        if outcome.exit_code < 0:
+            return f"was killed by signal {-outcome.exit_code}"
+        if outcome.exit_code not in self._ok_exit:
+            return f"exited with {outcome.exit_code}, and ok_exit is {self._ok_exit}"
+        return "left no findings file of at most 16 MB" if document is None else None
+
+    def _secret_values(self) -> dict[str, str]:
+        if unset := [name for name in self._secrets if not os.environ.get(name)]:
+            raise EyefulError(f"Reviewer {self.name} needs the variable {unset[0]}. Set it.")
+        return {name: os.environ[name] for name in self._secrets}
+
+
+def _filled_in(argv: Sequence[str], change: Change, scratch: Path) -> tuple[str, ...]:
+    (diff := scratch / "change.diff").write_bytes(change.diff.encode())
+    values = {"base": change.base, "head": change.head}
+    values |= {"diff": str(diff), "out": f"{scratch}/findings.json"}
+    return tuple(PLACEHOLDER.sub(lambda name: values[name[1]], argument) for argument in argv)
+
+
+def _facts(request: Request, attempt: int) -> dict[str, str]:
+    change = request.change
+    env = {"EYEFUL_RUN": str(request.trial.run), "EYEFUL_ATTEMPT": str(attempt)}
+    env["EYEFUL_TITLE"] = change.title
+    if change.corpus:
+        env["EYEFUL_CORPUS"] = str(change.corpus)
+    return env

@@ -1,0 +1,136 @@
+"""A command as it will run on this machine: what it may read, and what it is made of."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Change
+from pytest_eyeful.repo.diffs import changed_packages
+from pytest_eyeful.sandbox import programs
+from pytest_eyeful.sandbox.policy import Policy
+from pytest_eyeful.sandbox.programs import Program
+from pytest_eyeful.store.files import digest, file_digest
+
+PLACEHOLDER = re.compile(r"\{(diff|base|head|out)\}")
+_NOT_SOURCE = {"__pycache__", ".git", ".eyeful", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: tuple[str, ...]
+    env: dict[str, str]
+    programs: tuple[Program, ...]
+    """Its own and its helpers'. There are none where they come from an image."""
+    granted: tuple[Path, ...]
+    listed: tuple[Path, ...]
+    content: str
+    """A digest of the reviewer's own files, the same on every machine."""
+    runtime: str
+    """A digest of the program that runs them."""
+
+    def policy(self, change: Change, context: Context) -> Policy:
+        read = [*self.granted, *filter(None, [change.corpus])]
+        hidden, listed = list(context.answers), list(self.listed)
+        for program in self.programs:
+            private = (context.root, *program.installed(changed_packages(change.diff)))
+            read += program.read
+            hidden += [*program.shipped_answers, *(p for p in private if p not in self.granted)]
+            listed += program.import_folders
+        return Policy(tuple(read), tuple(hidden), tuple(listed))
+
+
+def prepare(
+    argv: Sequence[str],
+    sources: Iterable[Path],
+    read: Iterable[Path],
+    helpers: Iterable[str],
+    context: Context,
+    *,
+    in_image: bool,
+) -> Launch:
+    root = context.root
+    sources = [_existing(root, path, "sources") for path in sources]
+    read = [_existing(root, path, "read") for path in read]
+    program = None if in_image else programs.find(argv[0], root)
+    used = [program, *(programs.find(name, root) for name in helpers)] if program else []
+    arguments, named = [], []
+    for argument in argv[bool(program) :]:
+        option, value = re.findall(r"(?s)^(--[\w-]+=)?(.*)", argument)[0]
+        path = Path(os.path.abspath(root / value))
+        # An image has files of its own at absolute paths, and "." is the checkout.
+        is_ours = not (in_image and os.path.isabs(value)) and not PLACEHOLDER.search(value)
+        if is_ours and (os.path.isfile(path) or (path in (*sources, *read) and path != root)):
+            if path.is_file():
+                named.append(path)
+            argument = f"{option}{path}"
+        arguments.append(argument)
+
+    # A file of the project that it reads, such as a prompt, is as good as a source.
+    prompts = [path for path in read if path.is_file() and path.is_relative_to(root)]
+    own, env, runtime = [*named, *sources, *prompts], {}, []
+    if program:
+        arguments.insert(0, str(program.path))
+        env["PATH"] = programs.search_path(used)
+        if "/" in argv[0] and not os.path.isabs(argv[0]):
+            own.append(program.path)
+        modules = _started_modules(argv, program)
+        local = [p for name in modules for p in (root / name, root / f"{name}.py") if p.exists()]
+        if local and "-m" in argv:
+            own += local
+            sources += local
+            env["PYTHONPATH"] = str(root)
+        runtime = [*(each.path for each in used), *program.installed(modules)]
+    return Launch(
+        tuple(arguments),
+        env,
+        tuple(used),
+        granted=(*own, *read),
+        listed=tuple(path.parent for path in (*sources, *read) if _is_importable(path)),
+        content=_content(own, context.answers),
+        runtime=_content(runtime, ()),
+    )
+
+
+def _existing(root: Path, path: Path, option: str) -> Path:
+    found = Path(os.path.abspath(root / path.expanduser()))
+    if not found.exists():
+        raise EyefulError(f"{option}= names {found}, which is absent. Paths start at {root}.")
+    return found
+
+
+def _is_importable(path: Path) -> bool:
+    return path.suffix == ".py" or (path.is_dir() and any(path.glob("*.py")))
+
+
+def _started_modules(argv: Sequence[str], program: Program) -> frozenset[str]:
+    """The package behind `python -m` or a console script, which is the real program."""
+    if argv[0].rpartition("/")[2].startswith("python"):
+        return frozenset(re.findall(r"^(?:-\w+ )*-m (\w+)", " ".join(argv[1:])))
+    with program.path.open("rb") as file:
+        start = file.read(1024).decode(errors="replace")
+    return frozenset(
+        re.findall(r"(?m)^from (\w+)[\w.]* import", start) if "sys.exit(" in start else ()
+    )
+
+
+def _content(paths: Iterable[Path], answers: Sequence[Path]) -> str:
+    def files(path: Path, seen: frozenset[Path]) -> Iterator[Path]:
+        if path.is_file():
+            yield path
+        elif path.is_dir() and (real := path.resolve()) not in seen:
+            for child in sorted(path.iterdir()):
+                is_environment = os.path.exists(child / "pyvenv.cfg")
+                if child.name not in _NOT_SOURCE and child not in answers and not is_environment:
+                    yield from files(child, seen | {real})
+
+    return digest(
+        [
+            (str(file.relative_to(path)), file_digest(file))
+            for path in paths
+            for file in files(path, frozenset())
+        ]
+    )

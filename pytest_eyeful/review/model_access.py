@@ -1,0 +1,64 @@
+"""The gateway of one attempt, and the record of what went through it."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from pytest_eyeful.context import Context
+from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.model import Review
+from pytest_eyeful.review.reviewer import Attempt
+from pytest_eyeful.sandbox.protocol import GatewayAddress
+from pytest_eyeful.store.files import digest
+
+if TYPE_CHECKING:
+    from pytest_eyeful.llm.gateway import Gateway
+
+
+class ModelAccess:
+    """While it is entered, a job can reach its model and its hosts, if it has any."""
+
+    def __init__(self, endpoint: Endpoint | None, hosts: Sequence[str], context: Context) -> None:
+        self.address: GatewayAddress | None = None
+        self.environment: dict[str, str] = {}
+        self.secrets: list[str] = []
+        self._cache = context.cache
+        self._gateway: Gateway | None = None
+        if endpoint or hosts:
+            from pytest_eyeful.llm import gateway  # it loads httpx, which is slow
+
+            self._gateway = gateway.Gateway(endpoint, context.meter, hosts)
+
+    def __enter__(self) -> None:
+        if gateway := self._gateway:
+            gateway.__enter__()
+            self.address = GatewayAddress(gateway.port, gateway.socket)
+            self.environment, self.secrets = gateway.environment(), gateway.session.secrets
+
+    def __exit__(self, *error: object) -> None:
+        if self._gateway:
+            self._gateway.__exit__(*error)
+
+    def account_for(self, review: Review, kept: Callable[[str], str]) -> Attempt:
+        """`review` with its calls' usage and transcript. `kept` makes a text fit to be stored."""
+        if not self._gateway:
+            return Attempt(review)
+        session = self._gateway.session
+        if session.calls:
+            transcript = [
+                replace(call, request=kept(call.request), response=kept(call.response))
+                for call in session.calls
+            ]
+            self._cache.put("transcripts", name := digest(transcript), transcript)
+            usage = tuple(call.usage for call in session.calls if call.usage)
+            spend = replace(review.spend, usage=usage)
+            review = replace(review, spend=spend, transcript=f"{name}.json")
+        if session.refusal and not review.failure:
+            review = replace(
+                review, failure=f"had every model call refused, with {session.refusal}"
+            )
+        if session.refused_hosts:
+            advice = f"The gateway refused it. To allow it: hosts={sorted(session.refused_hosts)}"
+            review = replace(review, stderr=f"{review.stderr}\n{advice}")
+        return Attempt(review, session.trouble)

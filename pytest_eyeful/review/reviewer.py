@@ -1,0 +1,66 @@
+"""What any reviewer supplies. `runner` adds the cache and the retries."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.llm.endpoint import Endpoints
+from pytest_eyeful.model import Change, Identity, Review, Trial
+from pytest_eyeful.review.formats.reader import Reader
+
+
+@dataclass(frozen=True)
+class Request:
+    """One review to make."""
+
+    change: Change
+    trial: Trial
+    context: Context
+    reader: Reader
+
+
+class Attempt(NamedTuple):
+    review: Review
+    """A reviewer's own failure is a review too, with `failure` set."""
+    trouble: EyefulError | None = None
+    """A failure that is not the reviewer's, such as its provider's. It voids the attempt."""
+
+
+class Reviewer:
+    needs_checkout = True
+    attempts = 1
+    """How often a review that fails is tried."""
+    image: str | None = None
+    sweep_key: object = None
+    """The same for reviewers that differ only in a threshold."""
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str) or not name.strip():
+            raise EyefulError(f"A reviewer's first argument is its name, not {name!r}.")
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"<reviewer {self.name}>"
+
+    def check_available(self, endpoints: Endpoints) -> None:
+        """Raise `Unavailable` where its reviews should be skipped."""
+
+    def answers(self, root: Path) -> tuple[Path, ...]:
+        """Files of its own that other reviewers must not read."""
+        return ()
+
+    def identity(self, context: Context) -> Identity:
+        raise NotImplementedError
+
+    def cache_key(self, request: Request) -> str | None:
+        """None where a review costs nothing, and so is not cached."""
+        return None
+
+    def attempt(self, request: Request, number: int) -> Attempt:
+        raise NotImplementedError
+
+    def parse(self, review: Review, request: Request) -> Review:
+        """`review` with the findings in its output. Raises `Unreadable` if there is no document."""
+        return review

@@ -1,0 +1,1 @@
+"""Judges decide whether a finding and a known defect are the same issue."""

@@ -1,0 +1,21 @@
+"""What a judge is asked, and the check on what it answers."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Defect, Finding, Verdict
+from pytest_eyeful.text import well_formed
+
+
+class Judge(Protocol):
+    def compare(self, finding: Finding, defect: Defect) -> Verdict: ...
+
+
+def ask(judge: Judge, finding: Finding, defects: Sequence[Defect]) -> tuple[Verdict, ...]:
+    verdicts = [judge.compare(finding, defect) for defect in defects]
+    for verdict in verdicts:
+        if not isinstance(verdict, Verdict):
+            raise EyefulError(f"The judge's compare() gave {verdict!r}. Return a judges.Verdict.")
+    # A user's judge may hand over numpy's numbers, which JSON does not take.
+    return tuple(Verdict(bool(v.match), well_formed(v.reason), float(v.strength)) for v in verdicts)

@@ -1,0 +1,13 @@
+"""The scoring rules that any dataset can use, by the name that `score=` takes."""
+
+from collections.abc import Callable
+
+from pytest_eyeful.context import Context
+from pytest_eyeful.model import Subject, Trial
+from pytest_eyeful.scoring.by_judge import ByJudge
+from pytest_eyeful.scoring.by_tests import ByTests
+
+RULES: dict[str, Callable[[Subject, Trial, Context], object]] = {
+    "judge": lambda subject, trial, context: ByJudge(subject),
+    "tests": lambda subject, trial, context: ByTests(subject, context),
+}

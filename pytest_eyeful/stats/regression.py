@@ -1,0 +1,155 @@
+"""Did a metric drop? The permutation test within subjects, and what it could have seen."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Condition, Finding
+from pytest_eyeful.stats import power
+from pytest_eyeful.stats.metrics import Counts, Metric
+from pytest_eyeful.stats.preconditions import ALLOWANCE
+from pytest_eyeful.stats.resampling import bootstrap, difference, permutation
+from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
+from pytest_eyeful.text import one_line
+
+NO_REAL_CHANCE = 0.2
+"""A pass is inconclusive when only a drop larger than this would have been caught."""
+_MOST_LISTED = 200
+
+
+class MetricChange(Struct, frozen=True):
+    """The change in a metric: current − earlier."""
+
+    dataset: str
+    reviewer: str
+    condition: Condition
+    metric: str
+    against: str
+    subjects: int
+    uncompared: int
+    """Subjects of this run that the other side lacks."""
+    before: float
+    after: float
+    value: float
+    low: float
+    high: float
+    p: float
+    alpha: float
+    tolerance: float
+    regressed: bool
+    detectable: float
+    """The smallest drop that would be caught with 80% power."""
+    inconclusive: bool
+    runs_for_5_points: int
+    subjects_for_5_points: int
+    newly_missed: list[str]
+    newly_invalid: list[str]
+
+    @property
+    def fell(self) -> bool:
+        """Whether a drop is worth showing, even if the test let it pass."""
+        return self.regressed or self.high < -self.tolerance
+
+    def __repr__(self) -> str:
+        return f"<{self.metric} {self.value:+.3f}, p={self.p:.3g}>"
+
+
+def change_in(
+    current: ReviewerRuns,
+    earlier: ReviewerRuns,
+    against: str,
+    metric: Metric,
+    alpha: float,
+    tolerance: float,
+    uncompared: int,
+) -> MetricChange:
+    statistic = metric.statistic
+    subjects = [subject for subject in current.subjects if subject in earlier.subjects]
+    ours, theirs = (
+        [[side.counts_of(run) for run in side.subjects[subject]] for subject in subjects]
+        for side in (current, earlier)
+    )
+    rows_now, rows_then = (
+        [[sum(column) for column in zip(*runs, strict=True)] for runs in side]
+        for side in (ours, theirs)
+    )
+    interval = difference(rows_now, rows_then, statistic)
+    if interval.value is None or interval.low is None or interval.high is None:
+        raise EyefulError(
+            f"The {metric.name} of {current.reviewer} is undefined on the shared subjects: "
+            "they have no known defect, or one side has no finding."
+        )
+    test = permutation(ours, theirs, statistic)
+    before = bootstrap(rows_then, statistic).value or 0.0
+    columns = [Counts._fields.index(name) for name in metric.denominators]
+    units = min(sum(row[c] for row in rows) for rows in (rows_now, rows_then) for c in columns)
+    detectable = power.detectable(test.spread, units, alpha, tolerance)
+    growth = power.growth_needed(test.spread, units, alpha)
+    regressed = test.p <= alpha and -interval.value > tolerance + 1e-12
+    too_weak = detectable > min(before, max(NO_REAL_CHANCE, 2 * tolerance))
+    too_few = uncompared > ALLOWANCE * (len(subjects) + uncompared)
+    return MetricChange(
+        dataset=current.dataset,
+        reviewer=current.reviewer,
+        condition=current.condition,
+        metric=metric.name,
+        against=against,
+        subjects=len(subjects),
+        uncompared=uncompared,
+        before=before,
+        after=before + interval.value,
+        value=interval.value,
+        low=interval.low,
+        high=interval.high,
+        p=test.p,
+        alpha=alpha,
+        tolerance=tolerance,
+        regressed=regressed,
+        detectable=detectable,
+        inconclusive=not regressed and (too_weak or too_few),
+        runs_for_5_points=math.ceil(growth * min(current.runs, earlier.runs)),
+        subjects_for_5_points=math.ceil(growth * len(subjects)),
+        newly_missed=list(_newly_missed(current, earlier, subjects))[:_MOST_LISTED],
+        newly_invalid=list(_newly_invalid(current, earlier, subjects))[:_MOST_LISTED],
+    )
+
+
+def _newly_missed(
+    current: ReviewerRuns, earlier: ReviewerRuns, subjects: list[str]
+) -> Iterator[str]:
+    """Defects that a smaller share of the runs finds, those lost outright first."""
+    losses = []
+    for subject in subjects:
+        now, then = current.subjects[subject], earlier.subjects[subject]
+        for index, defect in enumerate(now[0].defects):
+            hits_now, hits_then = (
+                sum(index in run.score(current.condition).found for run in runs)
+                for runs in (now, then)
+            )
+            if defect.counted and (loss := hits_then / len(then) - hits_now / len(now)) > 0:
+                runs = f"found in {hits_now} of {len(now)} runs, was {hits_then} of {len(then)}"
+                losses.append((-loss, f"{subject}: {one_line(defect.description)} ({runs})"))
+    return (line for _, line in sorted(losses))
+
+
+def _newly_invalid(
+    current: ReviewerRuns, earlier: ReviewerRuns, subjects: list[str]
+) -> Iterator[str]:
+    def invalid(side: ReviewerRuns, subject: str) -> Counter[tuple[str, str]]:
+        """The most times that one run made each invalid finding."""
+        most: Counter[tuple[str, str]] = Counter()
+        for run in side.subjects[subject]:
+            graded = run.graded(side.condition)
+            most |= Counter(_said(f) for f, grade in graded if grade.weight and not grade.valid)
+        return most
+
+    for subject in subjects:
+        for place, message in invalid(current, subject) - invalid(earlier, subject):
+            yield one_line(f"{subject}: {place} {message}", 300)
+
+
+def _said(finding: Finding) -> tuple[str, str]:
+    return finding.place, one_line(finding.message)

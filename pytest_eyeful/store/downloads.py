@@ -1,0 +1,112 @@
+"""Hash-checked files from their makers, fetched once."""
+
+import hashlib
+import os
+import shutil
+import tarfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_eyeful.errors import EyefulError, Unavailable
+from pytest_eyeful.store.cache import Cache
+from pytest_eyeful.store.files import digest, file_digest, write_whole
+
+
+def data_folder() -> Path | None:
+    folder = os.environ.get("EYEFUL_DATA")
+    return Path(os.path.abspath(folder)) if folder else None
+
+
+@dataclass(frozen=True)
+class Downloads:
+    cache: Cache
+    say: Callable[[str], None]
+
+    def data_file(self, name: str, url: str, sha256: str | None) -> Path:
+        """The file `name` of EYEFUL_DATA, as the user keeps it, or else the one at `url`."""
+        local = (folder := data_folder()) and folder / name
+        if local and local.is_file():
+            return local
+        try:
+            return self.file(name.rpartition("/")[2], lambda: url, sha256)
+        except Unavailable as error:
+            raise Unavailable(f"{error} Or set EYEFUL_DATA to a folder that has {name}.") from None
+
+    def source_release(self, project: str, version: str, sha256: str) -> Path:
+        """The archive from the package index. None of its code is run."""
+        return self.file(f"{project}-{version}.tar.gz", lambda: _find(project, version), sha256)
+
+    def file(self, name: str, url: Callable[[], str], sha256: str | None) -> Path:
+        key = sha256 or digest(url())
+        path = self.cache.root / "downloads" / key[:32] / name
+        with self.cache.lock("downloads", key):
+            if not path.exists() or (sha256 and file_digest(path) != sha256):
+                self.say(f"downloading {name}")
+                data = _get(name, url())
+                if sha256 and hashlib.sha256(data).hexdigest() != sha256:
+                    raise EyefulError(
+                        f"The download of {name} has the wrong SHA-256, and was not kept. "
+                        "Run again, and check any proxy or mirror on the way."
+                    )
+                write_whole(path, data)
+        return path
+
+
+def unpack(archive: Path, destination: Path) -> None:
+    """Unpack an archive's plain files, less its top folder. Links and .git are left out."""
+    try:
+        with tarfile.open(archive) as tar:
+            for member in tar:
+                name = Path(member.name)
+                if name.is_absolute() or ".." in name.parts:
+                    raise EyefulError(f"{archive} would write outside its folder: {str(name)!r}.")
+                wanted = member.isfile() and len(name.parts) > 1 and ".git" not in name.parts
+                if wanted and (source := tar.extractfile(member)):
+                    path = destination.joinpath(*name.parts[1:])
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    with path.open("wb") as file:
+                        shutil.copyfileobj(source, file)
+                    path.chmod(0o755 if member.mode & 0o100 else 0o644)
+    except (tarfile.TarError, EOFError) as error:
+        raise EyefulError(f"Cannot unpack {archive}: {error}. Delete it and run again.") from None
+
+
+def _get(name: str, url: str) -> bytes:
+    import httpx
+
+    from pytest_eyeful.net import shared_client
+
+    try:
+        response = shared_client().get(url, follow_redirects=True, timeout=30)
+    except (httpx.RemoteProtocolError, httpx.ReadError, httpx.ReadTimeout):
+        raise EyefulError(f"The download of {name} was cut off. Run again.") from None
+    except httpx.HTTPError as error:
+        problem = type(error).__name__
+    else:
+        if response.is_success:
+            return response.content
+        problem = f"HTTP {response.status_code}"
+    raise Unavailable(f"Cannot download {name} ({problem}). Check the network.")
+
+
+def _find(project: str, version: str) -> str:
+    from unearth import PackageFinder
+
+    index = os.environ.get("PIP_INDEX_URL")
+    finder = PackageFinder(
+        index_urls=[index] if index else [], no_binary=[":all:"], ignore_compatibility=True
+    )
+    problem = "it is not listed"
+    try:
+        for package in finder.find_matches(f"{project}=={version}"):
+            if package.link.filename.endswith(".tar.gz"):
+                return package.link.url
+    except Exception as error:  # unearth lets its HTTP client's own errors through
+        problem = type(error).__name__
+    finally:
+        finder.session.close()  # type: ignore[attr-defined]
+    raise Unavailable(
+        f"Cannot find {project} {version} on the package index ({problem}). "
+        "Check the network, or set PIP_INDEX_URL."
+    )

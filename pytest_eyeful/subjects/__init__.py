@@ -1,0 +1,1 @@
+"""Datasets, and subjects made from git commits."""

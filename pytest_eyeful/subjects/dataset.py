@@ -1,0 +1,70 @@
+"""A dataset lists its subjects at once, and builds one only when its item runs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Subject, Trial
+from pytest_eyeful.repo.remotes import is_pinned
+from pytest_eyeful.store.downloads import Downloads
+
+ScorerFactory = Callable[[Subject, Trial, Context], object]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A subject that is not built yet, and the way to score it."""
+
+    id: str
+    project: str
+    build: Callable[[Context], Subject]
+    scorer: ScorerFactory
+    answers: tuple[Path, ...] = ()
+    """Files and folders that would give its defects away."""
+    caveats: tuple[str, ...] = ()
+    without_checkout: Callable[[Context], Subject] | None = None
+    """A quicker `build`, for reviewers that only replay findings."""
+    place: str = ""
+    """Where the user wrote it."""
+    needs_docker: bool = False
+
+    @staticmethod
+    def ready(subject: Subject) -> Callable[[Context], Subject]:
+        return lambda _: subject
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Where a dataset gets its files."""
+
+    downloads: Downloads
+    folders: tuple[Path, ...]
+    """Those that a relative path may start from."""
+
+    def locate(self, path: Path) -> Path:
+        candidates = [folder / path.expanduser() for folder in self.folders]
+        return next((each for each in candidates if each.exists()), candidates[0]).resolve()
+
+    def revision_folder(self, revision: str) -> Path | None:
+        """The checkout that a benchmark's `revision` names, or None where it names a commit."""
+        if is_pinned(revision):
+            return None
+        if not (folder := self.locate(Path(revision))).is_dir():
+            raise EyefulError(f"revision={revision!r} is no commit of 40 digits, and no folder.")
+        return folder
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    rule: str
+    """What records and reports call its way of scoring."""
+    entries: Callable[[Sources], Sequence[Entry]] = field(repr=False)
+    for_tuning: bool = False
+
+    def named(self, name: str) -> Self:
+        """This dataset under another name, so that one run can score it in two ways."""
+        return replace(self, name=name)

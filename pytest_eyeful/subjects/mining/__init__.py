@@ -1,0 +1,1 @@
+"""Makes subjects of a repository's own fixes."""

@@ -1,0 +1,1 @@
+"""Runs a subject's tests, and reads their results."""

@@ -1,0 +1,22 @@
+"""The test frameworks, one a file."""
+
+import re
+
+from pytest_eyeful.testruns.runners.django import DJANGO
+from pytest_eyeful.testruns.runners.protocol import Runner
+from pytest_eyeful.testruns.runners.pytest import PYTEST
+from pytest_eyeful.testruns.runners.sympy import SYMPY
+
+RUNNERS: dict[str, Runner] = {"pytest": PYTEST, "django": DJANGO, "sympy": SYMPY}
+"""By the name that a subject gives as `tests.log`."""
+
+_OWN_FILES = "|".join(runner.own_files for runner in RUNNERS.values())
+_TEST_PATH = re.compile(
+    r"(^|/)(tests?|testing|__tests__|spec)/"
+    rf"|(^|/)(test_[^/]*|[^/]*(_test|\.test|\.spec)\.\w+|{_OWN_FILES})$"
+)
+
+
+def is_test_path(path: str) -> bool:
+    """By the usual names in any language, and by those that a runner adds."""
+    return bool(_TEST_PATH.search(path))
