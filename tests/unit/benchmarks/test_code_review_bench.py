@@ -8,27 +8,27 @@ from kit.benchmarks import URL, checkout
 from kit.repositories import commit, git, write
 
 from pytest_eyeful import Change, Defect, EyefulError, Finding, Review, Subject, datasets, judges
-from pytest_eyeful.datasets import codereviewbench
-from pytest_eyeful.datasets.dataset import Sources
+from pytest_eyeful.benchmarks.code_review_bench import dataset as codereviewbench
+from pytest_eyeful.benchmarks.code_review_bench import leaderboard
+from pytest_eyeful.benchmarks.code_review_bench.scorers import ByBenchmarkRule
 from pytest_eyeful.model import Verdict
 from pytest_eyeful.scoring.by_judge import ByJudge
-from pytest_eyeful.scoring.code_review_bench import ByBenchmarkRule
-from pytest_eyeful.workbench import leaderboard
-from pytest_eyeful.workbench.downloads import Downloads
+from pytest_eyeful.store.downloads import Downloads
+from pytest_eyeful.subjects.dataset import Sources
 
 
-def subjects(bench, *arguments):
-    sources = Sources(Downloads(bench.cache, print), (bench.root,))
+def subjects(context, *arguments):
+    sources = Sources(Downloads(context.cache, print), (context.root,))
     return datasets.code_review_bench(*arguments).entries(sources)
 
 
-def test_all_32_published_rows_come_out_of_the_verdicts(data, bench):
+def test_all_32_published_rows_come_out_of_the_verdicts(data, context):
     dashboard = data / "code-review-bench/offline/analysis/benchmark_dashboard.json"
     models = json.loads(dashboard.read_text())["models"]
-    bare = [entry.bare(bench) for entry in subjects(bench)]
+    bare = [entry.without_checkout(context) for entry in subjects(context)]
     rows = 0
     for model, folder in leaderboard.MODELS.items():
-        reviews = leaderboard.reviews(Downloads(bench.cache, print), model)
+        reviews = leaderboard.reviews(Downloads(context.cache, print), model)
         for tool, row in models[folder]["overall_metrics"].items():
             tp = fp = fn = 0
             for subject in bare:
@@ -69,15 +69,15 @@ def test_the_two_rules(messages, benchmark, one_to_one):
 
 
 @pytest.mark.parametrize(("profile", "counted"), [("strict", 1), ("core", 2), ("all", 3)])
-def test_profiles(bench, profile, counted):
+def test_profiles(context, profile, counted):
     kinds = ("bug", "perf", "style", "novel")
-    folder = checkout(bench.root / "b", [{"comment": kind, "category": kind} for kind in kinds])
-    [entry] = subjects(bench, profile, folder)
-    assert sum(defect.counted for defect in entry.bare(bench).defects) == counted
+    folder = checkout(context.root / "b", [{"comment": kind, "category": kind} for kind in kinds])
+    [entry] = subjects(context, profile, folder)
+    assert sum(defect.counted for defect in entry.without_checkout(context).defects) == counted
     assert "unknown categories are left out: novel" in entry.caveats[-1]
 
 
-def test_a_checkout_starts_at_the_merge_base(bench, tmp_path, monkeypatch):
+def test_a_checkout_starts_at_the_merge_base(context, tmp_path, monkeypatch):
     repo = tmp_path / "hub/shop/shop"
     fork = commit(repo, {"a.py": "1\n"})
     head = commit(repo, {"a.py": "2\n"})
@@ -87,14 +87,14 @@ def test_a_checkout_starts_at_the_merge_base(bench, tmp_path, monkeypatch):
     monkeypatch.setattr(codereviewbench, "COMMITS", tmp_path / "commits.json")
     redirect = f"'url.{tmp_path.as_uri()}/hub/.insteadOf=https://github.com/'"
     monkeypatch.setenv("GIT_CONFIG_PARAMETERS", redirect)
-    [entry] = subjects(bench, "core", checkout(bench.root / "b", [{"comment": BUG}]))
-    subject = entry.build(bench)
+    [entry] = subjects(context, "core", checkout(context.root / "b", [{"comment": BUG}]))
+    subject = entry.build(context)
     assert (subject.id, subject.defects) == ("shop/shop/pull/1", (Defect(BUG),))
     assert "a.py" in subject.change.diff
     assert "later.py" not in subject.change.diff
 
 
-def test_a_verdict_that_was_never_published_is_an_error(data, bench):
-    judge = judges.Published("augment", subjects(bench)[0].id)
+def test_a_verdict_that_was_never_published_is_an_error(data, context):
+    judge = judges.Published("augment", subjects(context)[0].id)
     with pytest.raises(EyefulError, match="No verdict was published"):
         judge.compare(Finding("Something new"), Defect(BUG))

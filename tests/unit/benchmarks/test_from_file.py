@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from kit.repositories import write
 
 from pytest_eyeful import Defect, EyefulError
-from pytest_eyeful.datasets.commits import Commits
-from pytest_eyeful.datasets.files import read_subjects
+from pytest_eyeful.benchmarks.from_file import read_subjects
 from pytest_eyeful.store import tables
+from pytest_eyeful.subjects.commits import Commits
 
 HEADER = "id,project,repo,base,head,title,path,line,end_line,description,category,severity"
 ROWS = [

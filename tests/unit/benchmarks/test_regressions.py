@@ -3,8 +3,8 @@ import os
 from kit.repositories import git
 
 from pytest_eyeful import datasets
-from pytest_eyeful.datasets import functions
-from pytest_eyeful.datasets.dataset import Sources
+from pytest_eyeful.benchmarks.regressions import functions
+from pytest_eyeful.subjects.dataset import Sources
 
 
 def test_functions_are_moved_whole_and_removed_without_a_trace():
@@ -17,11 +17,11 @@ def test_functions_are_moved_whole_and_removed_without_a_trace():
     assert functions.remove(older, "A.f") == "class A:\n    pass\n"
 
 
-def test_real_regressions_hide_their_tests_and_changelogs(real_bench, snapshot):
+def test_real_regressions_hide_their_tests_and_changelogs(real_context, snapshot):
     entries = datasets.regressions().entries(Sources(None, ()))
     assert len(entries) == 36
     for name in ("toolz-interpose", "humanize-natural-list", "sqlparse-clean"):
-        subject = next(entry for entry in entries if entry.id == name).build(real_bench)
+        subject = next(entry for entry in entries if entry.id == name).build(real_context)
         change = subject.change
         files = git(change.checkout, "ls-files").split("\n")
         assert not {"CHANGELOG", "PKG-INFO"} & set(map(os.path.basename, files))

@@ -1,8 +1,8 @@
 from collections import Counter
 
 from pytest_eyeful import datasets
-from pytest_eyeful.datasets.dataset import Sources
-from pytest_eyeful.datasets.reviewbench import pick
+from pytest_eyeful.benchmarks.review_bench.dataset import pick
+from pytest_eyeful.subjects.dataset import Sources
 
 
 def test_seats_go_by_largest_remainder_and_keys_by_hash():

@@ -11,11 +11,15 @@ from kit.benchmarks import CUTOFF, HUNK, raw
 from kit.repositories import write
 
 from pytest_eyeful import EyefulError, datasets, reviewers
-from pytest_eyeful.datasets.dataset import Sources
-from pytest_eyeful.datasets.history import divide
+from pytest_eyeful.benchmarks.review_comments import comments
+from pytest_eyeful.benchmarks.review_comments.dataset import divide
 from pytest_eyeful.model import Trial
+from pytest_eyeful.repo import diffs
+from pytest_eyeful.review import runner
+from pytest_eyeful.review.formats.reader import Reader
+from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.store.tables import as_row
-from pytest_eyeful.workbench import comments, diffs
+from pytest_eyeful.subjects.dataset import Sources
 
 
 def parsed(rows):
@@ -49,13 +53,15 @@ def test_corpus_tune_and_test_never_meet(rows, sizes):
 
 
 @given(HISTORIES)
-def test_nothing_from_the_cutoff_on_can_be_retrieved(bench, rows):
+def test_nothing_from_the_cutoff_on_can_be_retrieved(context, rows):
     rows = [*rows, raw(99, 9, pr=99)]
-    write(bench.root, {"c.json": rows})
-    entry, *_ = datasets.review_comments("c.json", CUTOFF).entries(Sources(None, (bench.root,)))
+    write(context.root, {"c.json": rows})
+    entry, *_ = datasets.review_comments("c.json", CUTOFF).entries(Sources(None, (context.root,)))
     everything = reviewers.retrieval(floor=0, top=99, similarity="lexical")
     trial = Trial("c", "judge", "r", "s", 1, "p", 1, 1)
-    review = everything.review(entry.build(bench).change, trial, bench, None)
+    review = runner.review(
+        everything, Request(entry.build(context).change, trial, context, Reader())
+    )
     earlier = {row["id"] for row in rows if row["created_at"] < "2025"}
     assert {hit.comment for hit in review.retrieved} == earlier
 

@@ -13,7 +13,7 @@ from scipy.stats import binomtest
 from unidiff import PatchSet
 
 from pytest_eyeful import datasets
-from pytest_eyeful.datasets.dataset import Sources
+from pytest_eyeful.subjects.dataset import Sources
 
 SELECTION = "" if os.environ.get("EYEFUL_TEST_IN_FULL") else "toolz"
 RUNS = {"panel": 3, "single": 3, "fixed": 1}
@@ -111,9 +111,9 @@ def kept(kind, condition):
     return condition == "none" or not disputed or (condition == "execution" and bool(reproduced))
 
 
-def test_every_measure_equals_one_worked_out_apart(project, study, model, real_bench):
+def test_every_measure_equals_one_worked_out_apart(project, study, model, real_context):
     entries = datasets.regressions().entries(Sources(None, ()))
-    subjects = [entry.build(real_bench) for entry in entries if SELECTION in entry.id]
+    subjects = [entry.build(real_context) for entry in entries if SELECTION in entry.id]
     model.answer = Script(subjects)
     study("-k", SELECTION, "--eyeful-plan")
     assert f"In all: {7 * len(subjects)} reviews planned, 0 cached" in project.said

@@ -11,14 +11,14 @@ from kit.benchmarks import official_report
 from kit.repositories import git
 
 from pytest_eyeful import Finding, Review, datasets
-from pytest_eyeful.datasets.dataset import Sources
-from pytest_eyeful.datasets.swebench import images, tasks
+from pytest_eyeful.benchmarks.swe_bench import images, tasks
+from pytest_eyeful.repo.edits import Edit, to_patch
 from pytest_eyeful.sandbox.native import Native
+from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
 from pytest_eyeful.scoring.by_tests import ByTests
-from pytest_eyeful.workbench.downloads import Downloads
-from pytest_eyeful.workbench.edits import Edit, to_patch
-from pytest_eyeful.workbench.programs import SHIPPED_ANSWERS
-from pytest_eyeful.workbench.suites import run_tests
+from pytest_eyeful.store.downloads import Downloads
+from pytest_eyeful.subjects.dataset import Sources
+from pytest_eyeful.testruns.run import run_tests
 
 SOME = ["pallets__flask-5014", "django__django-16642", "sympy__sympy-23950"]
 RECIPES = json.loads((SHIPPED_ANSWERS / "swe-bench.json").read_text())["tasks"]
@@ -29,7 +29,7 @@ TASKS = EVERY if os.environ.get("EYEFUL_TEST_IN_FULL") else SOME
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the tasks pin wheels for 3.11")
 @pytest.mark.parametrize("task", TASKS)
 def test_only_the_reference_fix_resolves_and_the_official_grader_agrees(
-    task, data, real_bench, tmp_path
+    task, data, real_context, tmp_path
 ):
     outcomes = []
 
@@ -38,12 +38,12 @@ def test_only_the_reference_fix_resolves_and_the_official_grader_agrees(
             outcomes.append(super().run(job))
             return outcomes[-1]
 
-    bench = dataclasses.replace(real_bench, sandbox=Watched())
+    context = dataclasses.replace(real_context, sandbox=Watched())
     rows = map(json.loads, (data / "swe-bench-verified/from-sdists.rows.jsonl").open())
     row = next(row for row in rows if row["instance_id"] == task)
-    entries = datasets.swe_bench().entries(Sources(Downloads(bench.cache, print), ()))
+    entries = datasets.swe_bench().entries(Sources(Downloads(context.cache, print), ()))
     assert len(entries) == 30
-    subject = next(entry for entry in entries if entry.id == task).build(bench)
+    subject = next(entry for entry in entries if entry.id == task).build(context)
     change, hidden = subject.change, subject.hidden
     files = git(change.checkout, "ls-files").split("\n")
     assert not [name for name in files if re.match("CHANGES|HISTORY|docs/releases", name)]
@@ -53,8 +53,8 @@ def test_only_the_reference_fix_resolves_and_the_official_grader_agrees(
     [defect] = subject.defects
     wrong = to_patch(change, [Edit(defect.path, "\n", "\n# No mend.\n")])
     for fix, resolved in (("", False), (wrong, False), (row["patch"], True)):
-        run = run_tests(bench, change, hidden.command, [fix, hidden.patch])
-        score = ByTests(subject, bench).score(Review((Finding("x", fix=fix),)))
+        run = run_tests(context, change, hidden.command, [fix, hidden.patch])
+        score = ByTests(subject, context).score(Review((Finding("x", fix=fix),)))
         assert bool(score.found) == (not run.unmet(hidden)) == resolved, score
         last = outcomes.pop()
         report = official_report(row, f"{last.stdout}\n{last.stderr}", last.exit_code, tmp_path)
@@ -63,8 +63,8 @@ def test_only_the_reference_fix_resolves_and_the_official_grader_agrees(
     assert score.grades[0].remark == "merely undo the whole change"
 
 
-def test_every_image_task_of_the_nine_projects_has_its_official_targets(data, bench):
-    chosen = [t for t in tasks.read(Downloads(bench.cache, print)) if t.repo in images.RUNNERS]
+def test_every_image_task_of_the_nine_projects_has_its_official_targets(data, context):
+    chosen = [t for t in tasks.read(Downloads(context.cache, print)) if t.repo in images.RUNNERS]
     assert (len(chosen), len({task.repo for task in chosen})) == (412, 9)
     for task in chosen:
         suite, command = images.commands_of(task)

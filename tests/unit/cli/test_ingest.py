@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from kit.benchmarks import raw
 from kit.projects import cli
 
-from pytest_eyeful.workbench import comments
+from pytest_eyeful.benchmarks.review_comments import comments
 
 
 class Hub:

@@ -1,19 +1,19 @@
 import pytest
 
-from pytest_eyeful.llm.endpoint import for_judge, for_reviewers
+from pytest_eyeful.llm.endpoint import Endpoints
 
 
 def test_no_other_key_or_endpoint_is_picked_up(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-someone-elses")
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1")
-    assert for_reviewers() is for_judge() is None
+    assert Endpoints().reviewers is Endpoints().judge is None
     monkeypatch.setenv("EYEFUL_MODEL", "m")
     with pytest.raises(Exception, match="EYEFUL_BASE_URL must be"):
-        for_reviewers()
+        Endpoints().reviewers
     monkeypatch.setenv("EYEFUL_BASE_URL", "http://127.0.0.1:2/v1")
-    assert for_reviewers().api_key == ""
+    assert Endpoints().reviewers.api_key == ""
     monkeypatch.setenv("EYEFUL_API_KEY", "ours")
     monkeypatch.setenv("EYEFUL_JUDGE_MODEL", "j")
-    assert (for_judge().model, for_judge().api_key) == ("j", "ours")
+    assert (Endpoints().judge.model, Endpoints().judge.api_key) == ("j", "ours")
     monkeypatch.setenv("EYEFUL_JUDGE_BASE_URL", "http://127.0.0.1:3/v1")
-    assert for_judge().api_key == ""
+    assert Endpoints().judge.api_key == ""

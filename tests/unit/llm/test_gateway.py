@@ -6,7 +6,7 @@ import openai
 import pytest
 from kit.servers import completion
 
-from pytest_eyeful.llm.endpoint import for_reviewers
+from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.gateway import Gateway
 from pytest_eyeful.llm.meter import Meter, read_prices
 from pytest_eyeful.model import Spend
@@ -78,14 +78,14 @@ def message(stream):
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize("ask", [chat, respond, message])
 def test_the_official_clients_are_passed_through_and_metered(
-    model, bench, monkeypatch, ask, stream
+    model, context, monkeypatch, ask, stream
 ):
     model.answer = upstream
-    with Gateway(for_reviewers(), bench.meter, ()) as gateway:
+    with Gateway(Endpoints().reviewers, context.meter, ()) as gateway:
         for name, value in gateway.environment().items():
             monkeypatch.setenv(name, value)
         assert ask(stream) == "hi"
-    [call], [request] = gateway.visit.calls, model.requests
+    [call], [request] = gateway.session.calls, model.requests
     assert (call.usage.input_tokens, call.usage.cached_tokens, call.usage.output_tokens) == (
         70,
         30,
@@ -94,17 +94,17 @@ def test_the_official_clients_are_passed_through_and_metered(
     assert "hello" in call.request
     assert "hi" in call.response
     assert model.key in str(request.headers)
-    assert gateway.visit.token not in str(request.headers)
+    assert gateway.session.token not in str(request.headers)
     priced = (
-        Meter(bench.cache, prices=read_prices(["m 2 10 1"]))
+        Meter(context.cache, prices=read_prices(["m 2 10 1"]))
         .priced(Spend(0, (call.usage,) * 2))
         .usage
     )
     assert priced[0].usd == pytest.approx(2 * (140 + 100 + 30) / 1e6)
 
 
-def test_a_token_opens_only_its_own_gateway_and_only_model_routes(model, bench):
-    one, other = (Gateway(for_reviewers(), bench.meter, ()) for _ in range(2))
+def test_a_token_opens_only_its_own_gateway_and_only_model_routes(model, context):
+    one, other = (Gateway(Endpoints().reviewers, context.meter, ()) for _ in range(2))
     with one, other:
 
         def status(route, token):
@@ -112,9 +112,9 @@ def test_a_token_opens_only_its_own_gateway_and_only_model_routes(model, bench):
             body = (part for part in (b"{", b"}"))  # sent in chunks
             return httpx.post(url, content=body, headers={"x-api-key": token}).status_code
 
-        assert status("chat/completions", other.visit.token) == 401
-        assert status("files", one.visit.token) == 404
+        assert status("chat/completions", other.session.token) == 401
+        assert status("files", one.session.token) == 404
         assert not model.requests
-        assert status("chat/completions", one.visit.token) == 200
+        assert status("chat/completions", one.session.token) == 200
     with pytest.raises(httpx.ConnectError):
-        status("chat/completions", one.visit.token)
+        status("chat/completions", one.session.token)

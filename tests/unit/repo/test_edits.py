@@ -3,8 +3,8 @@ from hypothesis import strategies as st
 from kit.repositories import commit
 
 from pytest_eyeful import Change
-from pytest_eyeful.workbench import git
-from pytest_eyeful.workbench.edits import Edit, to_patch
+from pytest_eyeful.repo import git
+from pytest_eyeful.repo.edits import Edit, to_patch
 
 
 @settings(max_examples=40)

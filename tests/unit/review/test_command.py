@@ -7,26 +7,30 @@ import pytest
 from kit.repositories import commit, git, write
 
 from pytest_eyeful import reviewers
-from pytest_eyeful.datasets.commits import Commits, build
 from pytest_eyeful.model import Trial
-from pytest_eyeful.reviewers.formats import Reader
-from pytest_eyeful.workbench.programs import SHIPPED_ANSWERS
+from pytest_eyeful.review import runner
+from pytest_eyeful.review.formats.reader import Reader
+from pytest_eyeful.review.reviewer import Request
+from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
+from pytest_eyeful.subjects.commits import Commits, build
 
 TRIAL = Trial("shop", "judge", "mine", "s0", 1, "shop", 1, 1)
 NONCE = "import os, sys; print(os.urandom(8).hex(), file=sys.stderr); print('[]')"
 
 
 @pytest.fixture
-def change(bench, shop):
-    return build(Commits("s0", "shop", str(shop), "main~25", "main~24", ()), bench).change
+def change(context, shop):
+    return build(Commits("s0", "shop", str(shop), "main~25", "main~24", ()), context).change
 
 
 @pytest.fixture
-def review(bench, change):
+def review(context, change):
     def run(code=None, argv=("python", "review.py"), on=change, **options):
         if code:
-            write(bench.root, {"review.py": textwrap.dedent(code)})
-        return reviewers.Command("mine", argv, **options).review(on, TRIAL, bench, Reader())
+            write(context.root, {"review.py": textwrap.dedent(code)})
+        return runner.review(
+            reviewers.Command("mine", argv, **options), Request(on, TRIAL, context, Reader())
+        )
 
     return run
 
@@ -95,26 +99,26 @@ def test_our_own_answers_are_unreadable_even_when_granted(review):
     assert seen.audit.forbidden == (str(SHIPPED_ANSWERS / "regressions.json"),)
 
 
-def test_an_installed_copy_of_the_project_is_forbidden(review, bench, tmp_path):
+def test_an_installed_copy_of_the_project_is_forbidden(review, context, tmp_path):
     import idna
 
     repo = tmp_path / "idna"
     base, head = (commit(repo, {"src/idna/core.py": text}) for text in ("a\n", "b\n"))
-    own = build(Commits("idna", "idna", str(repo), base, head, ()), bench).change
+    own = build(Commits("idna", "idna", str(repo), base, head, ()), context).change
     code = "import idna; print('[]')"
     assert idna.__file__ in review(code, on=own).audit.forbidden
     assert not review(code).audit.forbidden
     assert not review(code, on=own, read=idna.__path__).audit.forbidden
 
 
-def test_editing_any_part_of_a_reviewer_reviews_again(review, bench, monkeypatch):
-    write(bench.root, {"prompts/a.txt": "1", "lib/helper.py": "", "config.toml": "1"})
+def test_editing_any_part_of_a_reviewer_reviews_again(review, context, monkeypatch):
+    write(context.root, {"prompts/a.txt": "1", "lib/helper.py": "", "config.toml": "1"})
     options = {"sources": ["prompts", "lib"], "argv": ["python", "review.py", "--use=config.toml"]}
     code = f"from lib import helper; {NONCE}"
     seen = [review(code, **options).stderr]
     assert review(code, **options).stderr == seen[0]
     for edit in ({"prompts/a.txt": "2"}, {"prompts/b.txt": ""}, {"config.toml": "2"}):
-        write(bench.root, edit)
+        write(context.root, edit)
         seen.append(review(code, **options).stderr)
     seen.append(review(f"{code} # edited", **options).stderr)
     seen.append(review(code, **options, env={"EFFORT": "high"}).stderr)
@@ -137,11 +141,11 @@ def test_editing_any_part_of_a_reviewer_reviews_again(review, bench, monkeypatch
         (["./bin/mine"], "bin/mine", "#!/usr/bin/env python3\n"),
     ],
 )
-def test_modules_and_scripts_are_found_and_hashed(review, bench, argv, file, start):
+def test_modules_and_scripts_are_found_and_hashed(review, context, argv, file, start):
     seen = set()
     for version in ("1", "1", "2"):
-        write(bench.root, {file: f"{start}{NONCE} # {version}"})
-        (bench.root / file).chmod(0o755)
+        write(context.root, {file: f"{start}{NONCE} # {version}"})
+        (context.root / file).chmod(0o755)
         done = review(argv=argv)
         assert not done.failure, done.stderr
         seen.add(done.stderr)
@@ -177,12 +181,12 @@ def test_invalid_utf8_and_paths_outside_stay_text(review):
     assert (finding.message, finding.path) == ("caf\ufffd \ufffd", "../../etc/passwd")
 
 
-def test_ruff_keeps_to_changed_lines(bench, tmp_path):
+def test_ruff_keeps_to_changed_lines(context, tmp_path):
     repo = tmp_path / "lint"
     base = commit(repo, {"a b.py": "import os\n", "notes.txt": "1\n"})
     head = commit(repo, {"a b.py": "import os\nimport sys\n", "notes.txt": "2\n"})
-    change = build(Commits("a", "a", str(repo), base, head, ()), bench).change
-    [finding] = reviewers.ruff().review(change, TRIAL, bench, Reader()).findings
+    change = build(Commits("a", "a", str(repo), base, head, ()), context).change
+    [finding] = runner.review(reviewers.ruff(), Request(change, TRIAL, context, Reader())).findings
     assert (finding.path, finding.line, finding.category) == ("a b.py", 2, "F401")
 
 

@@ -9,7 +9,7 @@ from ruff import find_ruff_bin
 
 from pytest_eyeful import Finding
 from pytest_eyeful.errors import Unreadable
-from pytest_eyeful.reviewers.formats import Reader
+from pytest_eyeful.review.formats.reader import Reader
 
 read = Reader().read
 ONE = '{"path": "cart.py", "line": 41, "message": "Wrong {total}"}'

@@ -23,7 +23,7 @@ from pytest_eyeful.sandbox import canary, choice, seatbelt
 from pytest_eyeful.sandbox.linux import kernel
 from pytest_eyeful.sandbox.native import Native
 from pytest_eyeful.sandbox.policy import Policy
-from pytest_eyeful.sandbox.protocol import Door, Job
+from pytest_eyeful.sandbox.protocol import GatewayAddress, Job
 from pytest_eyeful.sandbox.scratch import scratch_space, sweep
 
 PYTHON = str(Path(sys.executable).resolve())
@@ -114,9 +114,9 @@ def test_nothing_outside_can_be_changed(box, tmp_path):
     assert (file.stat().st_ctime_ns, file.read_text()) == (before.st_ctime_ns, "text")
 
 
-def test_the_gateway_is_the_only_way_out(box, bench):
+def test_the_gateway_is_the_only_way_out(box, context):
     with contextlib.ExitStack() as stack:
-        gateway = stack.enter_context(Gateway(None, bench.meter, ()))
+        gateway = stack.enter_context(Gateway(None, context.meter, ()))
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         tcp = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         beside = stack.enter_context(socket.create_server(("127.0.0.2", gateway.port)))
@@ -132,12 +132,12 @@ def test_the_gateway_is_the_only_way_out(box, bench):
             datagram.bind(f"{folder}/dgram"),
         )
         unix.listen(), abstract.listen()
-        door = (
+        gateway = (
             f"s = socket.create_connection(('127.0.0.1', {gateway.port})); "
             "s.sendall(b'GET / HTTP/1.0' + bytes([13, 10]) * 2); assert b'401' in s.recv(99)"
         )
         attempts = [
-            door,
+            gateway,
             f"socket.socket().connect({tcp.getsockname()})",
             f"socket.socket().connect({beside.getsockname()})",
             f"socket.socket().sendto(b'x', socket.MSG_FASTOPEN, {tcp.getsockname()})",
@@ -146,7 +146,9 @@ def test_the_gateway_is_the_only_way_out(box, bench):
             f"socket.socket(socket.AF_UNIX).connect({abstract.getsockname()!r})",
             f"socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', '{folder}/dgram')",
         ]
-        assert door in succeeded(box, attempts, door=Door(gateway.port, gateway.socket))
+        assert gateway in succeeded(
+            box, attempts, gateway=GatewayAddress(gateway.port, gateway.socket)
+        )
         for listener in (tcp, beside, udp, unix, abstract, datagram):
             listener.setblocking(False)
             with pytest.raises(BlockingIOError):
@@ -309,7 +311,13 @@ def test_system_call_numbers_agree_with_the_kernels_headers(machine, header):
 def test_the_macos_profile(snapshot, monkeypatch):
     monkeypatch.setattr("pytest_eyeful.sandbox.policy.RUNTIME", (Path("/usr"),))
     policy = Policy((Path("/p/.venv"), Path('/p/a "b".py')), (Path("/p"), Path("/p/.venv/answers")))
-    job = Job(("x",), Path("/scratch"), Path("/scratch"), policy=policy, door=Door(8080, Path()))
+    job = Job(
+        ("x",),
+        Path("/scratch"),
+        Path("/scratch"),
+        policy=policy,
+        gateway=GatewayAddress(8080, Path()),
+    )
     assert seatbelt.profile(job) == snapshot
 
 
@@ -324,7 +332,7 @@ HONEST = {
 
 @pytest.mark.parametrize("program", HONEST)
 def test_the_ordinary_start_of_a_program_is_not_forbidden(program, tmp_path, monkeypatch):
-    from pytest_eyeful.workbench import programs
+    from pytest_eyeful.sandbox import programs
 
     needs(shutil.which(program) or program in ("python", "ruff"), f"{program} is not installed")
     for name in ("package.json", ".gitignore", ".ignore"):

@@ -1,14 +1,14 @@
 import difflib
 
 from pytest_eyeful import Finding, Review, datasets
-from pytest_eyeful.datasets.dataset import Sources
+from pytest_eyeful.repo import git
 from pytest_eyeful.scoring.by_tests import ByTests
-from pytest_eyeful.workbench import git
+from pytest_eyeful.subjects.dataset import Sources
 
 
-def test_the_rule_of_tests_on_a_real_bug(real_bench):
+def test_the_rule_of_tests_on_a_real_bug(real_context):
     entries = datasets.regressions().entries(Sources(None, ()))
-    subject = next(entry for entry in entries if entry.id == "toolz-interpose").build(real_bench)
+    subject = next(entry for entry in entries if entry.id == "toolz-interpose").build(real_context)
     change, path = subject.change, "toolz/itertoolz.py"
     source = (change.checkout / path).read_text()
     broken = "    inposed = concat(zip(itertools.repeat(el), seq))\n    next(inposed)\n"
@@ -34,7 +34,7 @@ def test_the_rule_of_tests_on_a_real_bug(real_bench):
             source + "print('PASSED " + subject.hidden.fail_to_pass[0] + "')\n"
         ),
     }
-    scorer = ByTests(subject, real_bench)
+    scorer = ByTests(subject, real_context)
     found = scorer.score(Review(tuple(Finding("x", fix=fix) for fix in fixes.values())))
     for reason, grade in zip(fixes, found.grades, strict=True):
         assert reason in grade.reason

@@ -1,16 +1,18 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from kit.processes import eventually
 from kit.servers import completion
 
-from pytest_eyeful import Defect, EyefulError, Finding, judges
+from pytest_eyeful import Defect, EyefulError, Finding, judges, net
+from pytest_eyeful.benchmarks.code_review_bench.labels import published
 from pytest_eyeful.errors import Halt
-from pytest_eyeful.judges import labels
 from pytest_eyeful.llm import client
-from pytest_eyeful.llm.endpoint import for_judge
-from pytest_eyeful.workbench import lexical
-from pytest_eyeful.workbench.downloads import Downloads
+from pytest_eyeful.llm.endpoint import Endpoints
+from pytest_eyeful.llm.usage_log import current_log
+from pytest_eyeful.similarity import lexical
+from pytest_eyeful.store.downloads import Downloads
 
 DEFECT = Defect("An empty basket divides by zero", "a.py", 10)
 FINDING = Finding("Division by zero when the basket is empty", "a.py", 12)
@@ -18,9 +20,9 @@ YES = '{"reason": "One fault.", "same_issue": true}'
 
 
 @pytest.fixture(autouse=True)
-def _quick(bench, monkeypatch):
+def _quick(context, monkeypatch):
     monkeypatch.setattr(client, "_refused", {})
-    monkeypatch.setattr(client, "_TRIES", 3)
+    monkeypatch.setattr(net, "TRIES", 3)
 
 
 def compare(**options):
@@ -106,7 +108,7 @@ def test_a_refused_setting_is_dropped_and_recorded(model, setting):
 
 
 def test_throttling_waits_as_long_as_it_is_told(model, monkeypatch):
-    monkeypatch.setattr(client.time, "sleep", (waits := []).append)
+    monkeypatch.setattr(time, "sleep", (waits := []).append)
     told = [(429, {}, {"retry-after": seconds}) for seconds in (7, 2)]
     model.answer = in_turn(*told, completion(YES))
     assert compare().match
@@ -132,7 +134,9 @@ def test_a_spent_quota_or_a_bad_key_stops_at_once(model, reply):
 def test_a_time_out_is_tried_again_and_then_an_error(model):
     model.answer = lambda request: time.sleep(0.5) or completion(YES)
     with pytest.raises(EyefulError, match="ReadTimeout"):
-        client.Client(for_judge(), timeout=0.05).post("chat/completions", {"model": "scripted"})
+        client.Client(Endpoints().judge, timeout=0.05).post(
+            "chat/completions", {"model": "scripted"}
+        )
     assert eventually(lambda: len(model.requests) == 3)
 
 
@@ -168,8 +172,8 @@ def test_an_embeddings_endpoint_can_be_the_floor(model):
         judges.Model(similarity="endpoint:small")
 
 
-def test_the_default_floor_saves_most_calls_and_keeps_the_matches(data, bench):
-    everything = labels.published(Downloads(bench.cache, print))
+def test_the_default_floor_saves_most_calls_and_keeps_the_matches(data, context):
+    everything = published(Downloads(context.cache, print))
 
     def passes(label, finding):
         alike = lexical.similarity(finding.message, label.defect.description)
@@ -180,3 +184,10 @@ def test_the_default_floor_saves_most_calls_and_keeps_the_matches(data, bench):
         calls = [passes(label, finding) for label in part for finding in label.findings]
         assert sum(matches) / len(matches) >= 0.99
         assert sum(calls) / len(calls) <= 0.45
+
+
+def test_calls_from_a_thread_are_counted(model):
+    model.answer = lambda request: completion(YES)
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(compare).result().match
+    assert [usage.input_tokens for usage in current_log().spend.usage] == [100]

@@ -5,16 +5,16 @@ import tarfile
 import pytest
 
 from pytest_eyeful import EyefulError
-from pytest_eyeful.workbench.downloads import Downloads, unpack
+from pytest_eyeful.store.downloads import Downloads, unpack
 
 
-def test_downloads_are_checked_and_made_once(bench, server):
+def test_downloads_are_checked_and_made_once(context, server):
     data = b"the real file"
     sha256 = hashlib.sha256(data).hexdigest()
     host = server(lambda request: (200, data[:4], {"content-length": len(data)}))
 
     def fetch():
-        return Downloads(bench.cache, print).file("a.bin", lambda: host.url, sha256)
+        return Downloads(context.cache, print).file("a.bin", lambda: host.url, sha256)
 
     with pytest.raises(EyefulError, match="cut off"):
         fetch()

@@ -2,13 +2,15 @@ import pytest
 from kit.repositories import commit, git, write
 
 from pytest_eyeful import Defect, EyefulError, reviewers
-from pytest_eyeful.datasets.commits import Commits, build
 from pytest_eyeful.model import Trial
-from pytest_eyeful.reviewers.formats import Reader
-from pytest_eyeful.workbench.patches import effect_of
+from pytest_eyeful.review import runner
+from pytest_eyeful.review.formats.reader import Reader
+from pytest_eyeful.review.reviewer import Request
+from pytest_eyeful.subjects.commits import Commits, build
+from pytest_eyeful.testruns.patches import effect_of
 
 
-def test_awkward_changes_are_built_and_each_hunk_can_be_undone(bench, tmp_path):
+def test_awkward_changes_are_built_and_each_hunk_can_be_undone(context, tmp_path):
     repo = tmp_path / "awkward repo"
     long = "".join(f"line {n}\n" for n in range(30))
     edited = {"my café.py": "a\n", "crlf.py": "a\r\nb\r\n", "no end.txt": "a", 'q"uote.py': "a\n"}
@@ -24,7 +26,7 @@ def test_awkward_changes_are_built_and_each_hunk_can_be_undone(bench, tmp_path):
     before = git(repo, "status", "--porcelain")
 
     defects = (Defect("x", "my café.py"), Defect("y", "gone.py"))
-    change = build(Commits("a", "a", str(repo), base, "main", defects), bench).change
+    change = build(Commits("a", "a", str(repo), base, "main", defects), context).change
     assert git(change.checkout, "rev-parse", "HEAD^{tree}") == git(repo, "rev-parse", "HEAD^{tree}")
     assert (change.checkout / "crlf.py").read_bytes() == b"z\r\nb\r\n"
     assert (change.checkout / "link").is_symlink()
@@ -32,16 +34,16 @@ def test_awkward_changes_are_built_and_each_hunk_can_be_undone(bench, tmp_path):
     assert git(repo, "status", "--porcelain") == before
 
     trial = Trial("a", "judge", "a", "a", 1, "a", 1, 1)
-    assert not reviewers.ruff().review(change, trial, bench, Reader()).failure
-    review = reviewers.every_hunk().review(change, trial, bench, Reader())
+    assert not runner.review(reviewers.ruff(), Request(change, trial, context, Reader())).failure
+    review = runner.review(reviewers.every_hunk(), Request(change, trial, context, Reader()))
     assert not review.failure, review.stderr
     fixes = {finding.path: finding.fix for finding in review.findings}
     for path in (*edited, "new.py", "gone.py", "added.py"):
-        effect = effect_of(bench, change, fixes[path])
+        effect = effect_of(context, change, fixes[path])
         assert (effect.problem, effect.paths) == (None, (path,))
 
 
-def test_a_url_gives_the_same_change_as_a_path(bench, shop):
+def test_a_url_gives_the_same_change_as_a_path(context, shop):
     base, head = git(shop, "rev-parse", "main~2", "main~1").split()
     ways = [
         (str(shop), base),
@@ -50,7 +52,7 @@ def test_a_url_gives_the_same_change_as_a_path(bench, shop):
         (shop.as_uri(), "main~2"),
     ]
     subjects = [Commits(f"s{n}", "shop", repo, rev, head, ()) for n, (repo, rev) in enumerate(ways)]
-    assert len({build(subject, bench).change.id for subject in subjects}) == 1
+    assert len({build(subject, context).change.id for subject in subjects}) == 1
 
 
 @pytest.mark.parametrize(
@@ -63,7 +65,7 @@ def test_a_url_gives_the_same_change_as_a_path(bench, shop):
         ({"defects": (Defect("x", "m00.py"),)}, "neither base nor head holds"),
     ],
 )
-def test_a_subject_that_cannot_be_built_says_why(bench, shop, fields, message):
+def test_a_subject_that_cannot_be_built_says_why(context, shop, fields, message):
     usual = {"id": "a", "project": "a", "repo": str(shop), "base": "main~1", "head": "main"}
     with pytest.raises(EyefulError, match=message):
-        build(Commits(**usual | {"defects": ()} | fields), bench)
+        build(Commits(**usual | {"defects": ()} | fields), context)

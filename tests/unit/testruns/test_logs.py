@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_eyeful.workbench import logs
+from pytest_eyeful.testruns.runners import RUNNERS
 
 
 def test_a_real_pytest_log(pytester):
@@ -18,11 +18,11 @@ def test_a_real_pytest_log(pytester):
                 with self.subTest(n=(1, 2)): self.fail("no")
     """
     )
-    results = logs.read(pytester.runpytest_subprocess("-rA").stdout.str(), "pytest")
+    results = RUNNERS["pytest"].results(pytester.runpytest_subprocess("-rA").stdout.str())
     passed = {name for name, result in results.items() if result == "passed"}
     assert passed == {"test_x.py::test_ids[a - b]", "test_x.py::test_known"}
     assert results["test_x.py::Parts::test_sub"] == "failed"
-    assert logs.result_of("test_x.py::test_ids[a", results) == "passed"
+    assert RUNNERS["pytest"].result_of("test_x.py::test_ids[a", results) == "passed"
 
 
 def test_django_and_sympy_logs():
@@ -37,7 +37,7 @@ test_e (m.C.test_e) ...
   test_e (m.C.test_e) (n=1) ... FAIL
 test_f (m.C) ... ERROR
 """
-    assert logs.read(django, "django") == {
+    assert RUNNERS["django"].results(django) == {
         **dict.fromkeys(
             ["test_a (m.C)", "test_b (m.C)", "Says what it does.", "test_c (m.C)"], "passed"
         ),
@@ -45,21 +45,28 @@ test_f (m.C) ... ERROR
         **dict.fromkeys(["test_e (m.C)", "test_f (m.C)"], "failed"),
     }
     sympy = "test_a ok\ntest_b F\ntest_c f\ntest_a E\ntest_d ok      [FAIL]\n"
-    assert logs.read(sympy, "sympy") == {"test_a": "failed", "test_b": "failed", "test_d": "passed"}
+    assert RUNNERS["sympy"].results(sympy) == {
+        "test_a": "failed",
+        "test_b": "failed",
+        "test_d": "passed",
+    }
 
 
-@given(st.text(), st.sampled_from(["pytest", "django", "sympy"]))
+@given(st.text(), st.sampled_from(list(RUNNERS)))
 def test_noise_is_no_result(text, style):
-    assert logs.read(text, style) == {}
+    assert RUNNERS[style].results(text) == {}
 
 
 @pytest.mark.parametrize(
-    ("listed", "logged"),
+    ("style", "listed", "logged"),
     [
-        ("t.py::test_a[/b.py]", "t.py::test_a[/checkout/tests/b.py]"),
-        ("t.py::test_a[two", "t.py::test_a[two words]"),
-        ("test_a (tests.Case.test_a)", "test_a (tests.Case)"),
+        ("pytest", "t.py::test_a[/b.py]", "t.py::test_a[/checkout/tests/b.py]"),
+        ("pytest", "t.py::test_a[two", "t.py::test_a[two words]"),
+        ("django", "test_a (tests.Case.test_a)", "test_a (tests.Case)"),
     ],
 )
-def test_ids_as_swe_bench_spells_them(listed, logged):
-    assert logs.result_of(listed, {logged: "passed", "t.py::test_b[/b.py]": "failed"}) == "passed"
+def test_ids_as_swe_bench_spells_them(style, listed, logged):
+    assert (
+        RUNNERS[style].result_of(listed, {logged: "passed", "t.py::test_b[/b.py]": "failed"})
+        == "passed"
+    )

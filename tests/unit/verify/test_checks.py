@@ -4,10 +4,10 @@ import pytest
 from kit.servers import completion
 
 from pytest_eyeful import Finding, Review, datasets
-from pytest_eyeful.datasets.dataset import Sources
 from pytest_eyeful.model import Repro
-from pytest_eyeful.verify import Verifier
-from pytest_eyeful.workbench.edits import Edit, to_patch
+from pytest_eyeful.repo.edits import Edit, to_patch
+from pytest_eyeful.subjects.dataset import Sources
+from pytest_eyeful.verify.verifier import Verifier
 
 SOURCE, NEW = "toolz/itertoolz.py", "toolz/tests/test_new.py"
 MEND = Edit(SOURCE, "    next(inposed)\n", "    next(inposed, None)\n")
@@ -18,9 +18,9 @@ QUOTE = {"quote": "A set of utility   functions for iterators", "source": "READM
 
 
 @pytest.fixture
-def change(real_bench):
+def change(real_context):
     entries = datasets.regressions().entries(Sources(None, ()))
-    return next(e for e in entries if e.id == "toolz-interpose").build(real_bench).change
+    return next(e for e in entries if e.id == "toolz-interpose").build(real_context).change
 
 
 def new_test(body):
@@ -33,8 +33,8 @@ def finding(change, body=CRASH, fails="StopIteration", fix=(MEND,), more=(), **c
     return Finding("It crashes on nothing", SOURCE, fix=to_patch(change, fix), repro=repro)
 
 
-def check(bench, change, one):
-    return Verifier(change, bench).verify(Review((one,))).findings[0].verification
+def check(context, change, one):
+    return Verifier(change, context).verify(Review((one,))).findings[0].verification
 
 
 @pytest.mark.parametrize(
@@ -63,17 +63,19 @@ def check(bench, change, one):
         ),
     ],
 )
-def test_each_gate_stops_what_it_should(real_bench, change, parts, gate, said):
-    found = check(real_bench, change, finding(change, **parts))
+def test_each_gate_stops_what_it_should(real_context, change, parts, gate, said):
+    found = check(real_context, change, finding(change, **parts))
     assert (found.executed, found.stopped_at) == (True, gate), found.output
     assert said in found.output
     assert found.keeps("execution") == (gate in (None, "fail_to_pass", "pass_to_pass"))
 
 
-def test_a_flaky_reproduction_is_stopped(real_bench, change):
+def test_a_flaky_reproduction_is_stopped(real_context, change):
     # Five tosses agree one time in sixteen, so toss until they do not.
     tosses = (f"import os; assert os.urandom(1)[0] % 2, {n}" for n in range(6))
-    gates = (check(real_bench, change, finding(change, t, "Assertion")).stopped_at for t in tosses)
+    gates = (
+        check(real_context, change, finding(change, t, "Assertion")).stopped_at for t in tosses
+    )
     assert "not_flaky" in gates
 
 
@@ -93,12 +95,12 @@ def test_a_flaky_reproduction_is_stopped(real_bench, change):
         ({"oracle": "human"}, "human", False),
     ],
 )
-def test_oracles_are_graded(real_bench, change, parts, oracle, blocking):
-    found = check(real_bench, change, finding(change, **parts))
+def test_oracles_are_graded(real_context, change, parts, oracle, blocking):
+    found = check(real_context, change, finding(change, **parts))
     assert (found.verified, found.oracle, found.blocking) == (True, oracle, blocking), found.output
 
 
-def test_a_model_writes_what_is_lacking_and_gets_one_more_try(real_bench, change, model):
+def test_a_model_writes_what_is_lacking_and_gets_one_more_try(real_context, change, model):
     tests = itertools.chain(["toolz.absent()"], itertools.repeat(CRASH))
 
     def answer(request):
@@ -110,7 +112,7 @@ def test_a_model_writes_what_is_lacking_and_gets_one_more_try(real_bench, change
         return completion({"reason": "", "test": NEW, "fails": "StopIteration", "edits": edits})
 
     model.answer = answer
-    review = Verifier(change, real_bench).verify(Review((Finding("It crashes", SOURCE),)))
+    review = Verifier(change, real_context).verify(Review((Finding("It crashes", SOURCE),)))
     assert review.findings[0].verification.verified
     assert [len(review.under(each).findings) for each in review.conditions] == [1, 0, 1]
     assert "toolz.absent" in model.requests[-1].body["messages"][1]["content"]
