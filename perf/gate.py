@@ -3,7 +3,7 @@
 One run of the simulated reviewer on a pull request is the published result of one of six tools,
 drawn at random. A worse reviewer still reports each true positive, but is right less often.
 
-Usage: python benchmarks/gate.py [TRIALS]
+Usage: python perf/gate.py [TRIALS]
 """
 
 import random

@@ -1,6 +1,6 @@
 """What the native sandbox adds to a review, beside a plain subprocess.
 
-Usage: python benchmarks/sandbox.py
+Usage: python perf/sandbox.py
 """
 
 import statistics

@@ -1,6 +1,6 @@
 """Speed and memory, as ratios from one run.
 
-Usage: python benchmarks/speed.py INSPECT [PART...]
+Usage: python perf/speed.py INSPECT [PART...]
 
 INSPECT is the `inspect` program of an environment that has inspect-ai. It runs offline, with its
 mock model. The parts are: unrelated, peer, sleeping, tenfold.

@@ -9,7 +9,7 @@ def test_no_other_key_or_endpoint_is_picked_up(monkeypatch):
     assert Endpoints().reviewers is Endpoints().judge is None
     monkeypatch.setenv("EYEFUL_MODEL", "m")
     with pytest.raises(Exception, match="EYEFUL_BASE_URL must be"):
-        Endpoints().reviewers
+        _ = Endpoints().reviewers
     monkeypatch.setenv("EYEFUL_BASE_URL", "http://127.0.0.1:2/v1")
     assert Endpoints().reviewers.api_key == ""
     monkeypatch.setenv("EYEFUL_API_KEY", "ours")
