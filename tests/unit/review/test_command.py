@@ -1,5 +1,6 @@
 """A reviewer in the native sandbox: what it sees, what it is denied, and when it runs again."""
 
+import dataclasses
 import sys
 import textwrap
 
@@ -7,6 +8,7 @@ import pytest
 from kit.repositories import commit, git, write
 
 from pytest_eyeful import reviewers
+from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.model import Trial
 from pytest_eyeful.review import runner
 from pytest_eyeful.review.formats.reader import Reader
@@ -28,8 +30,9 @@ def review(context, change):
     def run(code=None, argv=("python", "review.py"), on=change, **options):
         if code:
             write(context.root, {"review.py": textwrap.dedent(code)})
+        item = dataclasses.replace(context, endpoints=Endpoints())
         return runner.review(
-            reviewers.Command("mine", argv, **options), Request(on, TRIAL, context, Reader())
+            reviewers.Command("mine", argv, **options), Request(on, TRIAL, item, Reader())
         )
 
     return run

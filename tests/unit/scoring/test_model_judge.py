@@ -10,7 +10,7 @@ from pytest_eyeful.benchmarks.code_review_bench.labels import published
 from pytest_eyeful.errors import Halt
 from pytest_eyeful.llm import client
 from pytest_eyeful.llm.endpoint import Endpoints
-from pytest_eyeful.llm.usage_log import current_log
+from pytest_eyeful.llm.usage_log import current_log, track_usage
 from pytest_eyeful.similarity import lexical
 from pytest_eyeful.store.downloads import Downloads
 
@@ -141,15 +141,19 @@ def test_a_time_out_is_tried_again_and_then_an_error(model):
 
 
 def test_extra_headers_are_sent_and_every_setting_misses_the_cache(model, server, monkeypatch):
+    def compare_in_a_new_item():
+        with track_usage(current_log().meter):
+            compare()
+
     model.answer = lambda request: completion(YES)
-    compare()
+    compare_in_a_new_item()
     monkeypatch.setenv("EYEFUL_HEADERS", '{"X-Team": "reviews"}')
-    compare()
+    compare_in_a_new_item()
     assert model.requests[1].headers["x-team"] == "reviews"
     monkeypatch.setenv("EYEFUL_JUDGE_MODEL", "another")
-    compare()
+    compare_in_a_new_item()
     monkeypatch.setenv("EYEFUL_JUDGE_BASE_URL", (other := server(model.answer)).url)
-    compare()
+    compare_in_a_new_item()
     assert (len(model.requests), len(other.requests)) == (3, 1)
     assert judges.Model().identity != judges.Model(floor=0.2).identity
 
