@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: evals test lint
+# Without bytecode, every process that a test starts compiles the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: evals test test-slow lint
 
 evals: .venv/ready
 	$(BIN)/pytest evals -n 8
 
 test: .venv/ready-dev
-	$(BIN)/pytest tests -n auto --dist worksteal
+	$(BIN)/pytest tests -m "not slow" -n auto --dist worksteal
+
+test-slow: .venv/ready-dev
+	$(BIN)/pytest tests -m slow -n auto --dist worksteal
 
 lint: .venv/ready-dev
 	$(BIN)/ruff check .

@@ -3,6 +3,7 @@ import io
 import os
 import shutil
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -27,6 +28,13 @@ DATA = os.environ.get("EYEFUL_DATA")
 LLAMA = os.environ.get("EYEFUL_TEST_LLAMA_URL")
 DOCKER = os.environ.get("DOCKER_HOST")
 MODELS = os.environ.get("HF_HOME") or str(Path.home() / ".cache/huggingface")
+SLOW_FIXTURES = {"data", "engine", "llama", "shared_cache"}
+
+
+def pytest_itemcollected(item):
+    """Marks as slow the tests that get downloads, Docker or llama.cpp from a fixture."""
+    if SLOW_FIXTURES & set(item.fixturenames):
+        item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)
@@ -48,6 +56,19 @@ def shop(tmp_path_factory):
         commit(folder, {f"m{n}.py": "def total(x):\n    return x\n"}, f"SECRET message {n}")
     commit(folder, {"fix.txt": "SECRET fix\n"})
     return folder
+
+
+@pytest.fixture
+def _modules_to_keep():
+    yield (modules := {})
+    sys.modules.update(modules)
+
+
+@pytest.fixture
+def pytester(_modules_to_keep, pytester):
+    """pytester unloads what a test imported, which is slow, and breaks httpx and numpy."""
+    yield pytester
+    _modules_to_keep.update(sys.modules)
 
 
 @pytest.fixture

@@ -27,4 +27,5 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install -y busybox-static
       - run: make lint
       - run: make evals
-      - run: EYEFUL_TEST_PYTHONS="$(command -v python) /usr/bin/python3" make test
+      - run: make test
+      - run: EYEFUL_TEST_PYTHONS="$(command -v python) /usr/bin/python3" make test-slow

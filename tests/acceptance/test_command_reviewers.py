@@ -31,6 +31,7 @@ def test_a_denied_need_names_the_grant(project):
     assert "sources=['helper.py']" in project.said
 
 
+@pytest.mark.slow
 def test_a_hundred_honest_reviews_give_no_exclusion(project):
     reviewer = """
         import ssl, subprocess, tempfile, urllib.request

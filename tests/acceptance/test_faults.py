@@ -34,7 +34,14 @@ def children(pid):
     return list(map(int, listed.split()))
 
 
-@pytest.mark.parametrize(("sandbox", "kills", "subjects"), [("native", 20, 24), ("docker", 2, 3)])
+@pytest.mark.parametrize(
+    ("sandbox", "kills", "subjects"),
+    [
+        ("native", 2, 3),
+        pytest.param("native", 20, 24, marks=pytest.mark.slow),
+        pytest.param("docker", 2, 3, marks=pytest.mark.slow),
+    ],
+)
 def test_a_run_killed_at_random_resumes_to_the_same_results(
     project, request, sandbox, kills, subjects
 ):

@@ -54,6 +54,7 @@ def results(home):
     return json.loads((home / "work/.eyeful/latest/report.json").read_text())["results"]
 
 
+@pytest.mark.slow
 def test_from_a_wheel_the_readmes_example_and_the_sandbox_work(home):
     build = [sys.executable, "-m", "build", "--wheel", "--outdir", home, home / "source"]
     subprocess.run(build, check=True, capture_output=True)
@@ -75,6 +76,7 @@ def test_from_a_wheel_the_readmes_example_and_the_sandbox_work(home):
     assert "skipped" not in run("pytest", *suite, folder="source")
 
 
+@pytest.mark.slow
 def test_from_a_git_url_init_runs_the_main_job(home):
     run = install(home, 1, [f"git+{home.as_uri()}/source"])
     run("pytest-eyeful", "init")

@@ -22,6 +22,7 @@ review:
 ```"""
 
 
+@pytest.mark.slow
 def test_pr_agent(project, model, monkeypatch):
     if not (folder := os.environ.get("EYEFUL_TEST_PR_AGENT")):
         pytest.skip("EYEFUL_TEST_PR_AGENT names no bin folder that holds pr-agent")

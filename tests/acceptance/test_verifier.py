@@ -14,6 +14,7 @@ def till(project, tmp_path):
     head = commit(tmp_path, {"m0.py": "def total(x):\n    return x\n"})
     project.set_up(subjects=1)
     tests = {"one": "python -m pytest {test}", "all": "python -m pytest"}
+    tests["env"] = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # plugins only cost time here
     subject = project.subjects[0] | {"repo": str(tmp_path), "base": base, "head": head}
     evals = (project.path / "test_evals.py").read_text().replace("scorer):", "scorer, verifier):")
     evals = evals.replace("reviewer.review(", "verifier.verify(reviewer.review(")

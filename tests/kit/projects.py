@@ -2,12 +2,15 @@
 
 import json
 import os
-import subprocess
-import sys
+import re
 import textwrap
 import xml.etree.ElementTree as ET
+from importlib import metadata
+
+import pytest
 
 from kit import BUG
+from kit.in_process import run_in_process
 from kit.repositories import git, write
 
 PRELUDE = f"""\
@@ -46,8 +49,8 @@ LEXICAL = "\n@pytest.fixture\ndef judge(): return judges.Lexical()\n"
 
 
 def cli(*arguments, cwd=None, **env):
-    command = [sys.executable, "-m", "pytest_eyeful", *map(str, arguments)]
-    done = subprocess.run(command, cwd=cwd, env=os.environ | env, capture_output=True, text=True)
+    main = metadata.distribution("pytest-eyeful").entry_points["pytest-eyeful"].load()
+    done = run_in_process(main, ["pytest-eyeful", *map(str, arguments)], cwd, env)
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
@@ -87,14 +90,27 @@ class Project:
         return self
 
     def run(self, *arguments, status=0):
-        result = self.pytester.runpytest_subprocess(
-            "--junitxml=junit.xml", *arguments, timeout=1800
-        )
+        """Runs pytest in this process, unless it uses xdist workers or syrupy."""
+        arguments = ["--junitxml=junit.xml", *arguments]
+        workers = any(re.fullmatch(r"-n[1-9]\d*|-d", argument) for argument in arguments)
+        if workers or "syrupy" in os.environ["PYTEST_PLUGINS"]:  # it keeps its session in a global
+            result = self.pytester.runpytest_subprocess(*arguments, timeout=1800)
+        else:
+            result = self._run_here(arguments)
         self.output = f"{result.stdout}\n{result.stderr}"
         self.said = " ".join(self.output.split())
         assert result.ret == status, self.output
         assert "Traceback" not in self.output or "its stderr" in self.output
         return result
+
+    def _run_here(self, arguments):
+        def main():
+            # That plugin collects this whole process's garbage, five times, after each run.
+            return pytest.main(["-pno:unraisableexception", *arguments])
+
+        done = run_in_process(main, ["pytest", *arguments], self.path)
+        lines = (text.splitlines() for text in (done.stdout, done.stderr))
+        return pytest.RunResult(done.returncode, *lines, duration=0)
 
     def read(self, name):
         return (self.path / ".eyeful/latest" / name).read_text()

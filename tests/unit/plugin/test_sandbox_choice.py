@@ -20,7 +20,10 @@ def test_auto_never_falls_back_to_no_sandbox(project, monkeypatch):
     broken = """
 from unittest import mock
 from pytest_eyeful.sandbox.native import Native
-Native.run = mock.patch("sys.executable", "/bin/false")(Native.run)  # its supervisor cannot start
+def pytest_configure(config):
+    without_supervisor = mock.patch("sys.executable", "/bin/false")(Native.run)
+    (patch := mock.patch.object(Native, "run", without_supervisor)).start()
+    config.add_cleanup(patch.stop)
 """
     project.set_up().write({"conftest.py": broken}).run("-n2", status=2)
     assert "No sandbox passed the canary check" in project.said

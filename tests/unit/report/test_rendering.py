@@ -95,6 +95,7 @@ def test_words_say_whether_a_difference_is_real(hits, sentence):
     assert sentence in terminal.render(summarise(records))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_the_page_in_chromium(tmp_path, scheme):
     from playwright.sync_api import sync_playwright

@@ -30,7 +30,7 @@ PYTHON = str(Path(sys.executable).resolve())
 UBUNTU = {"native-22.04": 1, "native-24.04": 4}  # the Landlock ABI of each
 
 
-@pytest.fixture(params=["native", *UBUNTU, "docker"])
+@pytest.fixture(params=["native", *UBUNTU, pytest.param("docker", marks=pytest.mark.slow)])
 def box(request):
     if request.param in UBUNTU:
         return Native(highest_abi=UBUNTU[request.param])
