@@ -145,6 +145,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     fix: str | None = None
     repro: Repro | None = None
     verification: Verification | None = None
+    unresolved: str | None = None
+    """Why its place could not be read, or is none in the change."""
 
     @property
     def place(self) -> str:
@@ -326,6 +328,8 @@ class Record(Struct, frozen=True, omit_defaults=True):
     by: dict[str, Identity] = {}
     """By role: reviewer, verifier, judge and scorer."""
     review: Review | None = None
+    absent_fields: tuple[str, ...] = ()
+    """The entries of the reviewer's `fields=` that none of its findings had."""
     scores: dict[Condition, Score] = {}
     judging: tuple[Usage, ...] = ()
     versions: dict[str, str] = {}

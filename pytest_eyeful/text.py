@@ -1,10 +1,12 @@
 """Handling of text that someone else wrote."""
 
+import codecs
 import json
 import re
 import unicodedata
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from pytest_eyeful.errors import Unreadable
 
@@ -13,6 +15,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(</\1>|\Z)", re.DOTALL)
 _JSON_START = re.compile(r'\{\s*"|\[\s*[{\]]')
 _LINES = re.compile(r"[Ll]?(\d{1,9})(?:[.,]0{1,2})?(?:\s*[-–]\s*[Ll]?(\d{1,9}))?")
+_GIT_QUOTED = re.compile(r'"((?:[^"\\]|\\[abtnvfr"\\]|\\[0-3][0-7]{2})*)"')
+_WITH_LINES = re.compile(
+    r"(.+?)(?:[:#]| ?\((?:lines? )?|,? lines? )(L?\d{1,9}(?:[-–]L?\d{1,9})?)(?:[:,]\d+)?[:)]?"
+)
 _MOST_BROKEN_VALUES = 1000
 
 
@@ -56,8 +62,27 @@ def count(number: int, noun: str) -> str:
 
 
 def repository_path(path: str) -> str:
-    """`path` as git spells it."""
-    return re.sub(r"^(\./)+", "", path.strip().replace("\\", "/"))
+    """`path` as git spells it, from a Windows path, a file's URI or a quoted one."""
+    path = git_unquoted(path.strip())
+    if quoted := re.fullmatch(r"""([`'"])(.+)\1""", path):
+        path = quoted[2]
+    if path.startswith("file:/"):
+        path = unquote(re.sub(r"^file:(//[^/]*)?", "", path))
+    return re.sub(r"^(\./)+", "", path.replace("\\", "/"))
+
+
+def git_unquoted(path: str) -> str:
+    """git puts an unusual name in quotes, and spells its bytes in octal."""
+    if not (quoted := _GIT_QUOTED.fullmatch(path)):
+        return path
+    spelled = codecs.decode(well_formed(quoted[1]).encode(), "unicode_escape")
+    return spelled.encode("latin-1").decode(errors="replace")
+
+
+def split_lines(path: str) -> tuple[str, int | None, int | None]:
+    """The parts of cart.py:41, cart.py:41-44, cart.py:41:7, cart.py#L41 or cart.py(41)."""
+    found = _WITH_LINES.fullmatch(path)
+    return (repository_path(found[1]), *line_range(found[2])) if found else (path, None, None)
 
 
 def line_range(start: object, end: object = None) -> tuple[int | None, int | None]:

@@ -1,6 +1,7 @@
 """A user's own subjects, from JSON, JSON Lines or CSV."""
 
 import os
+import re
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -10,17 +11,19 @@ import msgspec
 from pytest_eyeful.errors import one_of
 from pytest_eyeful.model import Change, Defect, HiddenTests, Subject, Suite
 from pytest_eyeful.repo.remotes import is_url
+from pytest_eyeful.review.formats.place_fields import PLACE_FIELDS, read_place
 from pytest_eyeful.scoring.rules import RULES
 from pytest_eyeful.store.tables import Row, is_table, read_rows
 from pytest_eyeful.subjects.commits import Commits, build
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 from pytest_eyeful.testruns.runners import RUNNERS
-from pytest_eyeful.text import count, repository_path
+from pytest_eyeful.text import composed, count, one_line, split_lines
 
 T = TypeVar("T")
 
 _SUBJECT = ("id", "project", "repo", "base", "head", "title")
 _DEFECT = ("path", "line", "end_line", "description", "category", "severity")
+_COLUMNS = ("id", "repo", "base", "head", "description")
 _UNCHECKED = "Edits mixed in as harmless break no test, but are unchecked."
 _NESTED = ("defects", "tests", "hidden", "base_patch", "head_patch")
 
@@ -32,7 +35,7 @@ def from_file(path: str | os.PathLike[str], *, score: str = "judge") -> Dataset:
 
 
 def read_subjects(path: Path) -> list[tuple[Row, Commits]]:
-    rows = read_rows(path, ("id", "repo", "base", "head", "description"))
+    rows = read_rows(path, _COLUMNS)
     subjects: dict[str, tuple[Row, Commits]] = {}
     for row, defects in _group(rows) if is_table(path) else map(_nested, rows):
         subject = _subject(row, defects, path.parent)
@@ -44,8 +47,9 @@ def read_subjects(path: Path) -> list[tuple[Row, Commits]]:
 
 def _entries(path: Path, rule: str, sources: Sources) -> list[Entry]:
     path = sources.locate(path)
+    subjects, unread = read_subjects(path), _unread(path)
     entries = []
-    for row, subject in read_subjects(path):
+    for row, subject in subjects:
         if rule == "tests" and subject.defects and not subject.hidden:
             raise row.error('score="tests" needs `hidden`. Add it, or score by judge')
         # The repository's later commits hold the fix.
@@ -60,7 +64,7 @@ def _entries(path: Path, rule: str, sources: Sources) -> list[Entry]:
                 partial(build, subject),
                 RULES[rule],
                 answers,
-                caveats,
+                (*caveats, *unread),
                 Entry.ready(bare) if rule == "judge" else None,
                 row.place,
                 needs_docker=bool(subject.tests and subject.tests.image),
@@ -79,14 +83,14 @@ def _nested(row: Row) -> tuple[Row, list[Row]]:
 
 def _group(rows: list[Row]) -> list[tuple[Row, list[Row]]]:
     """Rows with one id are one subject. Its own columns may be left empty after the first."""
-    rows[0].refuse_misspellings(_SUBJECT + _DEFECT)
+    rows[0].refuse_misspellings(_SUBJECT + _DEFECT, PLACE_FIELDS)
     groups: dict[str, tuple[Row, list[Row]]] = {}
     for row in rows:
         first, defects = groups.setdefault(row.need("id"), (row, []))
         for name in _SUBJECT:
             if row.text(name) not in (None, first.text(name)):
                 raise row.error(f"`{name}` differs from this id's first row. Make them the same")
-        if any(map(row.text, _DEFECT)):
+        if any(map(row.text, (*_DEFECT, *PLACE_FIELDS))):
             defects.append(row)
     return list(groups.values())
 
@@ -119,17 +123,37 @@ def _subject(row: Row, defect_rows: list[Row], folder: Path) -> Commits:
 
 
 def _defect(row: Row) -> Defect:
-    row.refuse_misspellings(_DEFECT)
-    if "file" in row.fields and "path" not in row.fields:
-        raise row.error("`file` is unknown. Rename it to `path`")
-    path = row.text("path")
+    row.refuse_misspellings(_DEFECT, PLACE_FIELDS)
+    place = read_place(row.fields)
+    if place.problem:
+        raise row.error(place.problem)
+    if place.on_old_side:
+        raise row.error("this defect has lines of the old side. Give those of head")
+    path, line, end_line = split_lines(composed(place.path or ""))
+    if re.match(r"/|\.\./|[A-Za-z]:/", path):
+        raise row.error(f"write {one_line(path, 80)!r} from the repository's root")
+    if place.line:
+        line, end_line = place.line, place.end_line
     return Defect(
         row.need("description"),
-        repository_path(path) if path else None,
-        *row.lines(),
+        path or None,
+        line,
+        end_line,
         row.text("category"),
         row.text("severity"),
     )
+
+
+def _unread(path: Path) -> list[str]:
+    """Fields of the user's own are welcome, and are named in case one was meant for us."""
+    rows = read_rows(path, _COLUMNS)
+    known = {*_DEFECT, *PLACE_FIELDS, *(_SUBJECT if is_table(path) else ())}
+    defects = rows if is_table(path) else [each for row in rows for each in row.children("defects")]
+    filled = {name for row in defects for name, value in row.fields.items() if value != ""}
+    if not (names := sorted(filled - known)):
+        return []
+    listed = one_line(", ".join(f"`{name}`" for name in names))
+    return [f"{path.name} gives its defects fields that are not read: {listed}."]
 
 
 def _part(row: Row, name: str, kind: type[T]) -> T | None:

@@ -16,7 +16,7 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, ReviewLost
 from pytest_eyeful.model import Change, Condition, Identity, Record, Review, Score, Spend, Subject
 from pytest_eyeful.plugin.items import Case
-from pytest_eyeful.review import runner
+from pytest_eyeful.review import places, runner
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.store.files import FORMAT, digest
@@ -59,6 +59,9 @@ class Recorder:
             pytest.skip("only planned")
         self._credit("reviewer", reviewer.identity(self._context))
         review = runner.review(reviewer, request)
+        self._note(absent_fields=places.absent_fields(review))
+        build = functools.partial(self._case.entry.build, self._context)
+        review = places.resolve(review, change, trial.project, self._record.defects, build)
         self._note(review=review)
         if review.audit and review.audit.forbidden:
             self._note(status="excluded", review=replace(review, findings=()))

@@ -9,6 +9,7 @@ from unidiff.patch import PatchedFile, PatchSet
 
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.model import Span
+from pytest_eyeful.text import git_unquoted
 
 
 def parse(diff: str) -> list[PatchedFile]:
@@ -35,6 +36,30 @@ def new_spans(diff: str) -> list[Span]:
         for hunk in file
         for start in [max(hunk.target_start, 1)]
     ]
+
+
+def names(file: PatchedFile) -> tuple[str | None, str | None]:
+    """A file's path in base and in head. None is for the side that lacks it."""
+    old, new = (git_unquoted(name) for name in (file.source_file, file.target_file))
+    return (
+        None if old == "/dev/null" else old.removeprefix("a/"),
+        None if new == "/dev/null" else new.removeprefix("b/"),
+    )
+
+
+def line_at_head(file: PatchedFile, old_line: int) -> int:
+    """Where a line of base stands in head. A removed one stands where it was taken out."""
+    shift = 0
+    for hunk in file:
+        if old_line < hunk.source_start + (hunk.source_length == 0):
+            break
+        position = hunk.target_start
+        for line in hunk:
+            if line.source_line_no == old_line:
+                return max(position, 1)
+            position += line.is_added or line.is_context
+        shift += hunk.target_length - hunk.source_length
+    return old_line + shift
 
 
 @functools.lru_cache(maxsize=256)

@@ -20,6 +20,16 @@ class Edit(Struct, frozen=True):
     new: str
 
 
+class Suggestion(Struct, frozen=True, order=True):
+    """Replaces a range whose end is exclusive. Columns count bytes from 1; 0 means whole lines."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
 def text_at_head(change: Change, path: str) -> str | None:
     """Through git, which follows no link and no `..` out of the checkout."""
     return ask_git(change, "cat-file", "blob", f"{change.head}:{repository_path(path)}")
@@ -58,6 +68,32 @@ def usable_patch(change: Change, edits: Iterable[Edit]) -> str | None:
     try:
         return to_patch(change, edits) or None
     except Unreadable:
+        return None
+
+
+def suggested_patch(path: str, old: bytes, suggestions: Iterable[Suggestion]) -> str | None:
+    """None where the first does not fit. One that overlaps an earlier one is an alternative."""
+    starts = [0, *(found.end() for found in re.finditer(b"\n", old)), len(old)]
+    edits: list[tuple[int, int, str]] = []
+    for each in suggestions:
+        if not 0 < each.line <= each.end_line < len(starts):
+            return None
+        start, end, text = starts[each.line - 1], starts[each.end_line], each.text
+        if each.column or each.end_column:
+            start += max(each.column - 1, 0)
+            end = starts[each.end_line - 1] + max(each.end_column - 1, 0)
+        elif text and not text.endswith("\n"):
+            text += "\r\n" if old[start:end].endswith(b"\r\n") else "\n"
+        if not start <= end <= starts[each.end_line]:
+            return None
+        if all(end <= first or last <= start for first, last, _ in edits):
+            edits.append((start, end, text))
+    new = old
+    for start, end, text in sorted(edits, reverse=True):
+        new = new[:start] + well_formed(text).encode() + new[end:]
+    try:
+        return "".join(_diff(path, old.decode(), new.decode())) or None
+    except UnicodeDecodeError:
         return None
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from pytest_eyeful.model import Record
+from pytest_eyeful.report import unread
 from pytest_eyeful.stats import pairs
 from pytest_eyeful.stats.cost import dollars, tokens
 from pytest_eyeful.stats.measures import Result, measure
@@ -79,7 +80,7 @@ def summarise(
         [change for _, own in views for change in pairs.between_conditions(list(own))],
         [ablation for table in studies for ablation in pairs.ablations(table)],
         [_problem(record) for record in records if record.status not in ("scored", "missing")],
-        list(dict.fromkeys(_caveats(records))),
+        [*unread.notes(records), *dict.fromkeys(_caveats(records))],
     )
 
 

@@ -51,7 +51,7 @@ class Command(Reviewer):
         image: str | None = None,
         hosts: Sequence[str] = (),
         secrets: Sequence[str] = (),
-        fields: Mapping[str, str] | None = None,
+        fields: Mapping[str, str | Sequence[str]] | None = None,
     ) -> None:
         super().__init__(name)
         lists = {"argv": argv, "sources": sources, "read": read, "hosts": hosts, "secrets": secrets}

@@ -9,7 +9,7 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Unreadable
 from pytest_eyeful.model import Finding, Identity, Review
 from pytest_eyeful.review.formats.items import FIELDS, to_finding
-from pytest_eyeful.review.formats.reader import located
+from pytest_eyeful.review.formats.place_fields import PLACE_FIELDS
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
 from pytest_eyeful.store.files import file_digest
 from pytest_eyeful.store.tables import Row, is_table, read_json, read_rows
@@ -52,7 +52,7 @@ class _Recorded(Reviewer):
 def read_reviews(path: Path, tool: str) -> dict[tuple[str, int], list[Finding]]:
     reviews: dict[tuple[str, int], list[Finding]] = {}
     for row in _by_subject(path, tool) or read_rows(path, ("subject", "message")):
-        row.refuse_misspellings(("subject", "run", "findings", *FIELDS))
+        row.refuse_misspellings(("subject", "run", "findings", *FIELDS), PLACE_FIELDS)
         if row.text("tool") not in (None, tool):
             continue
         run = (row.text("run") or "1").removesuffix(".0")
@@ -63,7 +63,7 @@ def read_reviews(path: Path, tool: str) -> dict[tuple[str, int], list[Finding]]:
             raise row.error('`findings` is missing. For none, write "findings": []')
         if "findings" in row.fields:
             findings += map(_finding, row.children("findings"))
-        elif any(row.fields.get(name) for name in FIELDS):
+        elif any(row.fields.get(name) for name in (*FIELDS, *PLACE_FIELDS, "body", "description")):
             findings.append(_finding(row))
     if not reviews:
         raise EyefulError(f"No row of {path} has the tool {tool!r}. Name the reviewer after one.")
@@ -72,7 +72,7 @@ def read_reviews(path: Path, tool: str) -> dict[tuple[str, int], list[Finding]]:
 
 def _finding(row: Row) -> Finding:
     try:
-        return located(to_finding({"message": row.fields.get("text"), **row.fields}))
+        return to_finding({"message": row.fields.get("text"), **row.fields})
     except Unreadable as error:
         raise row.error(f"this finding is malformed: {error}") from None
 

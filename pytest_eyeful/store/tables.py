@@ -65,11 +65,12 @@ class Row:
                 "Upgrade pytest-eyeful"
             )
 
-    def refuse_misspellings(self, known: Collection[str]) -> None:
+    def refuse_misspellings(self, known: Collection[str], also: Collection[str] = ()) -> None:
         """Other fields are the user's own, but a near miss would silently drop data."""
         absent = [name for name in known if name not in self.fields]
         for name in self.fields:
-            if name not in known and (close := difflib.get_close_matches(name, absent, 1, 0.8)):
+            is_known = name in known or name in also
+            if not is_known and (close := difflib.get_close_matches(name, absent, 1, 0.8)):
                 raise self.error(f"`{one_line(name, 40)}` is unknown. Rename it to `{close[0]}`")
 
 

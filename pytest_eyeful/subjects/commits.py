@@ -1,15 +1,19 @@
 """A subject made of two commits of a git repository."""
 
+import warnings
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.model import Defect, HiddenTests, Subject, Suite
 from pytest_eyeful.repo import remotes
 from pytest_eyeful.repo.checkouts import RepoBuilder, build_subject, is_changelog
+from pytest_eyeful.repo.files import Files, files_of
+from pytest_eyeful.subjects.merge_bases import start_of_change
 from pytest_eyeful.testruns.run import check_both_states
-from pytest_eyeful.text import composed
+from pytest_eyeful.text import composed, count
 
 
 class Commits(Struct, frozen=True, omit_defaults=True):
@@ -27,12 +31,49 @@ class Commits(Struct, frozen=True, omit_defaults=True):
 
 
 def build(commits: Commits, context: Context) -> Subject:
+    """The subject, with a change that starts where head branched off from base."""
+
     def pinned(revision: str) -> str:
         """A branch can move, so the cache goes by the commit that it names now."""
         if remotes.is_pinned(revision):
             return revision
         return remotes.locate(context, commits.repo, revision)[1]
 
+    base, head = pinned(commits.base), pinned(commits.head)
+    doubt = None
+    try:
+        if not commits.base_patch:  # which fits only the commit that it was made for
+            base = start_of_change(context, commits.repo, base, head)
+    except Halt:
+        raise
+    except EyefulError as error:  # a shallow clone or the cache may still hold both commits
+        doubt = f"{commits.id} starts at its base, since no merge base can be found. {error}"
+    subject = _between(replace(commits, base=base, head=head), context)
+    if doubt:
+        warnings.warn(doubt, stacklevel=1)
+    # Here, and not while building, so that it holds for what an earlier release built.
+    for defect in subject.defects:
+        _check_place(defect, files_of(subject.change))
+    return subject
+
+
+def _check_place(defect: Defect, files: Files) -> None:
+    if not defect.path:
+        return
+    if (path := files.exact(defect.path)) and composed(path) != composed(defect.path):
+        raise EyefulError(
+            f"A defect is said to be in {defect.path!r}, which the change renames. "
+            f"Write {path!r}, with the lines of head."
+        )
+    last = defect.end_line or defect.line
+    if path and last and (length := files.length(path)) is not None and last > max(length, 1):
+        raise EyefulError(
+            f"A defect is said to be at line {last} of {path!r}, which has "
+            f"{count(length, 'line')}. Give the lines of head: for removed code, where it stood."
+        )
+
+
+def _between(commits: Commits, context: Context) -> Subject:
     def make(builder: RepoBuilder) -> Subject:
         base, head = (
             builder.patched(builder.take(*remotes.locate(context, commits.repo, revision)), patch)
@@ -54,7 +95,6 @@ def build(commits: Commits, context: Context) -> Subject:
         hidden = commits.hidden and check_both_states(context, change, commits.hidden)
         return Subject(commits.id, commits.project, change, commits.defects, hidden)
 
-    commits = replace(commits, base=pinned(commits.base), head=pinned(commits.head))
     return build_subject(context, commits.id, replace(commits, repo=""), make)
 
 
@@ -62,4 +102,4 @@ def pull_request(bare: Subject, url: str, base: str, head: str, context: Context
     """`bare` with a checkout that starts where `head` branched off, as GitHub shows it."""
     start = remotes.merge_base(context, url, base, head)
     commits = Commits(bare.id, bare.project, url, start, head, (), bare.change.title)
-    return replace(bare, change=build(commits, context).change)
+    return replace(bare, change=_between(commits, context).change)

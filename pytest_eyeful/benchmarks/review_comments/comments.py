@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError, Unreadable
+from pytest_eyeful.repo import diffs
 from pytest_eyeful.store import dates
 from pytest_eyeful.store.files import FORMAT, write_whole
 from pytest_eyeful.store.tables import Row, read_rows
@@ -38,7 +40,7 @@ class User(Struct, frozen=True, omit_defaults=True):
 
 
 class Comment(Struct, frozen=True, omit_defaults=True):
-    """Under the names of GitHub's API, which has all but the last."""
+    """Under the names of GitHub's API, which has all but `pull_request_author`."""
 
     format: int
     id: int
@@ -51,6 +53,10 @@ class Comment(Struct, frozen=True, omit_defaults=True):
     line: int | None = None
     in_reply_to_id: int | None = None
     pull_request_author: str | None = None
+    original_line: int | None = None
+    original_start_line: int | None = None
+    side: str | None = None
+    start_side: str | None = None
 
     @property
     def pull_request(self) -> tuple[str, int]:
@@ -71,10 +77,28 @@ class Comment(Struct, frozen=True, omit_defaults=True):
 
     @property
     def position(self) -> int:
-        """`line` follows later pushes, so it holds only where it is still within the hunk."""
+        """The hunk belongs to `original_line`. `line` follows later pushes, so it is a guess."""
         _, first, lines = self._hunk
         last = max(1, first, first + sum(line[0] != "-" for line in lines) - 1)
-        return self.line if self.line and first <= self.line <= last else last
+        line = self._on_new_side(self.original_line or self.line, self.side)
+        return line if line and first <= line <= last else last
+
+    @property
+    def lines(self) -> tuple[int, int | None]:
+        """Its first line and, for a comment on several, its last."""
+        start = self._on_new_side(self.original_start_line, self.start_side or self.side)
+        return (start, self.position) if start and start < self.position else (self.position, None)
+
+    def _on_new_side(self, line: int | None, side: str | None) -> int | None:
+        if not line or side != "LEFT":
+            return line
+        return diffs.line_at_head(diffs.parse(self.diff)[0], line)
+
+    def for_corpus(self) -> Self:
+        """Without the fields that retrieval does not read, and that would change a corpus's id."""
+        return replace(
+            self, original_line=None, original_start_line=None, side=None, start_side=None
+        )
 
     @property
     def _hunk(self) -> tuple[int, int, list[str]]:
@@ -158,7 +182,21 @@ def from_row(row: Row, day_first: bool | None = None) -> Comment:
         row.lines()[0],
         _number(row, "in_reply_to_id") if reply and reply.lower() not in ("null", "nan") else None,
         row.text("pull_request_author"),
+        _line(row, "original_line"),
+        _original_start_line(row),
+        *((row.text(name) or "").upper() or None for name in ("side", "start_side")),
     )
+
+
+def _line(row: Row, name: str) -> int | None:
+    return Row(row.place, {"line": row.fields.get(name)}).lines()[0]
+
+
+def _original_start_line(row: Row) -> int | None:
+    """Where only `start_line` is given, it has moved as far as `line` has."""
+    start, line = _line(row, "start_line"), _line(row, "line")
+    moved = line - (_line(row, "original_line") or line) if line else 0
+    return _line(row, "original_start_line") or (max(start - moved, 1) if start else None)
 
 
 def _number(row: Row, name: str) -> int:

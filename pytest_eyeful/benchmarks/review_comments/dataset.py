@@ -98,10 +98,11 @@ def _entries(
     ]
     if not any(comment.pull_request_author for comment in kept):
         caveats.append("The file names no pull request's author, so their own comments remain.")
-    corpus_id = digest(parts.corpus)
+    earlier = [comment.for_corpus() for comment in parts.corpus]
+    corpus_id = digest(earlier)
 
     def fill(folder: Path) -> str:
-        comments.write(folder / _CORPUS, parts.corpus)
+        comments.write(folder / _CORPUS, earlier)
         return file_digest(folder / _CORPUS)
 
     def is_sound(folder: Path, written: str) -> bool:
@@ -110,7 +111,7 @@ def _entries(
     def build(name: str, hunk: Hunk, context: Context) -> Subject:
         corpus = context.cache.build("corpora", corpus_id, str, fill, is_sound)[0] / _CORPUS
         change = Change(digest(hunk[0].diff, corpus_id), diff=hunk[0].diff, corpus=corpus)
-        defects = tuple(Defect(each.body, each.path, each.position) for each in hunk)
+        defects = tuple(Defect(each.body, each.path, *each.lines) for each in hunk)
         return Subject(name, hunk[0].repository, change, defects)
 
     named = {f"{hunk[0].repository}/{hunk[0].id}": hunk for hunk in hunks}

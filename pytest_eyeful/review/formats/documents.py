@@ -1,29 +1,29 @@
 """Finds the one findings document in a reviewer's output, and tells its format by its shape."""
 
+import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from pytest_eyeful.errors import Unreadable
-from pytest_eyeful.review.formats import own, rdjson, sarif
+from pytest_eyeful.review.formats import envelopes, own, rdjson, sarif
 from pytest_eyeful.text import Embedded, embedded_json, one_line, without_thinking
 
-FORMATS: tuple[Callable[[Any], list[Any] | None], ...] = (sarif.items, own.items, rdjson.items)
+Format = Callable[[Any], list[Any] | None]
+
+FORMATS: tuple[Format, ...] = (sarif.items, own.items, rdjson.items)
 """Tried in order on each JSON value. One gives its items, or None if the value is not its own."""
 _BROKEN_DOCUMENT = re.compile(r'"(findings|runs|diagnostics|message)"\s*:')
 
 
-def only_document(output: str) -> list[Any]:
-    text = without_thinking(output)
+def only_document(output: str, formats: Sequence[Format] | None = None) -> list[Any]:
     documents: list[list[Any]] = []
-    for found in embedded_json(text):
-        if found.value is None and _BROKEN_DOCUMENT.search(text, found.start, found.end):
-            raise Unreadable(
-                f"its JSON breaks off at: {one_line(text[max(found.end - 40, 0) :], 80)}"
-            )
-        items = _items(found, text)
-        if items is not None and items not in documents:
-            documents.append(items)
+    try:
+        for items in _documents(without_thinking(output), formats):
+            if items is not None and items not in documents:
+                documents.append(items)
+    except (AttributeError, TypeError, LookupError, ValueError) as error:
+        raise Unreadable(f"its document has an unexpected shape ({error!r})") from None
     if len(documents) > 1:
         raise Unreadable("it holds several findings documents that differ. Print only one")
     if not documents:
@@ -31,16 +31,32 @@ def only_document(output: str) -> list[Any]:
     return documents[0]
 
 
-def _items(found: Embedded, text: str) -> list[Any] | None:
+def _documents(text: str, formats: Sequence[Format] | None) -> Iterator[list[Any] | None]:
+    embedded = list(embedded_json(text))
+    values = [found.value for found in embedded]
+    stream = envelopes.events(values)
+    envelopes.refuse_failure(stream)
+    if results := list(filter(envelopes.is_result, stream)):
+        answer = envelopes.answer(results[-1])
+        yield only_document(answer if isinstance(answer, str) else json.dumps(answer), formats)
+        return
+    lines = None if formats else rdjson.lines(values)
+    for found in embedded:
+        if found.value is None and (lines or _BROKEN_DOCUMENT.search(text, found.start, found.end)):
+            raise Unreadable(
+                f"its JSON breaks off at: {one_line(text[max(found.end - 40, 0) :], 80)}"
+            )
+        yield _items(found, text, formats or FORMATS)
+    yield lines
+
+
+def _items(found: Embedded, text: str, formats: Sequence[Format]) -> list[Any] | None:
     value = found.value
     if value is None or (value == [] and not _stands_alone(found, text)):
         return None
     if isinstance(value, dict):
         value = {name.lower(): field for name, field in value.items()}
-    try:
-        return next((items for read in FORMATS if (items := read(value)) is not None), None)
-    except (AttributeError, TypeError, LookupError, ValueError) as error:
-        raise Unreadable(f"its document has an unexpected shape ({error!r})") from None
+    return next((items for read in formats if (items := read(value)) is not None), None)
 
 
 def _stands_alone(found: Embedded, text: str) -> bool:

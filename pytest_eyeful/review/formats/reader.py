@@ -1,6 +1,6 @@
 """Turns a reviewer's output into findings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +11,7 @@ from pytest_eyeful.model import Finding
 from pytest_eyeful.review.formats import mapped
 from pytest_eyeful.review.formats.documents import only_document
 from pytest_eyeful.review.formats.items import to_finding
-from pytest_eyeful.text import (
-    repository_path,
-)
+from pytest_eyeful.text import repository_path
 
 MOST_FINDINGS = 10_000
 
@@ -24,7 +22,7 @@ class Reader:
     """Other plugins' formats."""
 
     def read(
-        self, output: str, checkout: str = "", fields: Mapping[str, str] | None = None
+        self, output: str, checkout: str = "", fields: mapped.Fields | None = None
     ) -> tuple[Finding, ...]:
         findings = None if fields else self.extension(output)
         if findings is None:
@@ -43,7 +41,7 @@ def _numbered(item: Any, number: int) -> Finding:
 
 
 def located(finding: Finding, checkout: str = "") -> Finding:
-    """A path outside the checkout stays as text. It is never opened."""
+    """`finding` without the folder that it was made in. `places.resolve` does the rest."""
     if not finding.path:
         return finding
     path = repository_path(finding.path)

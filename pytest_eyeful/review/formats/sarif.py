@@ -6,6 +6,8 @@ from urllib.parse import unquote
 
 from pytest_eyeful.errors import Unreadable
 
+_ABSOLUTE = re.compile(r"/|[A-Za-z][\w+.-]*:")
+
 
 def items(log: Any) -> list[Any] | None:
     if not (isinstance(log, dict) and "runs" in log and {"version", "$schema"} & set(log)):
@@ -32,32 +34,78 @@ def _is_problem(result: dict[str, Any]) -> bool:
 
 
 def _item(result: dict[str, Any], run: dict[str, Any]) -> dict[str, Any]:
-    driver = run.get("tool", {}).get("driver", {})
-    rules = driver.get("rules") or []
-    rule: dict[str, Any] = next((r for r in rules if r.get("id") == result.get("ruleId")), {})
-    if not rule and 0 <= result.get("ruleIndex", -1) < len(rules):
-        rule = rules[result["ruleIndex"]]
-    location = (result.get("locations") or [{}])[0].get("physicalLocation", {})
-    region = location.get("region", {})
+    component, rule = _rule(result, run.get("tool", {}))
+    location = (result.get("locations") or [{}])[0]
+    physical = location.get("physicalLocation", {})
+    region = physical.get("region", {})
+    artifact = physical.get("artifactLocation") or result.get("analysisTarget", {})
     return {
-        "message": _message(result["message"], rule, driver),
-        "path": _path(location.get("artifactLocation", {}), run),
+        "message": _message(result["message"], rule, component),
+        "path": _path(artifact, run),
         "line": region.get("startLine"),
         "end_line": region.get("endLine"),
-        "severity": result.get("level")
-        or rule.get("defaultConfiguration", {}).get("level", "warning"),
-        "category": result.get("ruleId") or rule.get("id"),
+        "severity": result.get("level") or _usual_level(result, rule, run),
+        "category": _rule_id(result) or rule.get("id"),
+        # Places that we cannot read, under names by which they get reported.
+        "region": {name: region.get(name) for name in ("charOffset", "byteOffset")},
+        "logicalLocations": None if artifact else location.get("logicalLocations"),
     }
 
 
-def _message(message: dict[str, Any], rule: dict[str, Any], driver: dict[str, Any]) -> str:
-    templates = driver.get("globalMessageStrings", {}) | rule.get("messageStrings", {})
+def _rule_id(result: dict[str, Any]) -> Any:
+    return result.get("ruleId") or result.get("rule", {}).get("id")
+
+
+def _rule(result: dict[str, Any], tool: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A result's rule, and the driver or extension that defines it."""
+    reference = {"index": result.get("ruleIndex", -1), "id": _rule_id(result)}
+    reference |= result.get("rule", {})
+    driver, extensions = tool.get("driver", {}), tool.get("extensions") or []
+    named = _referred(reference.get("toolComponent", {}), extensions, "name") or driver
+    if rule := _referred(reference, named.get("rules") or [], "id"):
+        return named, rule
+    for extension in extensions:
+        if rule := _referred({"id": reference["id"]}, extension.get("rules") or [], "id"):
+            return extension, rule
+    return named, {}
+
+
+def _referred(reference: dict[str, Any], among: list[Any], key: str) -> dict[str, Any]:
+    """By its `key`, its guid or its index. The id `a/b` may stand for a case of the rule `a`."""
+    name = reference.get(key)
+    wanted = ((key, name), ("guid", reference.get("guid")))
+    found = [
+        each for field, value in wanted for each in among if value and each.get(field) == value
+    ]
+    if 0 <= (index := reference.get("index", -1)) < len(among):
+        found.insert(0 if among[index] in found else len(found), among[index])
+    found += [each for each in among if name and each.get(key) == name.rpartition("/")[0]]
+    return found[0] if found else {}
+
+
+def _usual_level(result: dict[str, Any], rule: dict[str, Any], run: dict[str, Any]) -> Any:
+    if result.get("kind", "fail") != "fail":
+        return "none"
+    configuration = rule.get("defaultConfiguration", {})
+    for invocation in run.get("invocations", []):
+        for override in invocation.get("ruleConfigurationOverrides", []):
+            if rule and _rule({"rule": override["descriptor"]}, run["tool"])[1] is rule:
+                configuration = configuration | override["configuration"]
+    return configuration.get("level", "warning")
+
+
+def _message(message: dict[str, Any], rule: dict[str, Any], component: dict[str, Any]) -> str:
+    templates = component.get("globalMessageStrings", {}) | rule.get("messageStrings", {})
     source = templates[message["id"]] if "id" in message and "text" not in message else message
     text: str = source.get("text") or source["markdown"]
-    if arguments := message.get("arguments"):
-        text = re.sub(r"(?<!\{)\{(\d+)\}", lambda slot: arguments[int(slot[1])], text)
-        return text.replace("{{", "{").replace("}}", "}")
-    return text
+    arguments = message.get("arguments") or []
+    if not arguments and source is message:  # many tools do not double the braces of plain text
+        return text
+    return re.sub(
+        r"\{\{|\}\}|\{(\d+)\}",
+        lambda slot: arguments[int(slot[1])] if slot[1] else slot[0][0],
+        text,
+    )
 
 
 def _path(location: dict[str, Any], run: dict[str, Any]) -> str | None:
@@ -66,6 +114,11 @@ def _path(location: dict[str, Any], run: dict[str, Any]) -> str | None:
     if not (uri := location.get("uri")):
         return None
     bases = dict(run.get("originalUriBaseIds", {}))
-    while not re.match("/|file:", uri) and (location := bases.pop(location.get("uriBaseId"), {})):
-        uri = location.get("uri", "") + uri
+    while not _ABSOLUTE.match(uri) and (base := bases.pop(name := location.get("uriBaseId"), {})):
+        folder, location = base.get("uri", ""), base
+        # The root of the sources on another machine is the root of our checkout.
+        if "root" in str(name).lower() and _ABSOLUTE.match(folder) and "/checkout/" not in folder:
+            break
+        if folder:
+            uri = f"{folder.removesuffix('/')}/{uri}"
     return unquote(re.sub(r"^file:(//[^/]*)?", "", uri))

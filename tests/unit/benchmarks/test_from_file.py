@@ -69,6 +69,9 @@ FORMS = {
     "wrapped.json": {"subjects": SUBJECTS},
     "text.json": JSON.replace(": 40", ': "40"').replace("src/", "./src/"),
     "camel.json": JSON.replace("end_line", "endLine").replace('"id"', '"ID"'),
+    "names.json": JSON.replace('"line"', '"line_start"').replace('"path"', '"file"'),
+    "names.csv": CSV.replace("line,end_line", "from line,to line"),
+    "colon.csv": CSV.replace("cart.py,40,44", "cart.py:40-44,,"),
     "lines.jsonl": LINES,
     "gaps.jsonl": LINES.replace("\n", "\r\n\r\n"),
 }
@@ -105,6 +108,9 @@ FAULTS = {
     "unlisted.json": (JSON.replace("defects", "bugs"), "`defects` is missing"),
     "key.json": (JSON.replace('"base"', '"head"'), "`head` stands twice"),
     "tests.json": ([SUBJECTS[0] | {"tests": {"one": "pytest"}}], "must hold {test}"),
+    "row.json": (JSON.replace('"line": 7', '"row": 7'), "`row` is unknown. Rename it to `line`"),
+    "side.json": (JSON.replace('"line": 7', '"line": 7, "side": "LEFT"'), "the old side"),
+    "absolute.csv": (CSV.replace("src/", "/home/me/src/"), "from the repository's root"),
     "twice.jsonl": (LINES * 2, "line 3: the id 'a' is taken"),
     "deep.json": ("[" * 100_000, "nested too deeply"),
 }

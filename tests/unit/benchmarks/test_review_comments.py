@@ -91,3 +91,20 @@ def test_a_spreadsheets_export_reads_as_the_api_does(tmp_path):
     write(tmp_path, {"c.jsonl": json.dumps(raw(1, format=2))})
     with pytest.raises(EyefulError, match="line 1: this has format 2"):
         comments.read(tmp_path / "c.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("fields", "lines"),
+    [
+        ({"line": 21, "original_line": 23}, (23, None)),
+        ({"line": 31, "original_line": 23, "start_line": 29}, (21, 23)),
+        ({"original_line": 23, "original_start_line": 22}, (22, 23)),
+        ({"line": 11, "side": "LEFT"}, (21, None)),
+        ({"original_line": 23, "original_start_line": 11, "start_side": "LEFT"}, (21, 23)),
+    ],
+)
+def test_a_comment_stands_where_it_was_made(fields, lines):
+    hunk = "@@ -10,3 +20,4 @@\n a\n-b\n+c\n+d\n e"
+    [comment] = parsed([raw(1, diff_hunk=hunk, **fields)])
+    assert comment.lines == lines
+    assert [comment.for_corpus()] == parsed([raw(1, diff_hunk=hunk, line=comment.line)])

@@ -73,7 +73,6 @@ def test_zero_findings_must_be_said(output):
         ('<think>{"findings": []}', "no findings document"),
         (f'{{"findings": []}} {DOCUMENT}', "several"),
         ('{"findings": [{"line": 1}]}', "finding 1 is malformed: it has no `message`"),
-        ('[{"message": "a"}, {"message": "b", "line": "top"}]', "finding 2 .* not a line number"),
         ('{"version": "2.1.0", "runs": []}', "no run"),
         ('{"version": "2.1.0", "runs": [{"tool": {}}]}', "did not finish"),
         (sarif(invocations=[{"executionSuccessful": False}]), "did not finish"),
@@ -158,3 +157,96 @@ def test_a_whole_document_reads_back_and_a_cut_one_never_does(messages, data):
     assert [finding.message for finding in read(document)] == [text.strip() for text in messages]
     with pytest.raises(Unreadable):
         read(document[: data.draw(st.integers(0, len(document) - 1))])
+
+
+DIAGNOSTIC = {"message": "m", "location": {"path": "cart.py", "range": {"start": {"line": 2}}}}
+
+
+def test_rdjsonl_has_a_finding_on_each_line():
+    lines = [DIAGNOSTIC | {"severity": "ERROR"}, {"message": "log", "level": 1}, {"message": "n"}]
+    output = "\n".join(map(json.dumps, lines))
+    assert read(output) == (Finding("m", "cart.py", 2, severity="error"), Finding("n"))
+    with pytest.raises(Unreadable, match="breaks off"):
+        read(f'{output}\n{{"mess')
+
+
+def test_rdjsons_severity_is_the_default_of_its_diagnostics():
+    own = [{}, {"severity": "INFO"}, {"severity": 2}, {"severity": "UNKNOWN_SEVERITY"}]
+    document = {"severity": "ERROR", "diagnostics": [DIAGNOSTIC | each for each in own]}
+    severities = [finding.severity for finding in read(json.dumps(document))]
+    assert severities == ["error", "info", "warning", "error"]
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        {"rule": {"index": 0, "toolComponent": {"index": 0}}},
+        {"ruleIndex": 0, "rule": {"toolComponent": {"name": "pack"}}},
+        {"ruleId": "py/x"},
+    ],
+)
+def test_a_sarif_rule_in_an_extension(reference):
+    rule = {"id": "py/x", "defaultConfiguration": {"level": "error"}}
+    pack = {"name": "pack", "rules": [rule], "globalMessageStrings": {"m": {"text": "Bad {0}"}}}
+    tool = {"driver": {"rules": [{"id": "other"}]}, "extensions": [pack]}
+    output = sarif(reference | {"message": {"id": "m", "arguments": ["{{x}}"]}}, tool=tool)
+    assert read(output) == (Finding("Bad {{x}}", severity="error", category="py/x"),)
+
+
+@pytest.mark.parametrize(
+    ("name", "uri", "path"),
+    [
+        ("ROOTPATH", "file:///", "cart.py"),
+        ("SRCROOT", "file:///builds/acme/shop/", "cart.py"),
+        ("%SRCROOT%", "file:///C:/shop/", "cart.py"),
+        ("SRCROOT", "file:///checkout/shop", "shop/cart.py"),
+        ("INCLUDES", "file:///usr/include/", "/usr/include/cart.py"),
+    ],
+)
+def test_sarifs_base_uris(name, uri, path):
+    place = {"artifactLocation": {"uri": "cart.py", "uriBaseId": name}, "region": {"charOffset": 9}}
+    result = {"message": {"text": "m"}, "locations": [{"physicalLocation": place}]}
+    [finding] = read(sarif(result, originalUriBaseIds={name: {"uri": uri}}), "/checkout")
+    assert finding.path == path
+    assert "char_offset" in finding.unresolved
+
+
+RESULT = {"type": "result", "is_error": False, "result": DOCUMENT}
+EVENTS = [{"type": "system"}, {"type": "assistant", "message": {"content": []}}]
+
+
+@pytest.mark.parametrize("fields", [None, {"findings": "result"}, {"findings": "result.findings"}])
+@pytest.mark.parametrize(
+    "result", [RESULT, RESULT | {"result": "Done", "structured_output": json.loads(DOCUMENT)}]
+)
+def test_an_agents_envelope(result, fields):
+    def forms(last):
+        events = [*EVENTS, last]
+        return json.dumps(last), json.dumps(events), "\n".join(map(json.dumps, events))
+
+    for output in forms(result):
+        assert read(output, fields=fields) == EXPECTED
+    for output in forms(result | {"is_error": True}) + forms(result | {"subtype": "error_max"}):
+        with pytest.raises(Unreadable, match="reports an error"):
+            read(output, fields=fields)
+
+
+@pytest.mark.parametrize(
+    ("last", "cause"),
+    [
+        ('{"type": "turn.failed", "error": {"message": "quota"}}', "quota"),
+        ('{"text": "{', "breaks"),
+    ],
+)
+def test_an_earlier_message_does_not_stand_for_a_failed_turn(last, cause):
+    with pytest.raises(Unreadable, match=cause):
+        read(f"{json.dumps({'text': '[]'})}\n{last}", fields={"findings": "text"})
+
+
+@pytest.mark.parametrize("findings", ["findings", "result", "result.findings"])
+def test_a_title_is_joined_with_its_body(findings):
+    document = {"findings": [{"title": "T", "body": "B", "at": {"file": "cart.py", "n": 2}}]}
+    output = document if findings == "findings" else {"result": f"x = []\n{json.dumps(document)}"}
+    fields = {"findings": findings, "message": ["title", "body"], "path": "at.file", "line": "at.n"}
+    assert read(json.dumps(output), fields=fields) == (Finding("T\nB", "cart.py", 2),)
+    assert read('[{"title": "T", "body": "B"}]') == (Finding("T\nB"),)

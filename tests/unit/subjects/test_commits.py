@@ -6,6 +6,7 @@ from pytest_eyeful.model import Trial
 from pytest_eyeful.review import runner
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.reviewer import Request
+from pytest_eyeful.subjects import commits
 from pytest_eyeful.subjects.commits import Commits, build
 from pytest_eyeful.testruns.patches import effect_of
 
@@ -69,3 +70,61 @@ def test_a_subject_that_cannot_be_built_says_why(context, shop, fields, message)
     usual = {"id": "a", "project": "a", "repo": str(shop), "base": "main~1", "head": "main"}
     with pytest.raises(EyefulError, match=message):
         build(Commits(**usual | {"defects": ()} | fields), context)
+
+
+@pytest.fixture
+def branched(tmp_path):
+    """A repository whose main has moved on since `feature` branched off."""
+    repo = tmp_path / "branched"
+    commit(repo, {"cart.py": "a\nb\n", "old.py": "1\n2\n3\n", "gone.py": "x\n"})
+    git(repo, "checkout", "-qb", "feature")
+    commit(repo, {"cart.py": "a\nc\n"})
+    commit(repo, {"old.py": None, "new.py": "1\n2\n3\n", "gone.py": None})
+    git(repo, "checkout", "-q", "main")
+    commit(repo, {"tax.py": "t\n"})
+    return repo
+
+
+@pytest.mark.parametrize("is_url", [False, True])
+def test_a_change_starts_at_the_merge_base(context, branched, is_url):
+    main, fork, feature = git(branched, "rev-parse", "main", "main~", "feature").split()
+    repo = branched.as_uri() if is_url else str(branched)
+    built_earlier = commits._between(Commits("s", "p", repo, main, feature, ()), context)
+    assert "tax.py" in built_earlier.change.diff
+    moved_on, exact = (
+        build(Commits("s", "p", repo, base, feature, ()), context).change for base in (main, fork)
+    )
+    assert moved_on == exact
+    assert "tax.py" not in moved_on.diff
+
+
+@pytest.mark.parametrize("is_url", [False, True])
+def test_a_later_or_unrelated_base_is_meant(context, branched, is_url):
+    unrelated = git(branched, "commit-tree", "-m", "alone", "feature^{tree}")
+    git(branched, "branch", "alone", unrelated)
+    repo = branched.as_uri() if is_url else str(branched)
+    for base in ("feature", "alone"):
+        assert "-c\n+b" in build(Commits("s", "p", repo, base, "main~", ()), context).change.diff
+
+
+def test_a_shallow_clone_hides_the_merge_base_and_is_warned_of(context, branched, tmp_path):
+    git(tmp_path, "clone", "--depth=1", "--no-single-branch", branched.as_uri(), "shallow")
+    with pytest.warns(UserWarning, match="no merge base.*unshallow"):
+        build(Commits("s", "p", str(tmp_path / "shallow"), "main", "origin/feature", ()), context)
+
+
+@pytest.mark.parametrize(
+    ("place", "message"),
+    [
+        (("cart.py", 82), "line 82 of 'cart.py', which has 2 lines"),
+        (("cart.py", 1, 3), "line 3 of"),
+        (("gone.py", 2), "which has 1 line"),
+        (("old.py", 1), "renames. Write 'new.py'"),
+    ],
+)
+def test_a_defect_outside_its_file_is_refused_though_cached(context, branched, place, message):
+    base, head = git(branched, "rev-parse", "main~", "feature").split()
+    subject = Commits("s", "p", str(branched), base, head, (Defect("x", *place),))
+    commits._between(subject, context)
+    with pytest.raises(EyefulError, match=message):
+        build(subject, context)

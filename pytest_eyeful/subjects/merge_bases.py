@@ -1,0 +1,48 @@
+"""Finds the commit at which a subject's change starts."""
+
+from pathlib import Path
+
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.repo import git, remotes
+from pytest_eyeful.store.files import digest
+
+
+def start_of_change(context: Context, repository: str, base: str, head: str) -> str:
+    """The merge base where both commits have moved on from it, and else `base`.
+
+    A base that descends from head, or shares no history with it, is meant: it undoes a fix.
+    """
+
+    def find() -> str:
+        (folder, old), (_, new) = (remotes.locate(context, repository, c) for c in (base, head))
+        if old == new or old in _parents(folder, new) or new in _parents(folder, old):
+            return base  # which spares a URL the fetch of its history
+        start = _merge_base(context, repository, old, new)
+        return start if start and start not in (old, new) else base
+
+    return context.cache.remember("starts", digest(base, head), str, find)
+
+
+def _parents(folder: Path, commit: str) -> list[str]:
+    """From the commit's own text, which names them in a shallow clone too."""
+    header = git.git(folder, "cat-file", "commit", commit, theirs=True).partition("\n\n")[0]
+    return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
+
+
+def _merge_base(context: Context, repository: str, base: str, head: str) -> str | None:
+    folder = Path(repository)
+    try:
+        if remotes.is_url(repository):
+            return remotes.merge_base(context, repository, base, head)
+        return git.git(folder, "merge-base", base, head, theirs=True)
+    except git.GitError as error:
+        if str(error):  # git fails without a word where there is no merge base
+            raise
+    if not remotes.is_url(repository) and _is_shallow(folder):
+        raise EyefulError(f"{folder} is shallow: run `git fetch --unshallow` there.")
+    return None
+
+
+def _is_shallow(folder: Path) -> bool:
+    return git.git(folder, "rev-parse", "--is-shallow-repository", theirs=True) == "true"
