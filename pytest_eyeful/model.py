@@ -12,6 +12,8 @@ Check = Literal[
 ]
 Oracle = Literal["specified", "implicit", "derived", "human"]
 Status = Literal["scored", "failed", "excluded", "error", "missing"]
+Origin = Literal["made", "cache", "old cache"]
+"""The last is an entry that was stored without the list of what the reviewer read."""
 
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 CHECKS: tuple[Check, ...] = get_args(Check)
@@ -278,6 +280,8 @@ class Identity(Struct, frozen=True, omit_defaults=True):
     version: str
     model: str | None = None
     caveat: str | None = None
+    settings: str = ""
+    """For a user's own judge or scorer: a digest of what else it uses, beyond `version`."""
 
 
 class Trial(Struct, frozen=True, order=True):
@@ -333,6 +337,14 @@ class Record(Struct, frozen=True, omit_defaults=True):
     scores: dict[Condition, Score] = {}
     judging: tuple[Usage, ...] = ()
     versions: dict[str, str] = {}
+    origin: Origin | None = None
+    """None for replayed findings."""
+    run_id: str = ""
+    """Names the pytest run that made the record."""
+    dataset_size: int = 0
+    """How many subjects the dataset held, whether or not they were selected."""
+    rejected: bool = False
+    """Whether a gate of its run failed when it compared this reviewer with a baseline."""
 
     @property
     def measured(self) -> bool:

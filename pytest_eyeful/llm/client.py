@@ -15,8 +15,9 @@ from filelock import Timeout
 
 from pytest_eyeful.errors import EyefulError, Halt, Unreadable
 from pytest_eyeful.llm.answers import content_of, parse, schema_of
-from pytest_eyeful.llm.endpoint import Endpoint, quota_is_spent, redact
+from pytest_eyeful.llm.endpoint import Endpoint, quota_is_spent
 from pytest_eyeful.llm.meter import Meter, usage_of
+from pytest_eyeful.llm.secrets import redact
 from pytest_eyeful.llm.usage_log import current_log
 from pytest_eyeful.model import Spend
 from pytest_eyeful.net import Transient, retry_after, shared_client, with_retries

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from pytest_eyeful.errors import Halt
+from pytest_eyeful.llm.secrets import credentials_among, is_credential
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Endpoint:
     @property
     def secrets(self) -> list[str]:
         password = urlsplit(self.base_url).password or ""
-        return [each for each in (self.api_key, password, *self.headers.values()) if each]
+        in_headers = credentials_among(self.headers).values()
+        return [*filter(is_credential, (self.api_key, password)), *in_headers]
 
     def credentials(self, route: str) -> dict[str, str]:
         if not self.api_key:
@@ -79,7 +81,9 @@ def _read(prefix: str, fallback: str | None) -> Endpoint | None:
     except (ValueError, TypeError):
         raise Halt(f'{prefix}HEADERS must be a JSON object, such as {{"X-Team": "a"}}.') from None
     endpoint = Endpoint(model, base_url, setting("API_KEY"), lowered)
-    if not all(secret.isascii() and secret.isprintable() for secret in endpoint.secrets):
+    if not all(
+        text.isascii() and text.isprintable() for text in (endpoint.api_key, *lowered.values())
+    ):
         raise Halt(f"{prefix}API_KEY and {prefix}HEADERS must be one line of ASCII each.")
     return endpoint
 
@@ -87,11 +91,3 @@ def _read(prefix: str, fallback: str | None) -> Endpoint | None:
 def quota_is_spent(status: int, body: str) -> bool:
     signs = ("insufficient_quota", "credit balance", "per day", "per-day", "perday", "daily")
     return status == 402 or (status in (400, 429) and any(s in body.lower() for s in signs))
-
-
-def redact(text: str, secrets: list[str]) -> str:
-    """Short values, like the usual dummy key "x", are no secrets and occur in any text."""
-    for secret in secrets:
-        if len(secret) >= 8:
-            text = text.replace(secret, "[redacted]")
-    return text

@@ -15,8 +15,9 @@ import httpx
 from msgspec import Struct
 
 from pytest_eyeful.errors import EyefulError, Halt
-from pytest_eyeful.llm.endpoint import Endpoint, quota_is_spent, redact
+from pytest_eyeful.llm.endpoint import Endpoint, quota_is_spent
 from pytest_eyeful.llm.meter import Meter, usage_of
+from pytest_eyeful.llm.secrets import redact
 from pytest_eyeful.model import Usage
 from pytest_eyeful.net import shared_client
 from pytest_eyeful.text import one_line

@@ -21,9 +21,14 @@ from pytest_eyeful.text import count, escape_controls
 
 class Controller:
     def __init__(
-        self, config: pytest.Config, settings: Settings, plan: str, gates: list[pytest.Item] | None
+        self,
+        config: pytest.Config,
+        settings: Settings,
+        run_id: str,
+        plan: str,
+        gates: list[pytest.Item] | None,
     ) -> None:
-        self._config, self._settings = config, settings
+        self._config, self._settings, self._run_id = config, settings, run_id
         self._plan = msgspec.json.decode(plan, type=Plan)
         self._received: dict[object, Record] = {}
         self._cached: Counter[str] = Counter()
@@ -35,6 +40,8 @@ class Controller:
             self._received[record.trial.key] = record
         has_work = (self._plan.trials or settings.shard) and not settings.plan_only
         self._folder = runs.start(settings.home, settings.out) if has_work else None
+        if settings.out and not has_work and not settings.plan_only:
+            runs.discard_reports(settings.out)
 
     def records(self) -> list[Record]:
         """One for each planned review, with a stand-in where none arrived."""
@@ -42,7 +49,14 @@ class Controller:
             self._received.get(trial.key) or Record(FORMAT, trial, "missing")
             for trial in self._plan.trials
         )
-        return record_files.in_order(replace(each, batch=self._plan.batch) for each in arrived)
+        return record_files.in_order(
+            replace(
+                each,
+                batch=self._plan.batch,
+                rejected=(each.trial.dataset, each.trial.reviewer) in self.gates.rejected,
+            )
+            for each in arrived
+        )
 
     def receive(self, sent: str | None, cached: tuple[str, bool] | None) -> None:
         if cached:
@@ -51,7 +65,10 @@ class Controller:
             return
         record = msgspec.json.decode(sent, type=Record)
         diff = self._diffs.setdefault(record.diff, record.diff)  # one copy for all its reviews
-        record = replace(record, batch=self._plan.batch, diff=diff)
+        size = len(self._plan.listed[record.trial.dataset])
+        record = replace(
+            record, batch=self._plan.batch, diff=diff, run_id=self._run_id, dataset_size=size
+        )
         # A rerun replaces the record, but a failure that it discards was still paid for.
         earlier = self._received.get(record.trial.key)
         if earlier and earlier.status == "failed" and earlier.review and record.review:
@@ -84,6 +101,8 @@ class Controller:
         stopped = f"The run was stopped{f': {cause}'.rstrip('.') if cause else ''}."
         records = self.records()
         summary = summarise(records, self.gates.outcomes, None if self.gates.reached else stopped)
+        if summary.unmeasured_reviewers and not self._settings.shard:
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
         self.epilogue.append(terminal.render(summary))
         report.write(folder, summary, records)
         shown = folder if self._settings.out else self._settings.home / runs.LATEST

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pytest_eyeful.stats.regression import MetricChange
 
 _SHIFTS: "pytest.StashKey[list[MetricChange]]" = pytest.StashKey()
+_COMPARED = pytest.StashKey[set[tuple[str, str]]]()
 
 
 class Gates:
@@ -36,10 +37,14 @@ class Gates:
         self._counted = False
         self.reached = False
         """Whether the run got past its reviews."""
+        self.rejected: set[tuple[str, str]] = set()
+        """Each dataset and reviewer that a failed gate had set against the baseline."""
         self._baseline: list[Record] | EyefulError | None = None
         try:
             if settings.baseline and plan.gates:
                 self._baseline = record_files.read(settings.baseline)
+                if settings.records and record_files.read(settings.records) == self._baseline:
+                    raise EyefulError("It holds the very records that --eyeful-records names.")
         except EyefulError as error:
             self._baseline = EyefulError(f"The baseline is unusable. {error}")
 
@@ -64,7 +69,7 @@ class Gates:
         self.reached = True
 
     def before(self, item: pytest.Item) -> None:
-        item.stash[_SHIFTS] = []
+        item.stash[_SHIFTS], item.stash[_COMPARED] = [], set()
         if self._settings.plan_only:
             pytest.skip("only planned")
         if self._settings.shard:
@@ -85,6 +90,8 @@ class Gates:
         from pytest_eyeful.report import words
         from pytest_eyeful.report.summary import GateOutcome
 
+        if report.failed:
+            self.rejected |= item.stash.get(_COMPARED, set())
         shifts = item.stash.get(_SHIFTS, [])
         ordered = sorted(shifts, key=lambda shift: not shift.regressed)
         lines = [line for shift in ordered for line in words.explain(shift)]
@@ -101,7 +108,9 @@ class Gates:
     def results(self, item: pytest.Item) -> "Results":
         from pytest_eyeful.stats import Results
 
-        return Results(self._records(), "this run", self._skip_if_unselected, item.stash[_SHIFTS])
+        notes = (item.stash[_SHIFTS], item.stash[_COMPARED])
+        listed = {dataset: set(subjects) for dataset, subjects in self._plan.listed.items()}
+        return Results(self._records(), "this run", self._skip_if_unselected, *notes, listed)
 
     def baseline(self) -> "Results":
         from pytest_eyeful.stats import Results

@@ -24,7 +24,9 @@ class Plan(Struct, frozen=True):
     gates: list[str]
     """Node ids, from the root folder."""
     collected: list[tuple[str, str]]
-    """Each reviewer and dataset, before -k and the like had their say."""
+    """Each reviewer and dataset, before -k and the like chose among them."""
+    listed: dict[str, list[str]]
+    """Each dataset's subjects, also before that."""
     unavailable: list[str]
 
 
@@ -68,7 +70,9 @@ class Planner:
         ]
         batch = batch_of(everything, settings.shard)
         unavailable = list(dict.fromkeys(self._worker.unavailable))
-        return to_wire(Plan(trials, batch, gates, sorted(self._collected), unavailable))
+        return to_wire(
+            Plan(trials, batch, gates, sorted(self._collected), self._worker.listed, unavailable)
+        )
 
     def _cases(self) -> list[tuple[pytest.Item, Case]]:
         return [(item, case) for item in self._items if (case := case_of(item))]

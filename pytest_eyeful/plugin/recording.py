@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import inspect
 import platform
 import re
 from collections.abc import Callable, Iterator
@@ -15,6 +14,7 @@ from msgspec.structs import replace
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, ReviewLost
 from pytest_eyeful.model import Change, Condition, Identity, Record, Review, Score, Spend, Subject
+from pytest_eyeful.plugin.identity import identify
 from pytest_eyeful.plugin.items import Case
 from pytest_eyeful.review import places, runner
 from pytest_eyeful.review.formats.reader import Reader
@@ -58,11 +58,11 @@ class Recorder:
             self.cached = runner.is_cached(reviewer, request)
             pytest.skip("only planned")
         self._credit("reviewer", reviewer.identity(self._context))
-        review = runner.review(reviewer, request)
+        review, origin = runner.obtain(reviewer, request)
         self._note(absent_fields=places.absent_fields(review))
         build = functools.partial(self._case.entry.build, self._context)
         review = places.resolve(review, change, trial.project, self._record.defects, build)
-        self._note(review=review)
+        self._note(review=review, origin=origin)
         if review.audit and review.audit.forbidden:
             self._note(status="excluded", review=replace(review, findings=()))
             self._note(problem=_exclusion(reviewer.name, review.audit.forbidden))
@@ -147,30 +147,6 @@ class _Watched:
 
     def __getattr__(self, name: str) -> object:
         return getattr(self._target, name)
-
-
-def identify(worker: Any) -> Identity:
-    """If a judge or scorer has no `version`, one is computed from its code and settings."""
-    if isinstance(identity := getattr(worker, "identity", None), Identity):
-        return identity
-    version = getattr(worker, "version", None)
-    if version is None:
-        parts = [
-            identify(value).version if hasattr(value, "identity") else value
-            for _, value in sorted(getattr(worker, "__dict__", {}).items())
-            if hasattr(value, "identity") or isinstance(value, str | float | int | None)
-        ]
-        version = [_source(worker.__class__), parts]
-    name = str(getattr(worker, "name", type(worker).__name__))
-    return Identity(name, digest(repr(version)))
-
-
-@functools.lru_cache(maxsize=32)
-def _source(kind: type) -> str:
-    try:
-        return inspect.getsource(kind)
-    except (OSError, TypeError):
-        return kind.__qualname__
 
 
 def _checked(score: object, review: Review, defects: int) -> Score:

@@ -2,7 +2,9 @@
 
 import functools
 import os
+import signal
 import sys
+import threading
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +27,10 @@ def _escape_controls(text: str) -> str:
     )
 
     return escape_controls(text)
+
+
+def _restore_sigterm() -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 class Run:
@@ -174,6 +180,19 @@ class Run:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self.controller:
             self.controller.finish(session)
+        elif self._left_old_reports(session) and self.settings.out:
+            from pytest_eyeful.store import runs
+
+            runs.discard_reports(self.settings.out)
+
+    def _left_old_reports(self, session: pytest.Session) -> bool:
+        """Whether this run was meant to fill --eyeful-out, although no review came of it."""
+        option = self.config.option
+        if self._in_worker or option.collectonly or option.eyeful_plan or option.eyeful_records:
+            return False
+        broke = session.exitstatus != pytest.ExitCode.OK and not session.testscollected
+        broke = broke or session.exitstatus == pytest.ExitCode.INTERRUPTED
+        return bool(option.eyeful_out or (broke and self.config.getini("eyeful_out")))
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self.controller and self.controller.epilogue:
@@ -185,6 +204,14 @@ class Run:
             from pytest_eyeful.plugin.controller import Controller
 
             try:
-                self.controller = Controller(self.config, self.settings, plan, gates)
+                self.controller = Controller(self.config, self.settings, self.id, plan, gates)
             except EyefulError as error:
                 raise pytest.UsageError(_escape_controls(str(error))) from None
+            self._stop_cleanly_on_sigterm()
+
+    def _stop_cleanly_on_sigterm(self) -> None:
+        """CI services cancel a job with SIGTERM, which would end pytest without any report."""
+        is_main = threading.current_thread() is threading.main_thread()
+        if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            self.config.add_cleanup(_restore_sigterm)

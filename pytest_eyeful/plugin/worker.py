@@ -28,6 +28,7 @@ class Worker:
     ) -> None:
         self.settings = settings
         self.unavailable: list[str] = []
+        self.listed: dict[str, list[str]] = {}
         self._config, self._say = config, say
         self._cache = Cache(settings.cache)
         self._meter = Meter(
@@ -45,6 +46,8 @@ class Worker:
         entries = dataset.entries(Sources(Downloads(self._cache, self._say), folders))
         if not entries:
             raise EyefulError(f"The dataset {dataset.name} has no subjects.")
+        known = self.listed.get(dataset.name, [])
+        self.listed[dataset.name] = sorted({*known, *(entry.id for entry in entries)})
         return entries
 
     def hide(self, case: Case) -> None:

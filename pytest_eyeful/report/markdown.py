@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from pytest_eyeful.report import words
+from pytest_eyeful.report import tables, words
 from pytest_eyeful.report.summary import Summary
-from pytest_eyeful.report.tables import Table, method, sections
+from pytest_eyeful.report.tables import Table, sections
 from pytest_eyeful.text import one_line
 
 LARGEST = 60_000
@@ -46,7 +46,7 @@ def _blocks(summary: Summary) -> Iterator[str]:
     all_sections = list(sections(summary))
     for section in all_sections:
         yield f"### {escape(section.title)}\n\n{_table(section.main)}"
-    notes = (method(summary), *summary.caveats, f"Plan {summary.fingerprint}.")
+    notes = (*tables.notes(summary), f"Plan {summary.fingerprint}.")
     yield "\n".join(f"<sub>{escape(note)}</sub><br>" for note in notes)
     problems = [
         [each.status, f"{each.reviewer} on {each.subject}, run {each.run}", each.message]

@@ -39,6 +39,13 @@ class Problem(Struct, frozen=True):
     paths: tuple[str, ...]
 
 
+class Origins(Struct, frozen=True):
+    """How many reviews were made in this run, and how many came from the cache."""
+
+    made: int
+    cached: int
+
+
 class Summary(Struct, frozen=True):
     format: int
     complete: bool
@@ -51,6 +58,15 @@ class Summary(Struct, frozen=True):
     ablations: list[pairs.Ablation]
     problems: list[Problem]
     caveats: list[str]
+    reviews: Origins
+
+    @property
+    def unmeasured_reviewers(self) -> list[str]:
+        """Those that lost every review of a dataset."""
+        lost = (
+            r for r in self.results if r.reviews.failed + r.reviews.excluded == r.reviews.planned
+        )
+        return list(dict.fromkeys(result.reviewer for result in lost))
 
 
 def summarise(
@@ -69,6 +85,7 @@ def summarise(
         and (len({side.runs for side in table}) > 1 or _is_verified(sides, dataset, rule))
     )
     shortfalls = [*filter(None, [stopped]), *_shortfalls(records)]
+    origins = Counter(record.origin for record in records)
     return Summary(
         FORMAT,
         not shortfalls,
@@ -81,6 +98,7 @@ def summarise(
         [ablation for table in studies for ablation in pairs.ablations(table)],
         [_problem(record) for record in records if record.status not in ("scored", "missing")],
         [*unread.notes(records), *dict.fromkeys(_caveats(records))],
+        Origins(origins["made"], origins["cache"] + origins["old cache"]),
     )
 
 
@@ -121,9 +139,19 @@ def _caveats(records: Sequence[Record]) -> Iterator[str]:
             yield "There was no sandbox: reviewers could read the answers. Reads were not audited."
         elif review.sandbox and not review.audit:
             yield f"Reads in the {review.sandbox} sandbox were confined, but not audited."
+        if review.sandbox and not review.audit:
+            yield (
+                "Reads could not be seen, so the cache goes by the granted files and the lists of "
+                "installed packages. After any other change to a reviewer, use --eyeful-fresh."
+            )
         for usage in review.spend.usage:
             if usage.usd is None and usage.metered:
                 yield f"The price of {one_line(usage.model)} is unknown: set eyeful_prices."
+    if old := sum(record.origin == "old cache" for record in records):
+        yield (
+            f"{count(old, 'cached review')} came without a list of what the reviewer read, so an "
+            "edit made before you upgraded may have gone unnoticed. --eyeful-fresh replaces them."
+        )
     reviews = [record.review for record in records if record.review]
     checks = (finding.verification for review in reviews for finding in review.findings)
     if unanswered := sum(check.unanswered for check in checks if check):

@@ -129,7 +129,14 @@ def sections(summary: Summary) -> Iterator[Section]:
         yield Section(key[0], title, results, pairs, [table for table in details if table.rows])
 
 
-def method(summary: Summary) -> str:
+def notes(summary: Summary) -> list[str]:
+    """What every report says below its tables."""
+    made, cached = summary.reviews.made, summary.reviews.cached
+    origins = f"Reviews: {made:,} made in this run, and {cached:,} from the cache."
+    return [*([origins] if made or cached else []), _method(summary), *summary.caveats]
+
+
+def _method(summary: Summary) -> str:
     methods = {e.method for result in summary.results for e in (result.precision, result.recall)}
     exact = (
         " Precision and recall use Korn-Graubard under 30 subjects, and at 0 or 100%."

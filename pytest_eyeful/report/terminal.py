@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pytest_eyeful.report import words
 from pytest_eyeful.report.summary import Summary
-from pytest_eyeful.report.tables import Section, Table, mcnemar, method, pair_label, sections
+from pytest_eyeful.report.tables import Section, Table, mcnemar, notes, pair_label, sections
 from pytest_eyeful.text import escape_controls, one_line
 
 WIDTH = 80
@@ -70,7 +70,7 @@ def _problems(summary: Summary) -> Iterator[str]:
 
 
 def _notes(summary: Summary) -> Iterator[str]:
-    for note in (method(summary), *summary.caveats):
+    for note in notes(summary):
         yield from wrap(note, 0, 2)
 
 

@@ -130,6 +130,8 @@ def verdict(summary: Summary) -> tuple[str, str]:
         drops = {f"{s.metric} of {s.reviewer}": None for s in failed if s.regressed}
         cause = f"{', '.join(drops)} regressed" if drops else count(states.count("failed"), "gate")
         return "failed", f"Failed: {cause}"
+    if lost := summary.unmeasured_reviewers:
+        return "failed", f"Failed: every review by {', '.join(lost)} failed or was excluded"
     if any(shift.regressed for gate in summary.gates for shift in gate.shifts):
         return "partial", "A comparison regressed, though no gate failed"
     if not summary.complete:
@@ -139,8 +141,6 @@ def verdict(summary: Summary) -> tuple[str, str]:
     shifts = [shift for gate in summary.gates for shift in gate.shifts]
     if falls := {f"{s.metric} of {s.reviewer}": None for s in shifts if s.fell}:
         return "inconclusive", f"Inconclusive: {', '.join(falls)} fell, but not past the gate"
-    if any(shift.inconclusive and shift.uncompared for shift in shifts):
-        return "inconclusive", "Inconclusive: some subjects had nothing to be compared with"
     if "inconclusive" in states:
         return "inconclusive", "Inconclusive: no regression seen, but too little data to see one"
     if "passed" not in states:

@@ -10,11 +10,13 @@ from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Unavailable
-from pytest_eyeful.llm.endpoint import Endpoint, Endpoints, redact
+from pytest_eyeful.llm.endpoint import Endpoint, Endpoints
+from pytest_eyeful.llm.secrets import credentials_among, redact
 from pytest_eyeful.model import Change, Identity, Review, Spend
 from pytest_eyeful.repo.checkouts import working_copy
 from pytest_eyeful.review.adapter import Adapter, left_document
 from pytest_eyeful.review.formats.items import FIELDS
+from pytest_eyeful.review.inputs import Inputs, InputTracker
 from pytest_eyeful.review.launch import PLACEHOLDER, Launch, prepare
 from pytest_eyeful.review.model_access import ModelAccess
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
@@ -24,7 +26,7 @@ from pytest_eyeful.text import tail
 
 CHECKOUT = "/checkout"
 """The checkout's path in stored output, so that the output is the same on every machine."""
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_LEFT_OUT = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 Paths = Sequence[str | os.PathLike[str]]
 
@@ -70,6 +72,7 @@ class Command(Reviewer):
         self._ok_exit, self._timeout = sorted(ok_exit), timeout
         self._hosts, self._secrets, self._fields = tuple(hosts), tuple(secrets), fields
         self._launches: dict[Path, Launch] = {}
+        self._trackers: dict[Path, InputTracker] = {}
         self._adapter = Adapter()
 
     def adapted(self, adapter: Adapter) -> Self:
@@ -82,14 +85,20 @@ class Command(Reviewer):
             raise Unavailable(f"{self.name} needs a model. Set EYEFUL_MODEL and EYEFUL_BASE_URL.")
 
     def identity(self, context: Context) -> Identity:
-        endpoint = self._endpoint(context)
-        model = endpoint.model if endpoint else None
-        argv = [Path(each).name if os.path.isabs(each) else each for each in self.argv]
-        env = {name: value for name, value in self._env.items() if not _SECRET_NAME.search(name)}
-        settings = (env, self._ok_exit, self._timeout, self.image, self._hosts, self._fields)
-        return Identity(
-            self.name, digest(argv, self._launch(context).content, model, settings), model
-        )
+        endpoint, version = self._endpoint(context), self._key_version(context)
+        # Settings that the key holds in other ways, and so its version leaves out.
+        credentials = credentials_among(self._env)
+        others = [
+            *(
+                item
+                for item in self._env.items()
+                if _LEFT_OUT.search(item[0]) and item[0] not in credentials
+            ),
+            *(each for each in self.argv if os.path.isabs(each) and not os.path.exists(each)),
+            *(Path(helper).name for helper in self._adapter.helpers),
+        ]
+        version = digest(version, others) if others else version
+        return Identity(self.name, version, endpoint.model if endpoint else None)
 
     def cache_key(self, request: Request) -> str:
         context = request.context
@@ -99,7 +108,7 @@ class Command(Reviewer):
             request.trial.run,
             context.sandbox.kind,
             endpoint and (endpoint.base_url, sorted(endpoint.headers)),
-            self.identity(context).version,
+            self._key_version(context),
             self.argv,
             self._env,
             self._launch(context).runtime,
@@ -111,6 +120,8 @@ class Command(Reviewer):
         change, context = request.change, request.context
         launch, secrets = self._launch(context), self._secret_values()
         access = ModelAccess(self._endpoint(context), self._hosts, context)
+        tracker = self._tracker(context)
+        granted = None if context.sandbox.sees_reads else tracker.granted()
         with working_copy(change) as (scratch, checkout), access:
             argv = _filled_in(launch.argv, change, scratch)
             env = launch.env | _facts(request, number) | access.environment | self._env | secrets
@@ -120,7 +131,7 @@ class Command(Reviewer):
             )
             outcome = context.sandbox.run(self._adapter.prepare(job, change))
             document = self._document(job, outcome)
-        hidden = [*secrets.values(), *(v for n, v in self._env.items() if _SECRET_NAME.search(n))]
+        hidden = [*secrets.values(), *credentials_among(self._env).values()]
 
         def kept(text: str) -> str:
             return redact(text.replace(str(scratch), ""), [*hidden, *access.secrets])
@@ -133,12 +144,34 @@ class Command(Reviewer):
             sandbox=context.sandbox.kind,
             audit=outcome.audit,
         )
-        return access.account_for(review, kept)
+        inputs = tracker.take(outcome.seen or granted or tracker.granted(), policy, scratch)
+        return access.account_for(review, kept)._replace(inputs=inputs)
 
     def parse(self, review: Review, request: Request) -> Review:
         if self._adapter.parse:
             return self._adapter.parse(review, request)
         return replace(review, findings=request.reader.read(review.output, CHECKOUT, self._fields))
+
+    def inputs_hold(self, inputs: Inputs, request: Request) -> bool:
+        return self._tracker(request.context).hold(inputs)
+
+    def assumed_inputs(self, review: Review, request: Request) -> Inputs:
+        policy = self._launch(request.context).policy(request.change, request.context)
+        return self._tracker(request.context).assumed(review.audit, policy)
+
+    def _key_version(self, context: Context) -> str:
+        """This formula is part of the key of every stored review, so it must never change."""
+        endpoint = self._endpoint(context)
+        argv = [Path(each).name if os.path.isabs(each) else each for each in self.argv]
+        env = {name: value for name, value in self._env.items() if not _LEFT_OUT.search(name)}
+        settings = (env, self._ok_exit, self._timeout, self.image, self._hosts, self._fields)
+        return digest(argv, self._launch(context).content, endpoint and endpoint.model, settings)
+
+    def _tracker(self, context: Context) -> InputTracker:
+        if context.root not in self._trackers:
+            tracker = InputTracker(self._launch(context), context.root, context.answers)
+            self._trackers[context.root] = tracker
+        return self._trackers[context.root]
 
     def _endpoint(self, context: Context) -> Endpoint | None:
         return None if self._adapter.model == "unused" else context.endpoints.reviewers

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from pytest_eyeful.sandbox.programs import Program
 from pytest_eyeful.store.files import digest, file_digest
 
 PLACEHOLDER = re.compile(r"\{(diff|base|head|out)\}")
-_NOT_SOURCE = {"__pycache__", ".git", ".eyeful", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+NOT_SOURCE = {"__pycache__", ".git", ".eyeful", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Launch:
     """A digest of the reviewer's own files, the same on every machine."""
     runtime: str
     """A digest of the program that runs them."""
+    digests: dict[str, str]
+    """Of each file in those two, by its real path."""
 
     def policy(self, change: Change, context: Context) -> Policy:
         read = [*self.granted, *filter(None, [change.corpus])]
@@ -84,14 +86,16 @@ def prepare(
             sources += local
             env["PYTHONPATH"] = str(root)
         runtime = [*(each.path for each in used), *program.installed(modules)]
+    own_files, runtime_files = _digests(own, context.answers), _digests(runtime, ())
     return Launch(
         tuple(arguments),
         env,
         tuple(used),
         granted=(*own, *read),
         listed=tuple(path.parent for path in (*sources, *read) if _is_importable(path)),
-        content=_content(own, context.answers),
-        runtime=_content(runtime, ()),
+        content=digest([file[1:] for file in own_files]),
+        runtime=digest([file[1:] for file in runtime_files]),
+        digests={os.path.realpath(file[0]): file[2] for file in (*own_files, *runtime_files)},
     )
 
 
@@ -117,20 +121,26 @@ def _started_modules(argv: Sequence[str], program: Program) -> frozenset[str]:
     )
 
 
-def _content(paths: Iterable[Path], answers: Sequence[Path]) -> str:
-    def files(path: Path, seen: frozenset[Path]) -> Iterator[Path]:
-        if path.is_file():
-            yield path
-        elif path.is_dir() and (real := path.resolve()) not in seen:
-            for child in sorted(path.iterdir()):
-                is_environment = os.path.exists(child / "pyvenv.cfg")
-                if child.name not in _NOT_SOURCE and child not in answers and not is_environment:
-                    yield from files(child, seen | {real})
+def walk(
+    path: Path, answers: Collection[str], seen: frozenset[Path] = frozenset()
+) -> Iterator[Path]:
+    """`path` and all below it, less caches, environments and answers."""
+    if not path.is_dir():
+        yield path
+    elif (real := path.resolve()) not in seen:
+        yield path
+        for child in sorted(path.iterdir()):
+            is_environment = os.path.exists(child / "pyvenv.cfg")
+            if child.name not in NOT_SOURCE and str(child) not in answers and not is_environment:
+                yield from walk(child, answers, seen | {real})
 
-    return digest(
-        [
-            (str(file.relative_to(path)), file_digest(file))
-            for path in paths
-            for file in files(path, frozenset())
-        ]
-    )
+
+def _digests(paths: Iterable[Path], answers: Iterable[Path]) -> list[tuple[Path, str, str]]:
+    """Each file, its name within its entry of `paths`, and its digest."""
+    left_out = set(map(str, answers))
+    return [
+        (file, str(file.relative_to(path)), file_digest(file))
+        for path in paths
+        for file in walk(path, left_out)
+        if file.is_file()
+    ]

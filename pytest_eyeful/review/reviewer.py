@@ -9,6 +9,7 @@ from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.model import Change, Identity, Review, Trial
 from pytest_eyeful.review.formats.reader import Reader
+from pytest_eyeful.review.inputs import Inputs
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Attempt(NamedTuple):
     """A reviewer's own failure is a review too, with `failure` set."""
     trouble: EyefulError | None = None
     """A failure that is not the reviewer's, such as its provider's. It voids the attempt."""
+    inputs: Inputs = Inputs()
 
 
 class Reviewer:
@@ -60,6 +62,14 @@ class Reviewer:
 
     def attempt(self, request: Request, number: int) -> Attempt:
         raise NotImplementedError
+
+    def inputs_hold(self, inputs: Inputs, request: Request) -> bool:
+        """Whether what an earlier attempt read is unchanged."""
+        return True
+
+    def assumed_inputs(self, review: Review, request: Request) -> Inputs:
+        """For a cached review that was stored without its inputs."""
+        return Inputs()
 
     def parse(self, review: Review, request: Request) -> Review:
         """`review` with the findings in its output. Raises `Unreadable` if there is no document."""

@@ -3,54 +3,59 @@
 from msgspec.structs import replace
 
 from pytest_eyeful.errors import Halt, Unreadable
-from pytest_eyeful.model import Review, Spend
-from pytest_eyeful.review.reviewer import Request, Reviewer
+from pytest_eyeful.model import Origin, Review, Spend
+from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
+from pytest_eyeful.review.stored import StoredReviews
 from pytest_eyeful.text import clip
 
-_NAMESPACE = "reviews"
 _LONGEST_OUTPUT = 256_000
 
 
 def is_cached(reviewer: Reviewer, request: Request) -> bool:
-    """Whether `review` would cost nothing."""
+    """Whether `obtain` would cost nothing."""
     key = reviewer.cache_key(request)
-    return key is None or _cached(reviewer, request, key) is not None
+    return key is None or bool(_cached(reviewer, request, StoredReviews(reviewer, request, key)))
 
 
-def review(reviewer: Reviewer, request: Request) -> Review:
+def obtain(reviewer: Reviewer, request: Request) -> tuple[Review, Origin | None]:
     """A reviewer's own failure is a review. Any other failure is an exception."""
     context = request.context
     if (key := reviewer.cache_key(request)) is None:
-        return _made(reviewer, request)[1]
-    with context.cache.lock(_NAMESPACE, key):
-        if (result := _cached(reviewer, request, key)) is None:
-            unparsed, result = _made(reviewer, request)
-            if _is_final(result):
-                context.cache.put(_NAMESPACE, key, replace(result, findings=unparsed.findings))
-    spend = context.meter.priced(result.spend)
-    return replace(result, output=clip(result.output, _LONGEST_OUTPUT), spend=spend)
+        return _made(reviewer, request)[1], None
+    stored = StoredReviews(reviewer, request, key)
+    with context.cache.lock("reviews", key):
+        if cached := _cached(reviewer, request, stored):
+            review, origin = cached
+        else:
+            (attempt, review), origin = _made(reviewer, request), "made"
+            if _is_final(review):
+                stored.put(replace(review, findings=attempt.review.findings), attempt.inputs)
+    spend = context.meter.priced(review.spend)
+    return replace(review, output=clip(review.output, _LONGEST_OUTPUT), spend=spend), origin
 
 
-def _cached(reviewer: Reviewer, request: Request, key: str) -> Review | None:
+def _cached(
+    reviewer: Reviewer, request: Request, stored: StoredReviews
+) -> tuple[Review, Origin] | None:
     """Output is parsed anew, so that a better parser needs no new review."""
-    if request.context.fresh or not (stored := request.context.cache.get(_NAMESPACE, key, Review)):
+    if request.context.fresh or not (found := stored.get()):
         return None
-    parsed = _parsed(reviewer, request, stored)
-    return parsed if _is_final(parsed) else None
+    review, inputs = _parsed(reviewer, request, found[0]), found[1]
+    return (review, "old cache" if inputs.assumed else "cache") if _is_final(review) else None
 
 
-def _made(reviewer: Reviewer, request: Request) -> tuple[Review, Review]:
-    """The last attempt, before and after parsing. The second has the spend of all attempts."""
+def _made(reviewer: Reviewer, request: Request) -> tuple[Attempt, Review]:
+    """The last attempt, and its review with its findings and the spend of all attempts."""
     spent = Spend()
     for number in range(1, reviewer.attempts + 1):
-        unparsed, trouble = reviewer.attempt(request, number)
-        parsed = _parsed(reviewer, request, unparsed)
-        spent += parsed.spend
+        attempt = reviewer.attempt(request, number)
+        review, trouble = _parsed(reviewer, request, attempt.review), attempt.trouble
+        spent += review.spend
         if isinstance(trouble, Halt) or (trouble and number == reviewer.attempts):
             raise trouble
-        if not trouble and _is_final(parsed):
+        if not trouble and _is_final(review):
             break
-    return unparsed, replace(parsed, attempts=number, spend=spent)
+    return attempt, replace(review, attempts=number, spend=spent)
 
 
 def _parsed(reviewer: Reviewer, request: Request, review: Review) -> Review:

@@ -11,7 +11,7 @@ from pathlib import Path
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.sandbox.audit import classify
 from pytest_eyeful.sandbox.process import refuse_image, supervise
-from pytest_eyeful.sandbox.protocol import MEBIBYTE, Job, Outcome, Sandbox
+from pytest_eyeful.sandbox.protocol import MEBIBYTE, Job, Outcome, Sandbox, Seen
 from pytest_eyeful.text import tail
 
 _START = (
@@ -23,6 +23,7 @@ _START = (
 @dataclass(frozen=True, kw_only=True)
 class Native(Sandbox):
     kind = "native"
+    sees_reads = True
     highest_abi: int = 99
     """Lowered in tests, to behave as on an older kernel."""
 
@@ -55,6 +56,7 @@ class Native(Sandbox):
                     exit_code=told["exit_code"],
                     stopped=outcome.stopped or self.overrun(told["limit"], job),
                     audit=classify(job, told["reads"], told["others"]),
+                    seen=Seen(told["reads"], told["probes"]),
                 )
         raise EyefulError(f"The native sandbox failed: {tail(outcome.stderr, 500)}")
 

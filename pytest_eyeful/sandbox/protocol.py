@@ -47,6 +47,15 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Seen:
+    """Real paths outside a job's scratch space, each with its stamp when the job came to it."""
+
+    reads: Mapping[str, str]
+    probes: Mapping[str, str] = field(default_factory=dict)
+    """Paths that it only looked up, such as to see whether they exist."""
+
+
+@dataclass(frozen=True)
 class Outcome:
     exit_code: int
     stdout: str
@@ -55,7 +64,8 @@ class Outcome:
     stopped: str | None = None
     """The limit that ended it, as the rest of a sentence."""
     audit: Audit | None = None
-    """None where the back end cannot see reads."""
+    seen: Seen | None = None
+    """Both are None where the back end cannot see reads."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +73,7 @@ class Sandbox:
     """Runs jobs. Its own failures are exceptions; a job's are outcomes."""
 
     kind: ClassVar[str]
+    sees_reads: ClassVar[bool] = False
     memory_mb: int = 4096
     processes: int = 512
     output_mb: int = 16

@@ -1,14 +1,18 @@
 """What records must satisfy before a gate may use them."""
 
 from collections import Counter
+from collections.abc import Collection, Sequence
 
 from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Identity, Record
 from pytest_eyeful.stats.measures import identities
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
+from pytest_eyeful.store.batches import gaps
 from pytest_eyeful.text import count, one_line
 
 ALLOWANCE = 0.05
 """The share of a reviewer's reviews that may fail or be excluded."""
+NEW_BASELINE = "Make a new baseline from your main branch, with `pytest-eyeful baseline`."
 
 
 def require_whole(side: ReviewerRuns, whose: str) -> None:
@@ -34,6 +38,10 @@ def require_whole(side: ReviewerRuns, whose: str) -> None:
         )
     if not any(counts.reported for counts in side.counts.values()):
         raise EyefulError(f"{whose} is silent: it has no finding in {planned}.")
+    require_one_judge(side, whose)
+
+
+def require_one_judge(side: ReviewerRuns, whose: str) -> None:
     for role in ("judge", "scorer"):
         if len(identities(side, role)) > 1:
             raise EyefulError(f"{whose} was scored by more than one {role}. Run it all again.")
@@ -45,12 +53,19 @@ def require_alike(current: ReviewerRuns, earlier: ReviewerRuns, fix: str) -> Non
     verifier_matters = current.condition != "none" or not identities(current, "judge")
     for role in ("scorer", "judge", "verifier") if verifier_matters else ("scorer", "judge"):
         ours, theirs = (
-            [f"{who.name} ({who.version[:8]})" for who in identities(side, role)] or ["none"]
-            for side in (current, earlier)
+            next(iter(identities(side, role)), Identity("none", "")) for side in (current, earlier)
         )
-        if ours != theirs:
+        # Baselines of release 0.1.0 hold no settings.
+        settings = {ours.settings, theirs.settings} - {""}
+        several = any(len(identities(side, role)) > 1 for side in (current, earlier))
+        if (
+            several
+            or (ours.name, ours.version) != (theirs.name, theirs.version)
+            or len(settings) > 1
+        ):
             raise EyefulError(
-                f"The two were scored by another {role}: {ours[0]} against {theirs[0]}. {fix}"
+                f"The two were scored by another {role}: {_label(ours)} against {_label(theirs)}. "
+                f"{fix}"
             )
     versions: dict[tuple[str, str], set[str]] = {}
     for record in (*current.records, *earlier.records):
@@ -62,3 +77,48 @@ def require_alike(current: ReviewerRuns, earlier: ReviewerRuns, fix: str) -> Non
             f"The two hold another version of {count(len(changed), 'subject')}: "
             f"{one_line(', '.join(changed))}. The change or its known defects differ. {fix}"
         )
+
+
+def require_finished(baseline: Sequence[Record]) -> None:
+    """Of a whole baseline, whichever of its reviews a gate needs."""
+    lacking = sum(record.status == "missing" for record in baseline)
+    if gap := next(gaps(baseline), lacking and f"It lacks {count(lacking, 'review')}."):
+        raise EyefulError(f"The baseline is a partial run. {gap} Finish that run. {NEW_BASELINE}")
+
+
+def require_another_run(current: ReviewerRuns, baseline: ReviewerRuns) -> None:
+    ours, theirs = ({r.run_id for r in side.records} - {""} for side in (current, baseline))
+    if ours & theirs:
+        raise EyefulError(f"The baseline is this very run, so nothing could differ. {NEW_BASELINE}")
+    if any(record.rejected for record in baseline.records):
+        raise EyefulError(
+            f"The baseline is a run in which {baseline.reviewer} failed its gate, such as an "
+            "earlier try of this run. Name the baseline that it was compared with. To accept that "
+            "run on purpose, save it with `pytest-eyeful baseline FILE RUN`."
+        )
+
+
+def require_none_vanished(baseline: ReviewerRuns, listed: Collection[str]) -> None:
+    """`listed` are the dataset's subjects, whether or not they were selected."""
+    if gone := {r.trial.subject: None for r in baseline.records if r.trial.subject not in listed}:
+        raise EyefulError(
+            f"The dataset {baseline.dataset} no longer holds {count(len(gone), 'subject')} of the "
+            f"baseline: {one_line(', '.join(gone))}. Removing subjects can hide a drop. Put them "
+            f"back, and use -k to review only some. If they were removed on purpose: {NEW_BASELINE}"
+        )
+
+
+def require_coverage(wanted: Collection[str], other: ReviewerRuns, whose: str, fix: str) -> None:
+    absent = sorted(set(wanted) - set(other.subjects))
+    if len(absent) == len(wanted):
+        raise EyefulError(f"This run and {whose} have no subject in common. {fix}")
+    if len(absent) > ALLOWANCE * len(wanted):
+        raise EyefulError(
+            f"Too few subjects can be compared: {whose} lacks {len(absent)} of this run's "
+            f"{count(len(wanted), 'subject')}, and the allowance is {ALLOWANCE:.0%}. "
+            f"It lacks {one_line(', '.join(absent))}. {fix}"
+        )
+
+
+def _label(who: Identity) -> str:
+    return f"{who.name} ({who.version[:8]}{who.settings[:4]})" if who.version else who.name

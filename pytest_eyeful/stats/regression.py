@@ -10,7 +10,6 @@ from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Condition, Finding
 from pytest_eyeful.stats import power
 from pytest_eyeful.stats.metrics import Counts, Metric
-from pytest_eyeful.stats.preconditions import ALLOWANCE
 from pytest_eyeful.stats.resampling import bootstrap, difference, permutation
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
 from pytest_eyeful.text import one_line
@@ -90,7 +89,6 @@ def change_in(
     growth = power.growth_needed(test.spread, units, alpha)
     regressed = test.p <= alpha and -interval.value > tolerance + 1e-12
     too_weak = detectable > min(before, max(NO_REAL_CHANCE, 2 * tolerance))
-    too_few = uncompared > ALLOWANCE * (len(subjects) + uncompared)
     return MetricChange(
         dataset=current.dataset,
         reviewer=current.reviewer,
@@ -109,7 +107,7 @@ def change_in(
         tolerance=tolerance,
         regressed=regressed,
         detectable=detectable,
-        inconclusive=not regressed and (too_weak or too_few),
+        inconclusive=not regressed and too_weak,
         runs_for_5_points=math.ceil(growth * min(current.runs, earlier.runs)),
         subjects_for_5_points=math.ceil(growth * len(subjects)),
         newly_missed=list(_newly_missed(current, earlier, subjects))[:_MOST_LISTED],

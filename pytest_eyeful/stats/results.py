@@ -1,11 +1,12 @@
 """What gates ask of a run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Record
+from pytest_eyeful.stats import preconditions
 from pytest_eyeful.stats.measures import Result, measure
 from pytest_eyeful.stats.metrics import METRICS
 from pytest_eyeful.stats.preconditions import require_alike, require_whole
@@ -42,6 +43,10 @@ class Results:
     _on_absent: Callable[[str, str | None], None] = lambda reviewer, dataset: None
     """A chance for the plugin to skip, where the user deselected what a gate asks for."""
     _shifts: list[MetricChange] = field(default_factory=list)
+    _compared: set[tuple[str, str]] = field(default_factory=set)
+    """Each dataset and reviewer that the gate has set against a baseline."""
+    _listed: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """Each dataset's subjects, before -k and the like chose among them."""
 
     def __repr__(self) -> str:
         return f"<{self._name}>"
@@ -86,15 +91,14 @@ class Results:
             against, fix = baseline, "Score both in one test."
             earlier = self._side(baseline, current.dataset, current.condition)
         else:
-            against, fix = "the baseline", "Make a new baseline from main."
-            earlier = baseline._side(reviewer, current.dataset, current.condition)
+            against, fix = "the baseline", preconditions.NEW_BASELINE
+            earlier = self._side_in(baseline, current)
         require_whole(current, reviewer)
-        shared = {r.trial.subject for r in current.records} & set(earlier.subjects)
-        if not shared:
-            raise EyefulError(f"{reviewer} and {against} have no subject in common. {fix}")
         wanted = {record.trial.subject for record in current.records}
+        preconditions.require_coverage(wanted, earlier, against, fix)
         earlier = earlier.where(lambda record: record.trial.subject in wanted)
         require_whole(earlier, against.capitalize() if against != baseline else against)
+        shared = set(earlier.subjects)
         current, earlier = (
             side.where(lambda record: record.trial.subject in shared) for side in (current, earlier)
         )
@@ -105,6 +109,16 @@ class Results:
         )
         self._shifts.append(found)
         return found
+
+    def _side_in(self, baseline: "Results", current: ReviewerRuns) -> ReviewerRuns:
+        """The baseline's records of the same reviewer and dataset, if they can be trusted."""
+        self._compared.add((current.dataset, current.reviewer))
+        earlier = baseline._side(current.reviewer, current.dataset, current.condition)
+        preconditions.require_finished(baseline._records)
+        preconditions.require_another_run(current, earlier)
+        if listed := self._listed.get(current.dataset):
+            preconditions.require_none_vanished(earlier, listed)
+        return earlier
 
     def _side(self, reviewer: str, dataset: str | None, condition: str | None) -> ReviewerRuns:
         everyone = list(by_reviewer(in_order(self._records)))

@@ -1,5 +1,6 @@
 """A baseline is records less all that a comparison does not need or that varies by machine."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,10 +22,14 @@ def save(path: Path, records: Sequence[Record]) -> int:
     # Runs beyond the new plan belong to an older version of the reviewer.
     fresh = {record.trial.key[:-1]: record.trial.runs for record in records}
     new = {record.trial.key for record in records}
+    # A run of a whole dataset also replaces the subjects that the dataset no longer holds.
+    subjects = Counter(key[:3] for key in fresh)
+    whole = {r.trial.key[:3] for r in records if subjects[r.trial.key[:3]] == r.dataset_size}
     kept = [
         record
         for record in (record_files.read(path) if path.exists() else [])
         if record.trial.key not in new
+        and (record.trial.key[:-1] in fresh or record.trial.key[:3] not in whole)
         and fresh.get(record.trial.key[:-1], record.trial.runs) == record.trial.runs
     ]
     record_files.write(path, [*kept, *map(_slim, records)])

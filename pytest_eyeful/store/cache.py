@@ -1,5 +1,6 @@
 """Results kept by content, and made once however many processes ask."""
 
+import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -42,6 +43,16 @@ class Cache:
         entry = msgspec.json.encode({"format": FORMAT, "value": value})
         write_whole(self._path(namespace, key), entry)
 
+    def keys(self, namespace: str) -> list[str]:
+        try:
+            names = os.listdir(self.root / namespace)
+        except FileNotFoundError:
+            return []
+        return sorted(name.removesuffix(".json") for name in names if name.endswith(".json"))
+
+    def remove(self, namespace: str, key: str) -> None:
+        self._path(namespace, key).unlink(missing_ok=True)
+
     def lock(self, namespace: str, key: str) -> FileLock:
         """Taken before anything is made, so nothing is paid for that could not be kept."""
         require_room(self.root)
@@ -73,7 +84,7 @@ class Cache:
         with self.lock(namespace, key):
             value = self.get(namespace, key, kind)
             if value is None or not folder.is_dir() or not is_sound(folder, value):
-                self._path(namespace, key).unlink(missing_ok=True)
+                self.remove(namespace, key)
                 shutil.rmtree(folder, ignore_errors=True)
                 folder.mkdir(parents=True)
                 value = fill(folder)

@@ -1,15 +1,16 @@
 """The folder of one run, which holds its records and reports."""
 
+import contextlib
 import os
 import tempfile
 import time
 from pathlib import Path
 
 from pytest_eyeful.store import records
-from pytest_eyeful.store.files import cannot_write, make_ignored_folder
+from pytest_eyeful.store.files import cannot_write, make_ignored_folder, write_whole
 
 LATEST = "latest"
-_FILES = (records.FILE_NAME, "report.json", "report.md", "report.html")
+_REPORTS = ("report.json", "report.md", "report.html")
 
 
 def start(home: Path, out: Path | None) -> Path:
@@ -17,12 +18,18 @@ def start(home: Path, out: Path | None) -> Path:
     try:
         folder = out or _new_folder(home)
         folder.mkdir(parents=True, exist_ok=True)
-        for name in _FILES:  # if this run dies, an earlier report must not be taken for its own
-            (folder / name).unlink(missing_ok=True)
-        (folder / records.FILE_NAME).touch()
+        discard_reports(folder)
+        write_whole(folder / records.FILE_NAME, b"")
     except OSError as error:
         raise cannot_write(error.filename or out or home, error) from None
     return folder
+
+
+def discard_reports(folder: Path) -> None:
+    """If a run dies or reviews nothing, an earlier run's reports must not be taken for its own."""
+    for name in (*_REPORTS, records.FILE_NAME):
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            (folder / name).unlink()
 
 
 def _new_folder(home: Path) -> Path:

@@ -95,10 +95,10 @@ def cached(project, folder):
     return {path.stem for path in project.path.glob(f".eyeful/cache/{folder}/*.json")}
 
 
-def review_key(record, argv, program, endpoint=None, env=None, read=()):
+def review_key(record, argv, program, endpoint=None, env=None, read=(), version=None):
     """The released formula. It holds paths and the program's bytes, so it has no literal value."""
     review = (record["change_id"], record["trial"]["run"], record["review"]["sandbox"], endpoint)
-    version = versions(record)["reviewer"]
+    version = version or versions(record)["reviewer"]
     return digest(*review, version, argv, env or {}, digest_of_program(program), None, read)
 
 
@@ -159,8 +159,9 @@ def test_the_name_of_a_commands_cached_review(project, run, request, with_model)
     options += ", hosts=['127.0.0.1:1'], fields={'message': 'text'}"
     [record] = run(f"reviewers.Command('mine', {argv}, env={env}, {options})")
     known = {True: "d9b381dcacb26859d18a17f35e773c3a", False: "54fbc5ae43a6f0c2363994ad7954604e"}
-    assert versions(record)["reviewer"] == known[with_model]
-    key = review_key(record, argv, sys.executable, endpoint, env, ["prompt.txt"])
+    # The record's own version also holds MY_KEY, whose value is no credential.
+    assert versions(record)["reviewer"] == digest(known[with_model], [["MY_KEY", "k"]])
+    key = review_key(record, argv, sys.executable, endpoint, env, ["prompt.txt"], known[with_model])
     assert cached(project, "reviews") == {key}
 
 

@@ -148,7 +148,10 @@ def test_two_runs_share_one_cache_and_review_each_change_once(project):
     runs = [start(project, f"--eyeful-out={name}") for name in "ab"]
     assert [run.wait() for run in runs] == [0, 0]
     first, second = ((project.path / name / "records.jsonl").read_text() for name in "ab")
-    assert sorted(first.splitlines()) == sorted(second.splitlines())
+    both = [list(map(json.loads, text.splitlines())) for text in (first, second)]
+    for ours, theirs in zip(*both, strict=True):
+        assert {ours.pop("origin"), theirs.pop("origin")} == {"made", "cache"}
+        assert ours | {"run_id": ""} == theirs | {"run_id": ""}
 
 
 def test_files_of_a_newer_format_are_refused_and_left_alone(project):

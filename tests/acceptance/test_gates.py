@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import ANY
 
 import execnet
 import pytest
@@ -197,7 +198,7 @@ def test_three_merged_shards_equal_one_run_and_can_be_gated(gated):
     shutil.rmtree(gated.path / ".eyeful/cache")
     gated.run(gated.baseline, "--eyeful-records=merged", "-n2", status=1).assert_outcomes(failed=2)
     assert "regressed" in gated.junit[RECALL][1]
-    assert gated.report | {"gates": []} == whole | {"gates": []}
+    assert gated.report == whole | {"gates": ANY, "reviews": {"made": 0, "cached": 12}}
     assert "building" not in gated.output
 
 

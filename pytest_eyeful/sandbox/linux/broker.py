@@ -10,6 +10,7 @@ import struct
 from pytest_eyeful.sandbox.linux import process_tree
 from pytest_eyeful.sandbox.linux.kernel import NUMBER
 from pytest_eyeful.sandbox.linux.loopback import Loopback
+from pytest_eyeful.sandbox.stamps import stamp
 
 _RECEIVE, _SEND, _ADD_FD, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40182103, 0x40082104
 _SYNC_WAKE_UP = _CONTINUE = _REPLACE_FD = 1
@@ -35,12 +36,18 @@ _ALTERS: dict[str, _Shape] = {
     **dict.fromkeys(("fchmodat2", "utimensat"), (0, 1, 3)),
     "fchownat": (0, 1, 4),
 }
+_PROBES: dict[str, _Shape] = {
+    **dict.fromkeys(("stat", "lstat", "access", "readlink"), (None, 0, None)),
+    **dict.fromkeys(("faccessat", "readlinkat"), (0, 1, None)),
+    **dict.fromkeys(("newfstatat", "faccessat2"), (0, 1, 3)),
+    "statx": (0, 1, 2),
+}
 _SIGNALS = ("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo")
 _NAMES = {number: name for name, number in NUMBER.items()}
 
 
 def watched(signals_scoped: bool) -> list[str]:
-    return [*_OPENS, *_ALTERS, "bind", "connect", *(() if signals_scoped else _SIGNALS)]
+    return [*_OPENS, *_PROBES, *_ALTERS, "bind", "connect", *(() if signals_scoped else _SIGNALS)]
 
 
 class Broker:
@@ -48,14 +55,17 @@ class Broker:
         self.listener = listener
         self.scratch = scratch + "/"
         self.loopback = Loopback(port)
-        self.reads: set[str] = set()
+        self.reads: dict[str, str] = {}
+        """Paths outside the scratch space that were opened to read, each with its first stamp."""
+        self.probes: dict[str, str] = {}
+        """The same for paths that were only looked up, and for the links on the way."""
         self.others: set[str] = set()
         with contextlib.suppress(OSError):  # faster, from Linux 6.6
             fcntl.ioctl(listener, _SET_FLAGS, _SYNC_WAKE_UP)
 
     @property
     def flooded(self) -> bool:
-        return len(self.reads) + len(self.others) > _MOST_PATHS
+        return len(self.reads) + len(self.probes) + len(self.others) > _MOST_PATHS
 
     def answer(self) -> None:
         notice = bytearray(80)
@@ -75,11 +85,13 @@ class Broker:
         """An errno, 0 for a call that we made in its place, or `_PROCEED`."""
         if name in _OPENS:
             return self._open(pid, name, arguments)
-        if name in _ALTERS:
-            flags = _ALTERS[name][2]
-            on_link = name[0] == "l" or (flags and arguments[flags] & _AT_SYMLINK_NOFOLLOW)
-            path = _target(pid, _ALTERS[name], arguments, follow=not on_link)
-            return _PROCEED if self._inside(path) else errno.EACCES
+        if shape := _PROBES.get(name) or _ALTERS.get(name):
+            flagged = shape[2] and arguments[shape[2]] & _AT_SYMLINK_NOFOLLOW
+            on_link = name.startswith(("l", "readlink")) or flagged
+            path = self._target(pid, shape, arguments, follow=not on_link)
+            if name in _PROBES:
+                self._note_probe(path)
+            return _PROCEED if name in _PROBES or self._inside(path) else errno.EACCES
         if name in ("bind", "connect"):
             return self._replace_socket(ticket, pid, name, arguments)
         target = _signed(arguments[0])
@@ -90,16 +102,40 @@ class Broker:
     def _inside(self, path: str) -> bool:
         return f"{path}/".startswith(self.scratch)
 
+    def _note_probe(self, path: str) -> None:
+        if path not in self.probes and not self._inside(path):
+            self.probes[path] = stamp(path)
+
+    def _target(self, pid: int, shape: _Shape, arguments: list[int], *, follow: bool) -> str:
+        """The real path that a call names."""
+        folder, name, _ = shape
+        address = 0 if name is None else arguments[name]
+        path = os.fsdecode(_memory(pid, address, 4096).partition(b"\0")[0]) if address else ""
+        if not path.startswith("/"):
+            descriptor = _AT_FDCWD if folder is None else _signed(arguments[folder])
+            start = "cwd" if descriptor == _AT_FDCWD else f"fd/{descriptor}"
+            follow = follow or not path
+            path = f"/proc/{pid}/{start}/{path}"
+        real, links = _resolve(pid, path, follow)
+        for link in links:
+            if not link.startswith("/proc/"):
+                self._note_probe(link)
+        return real
+
     def _open(self, pid: int, name: str, arguments: list[int]) -> int:
         index = _OPENS[name][2]
         flags = os.O_WRONLY if name == "creat" else arguments[index] if index else os.O_RDONLY
         if name == "openat2":
             [flags] = struct.unpack("Q", _memory(pid, flags, 8))
-        path = _target(pid, _OPENS[name], arguments, follow=not flags & os.O_NOFOLLOW)
+        path = self._target(pid, _OPENS[name], arguments, follow=not flags & os.O_NOFOLLOW)
         if self._inside(path):
             return _PROCEED
         reading = not flags & (os.O_WRONLY | os.O_PATH) and not os.path.islink(path)
-        (self.reads if reading else self.others).add(path)
+        if not reading:
+            self.others.add(path)
+            self._note_probe(path)
+        elif path not in self.reads:
+            self.reads[path] = stamp(path, listed=True)
         # Before ABI 3, Landlock lets a read-only open empty the file.
         empties = flags & os.O_TRUNC and os.path.isfile(path)
         return errno.EACCES if empties else _PROCEED
@@ -129,22 +165,9 @@ def _memory(pid: int, address: int, size: int) -> bytes:
         os.close(memory)
 
 
-def _target(pid: int, shape: _Shape, arguments: list[int], *, follow: bool) -> str:
-    """The real path that a call names."""
-    folder, name, _ = shape
-    address = 0 if name is None else arguments[name]
-    path = os.fsdecode(_memory(pid, address, 4096).partition(b"\0")[0]) if address else ""
-    if not path.startswith("/"):
-        descriptor = _AT_FDCWD if folder is None else _signed(arguments[folder])
-        start = "cwd" if descriptor == _AT_FDCWD else f"fd/{descriptor}"
-        follow = follow or not path
-        path = f"/proc/{pid}/{start}/{path}"
-    return _resolve(pid, path, follow)
-
-
-def _resolve(pid: int, path: str, follow: bool) -> str:
-    """Like realpath, but /proc/self is the caller's."""
-    real, parts, links = "", path.split("/")[::-1], 0
+def _resolve(pid: int, path: str, follow: bool) -> tuple[str, list[str]]:
+    """Like realpath, but /proc/self is the caller's. Also gives the links that it followed."""
+    real, parts, links = "", path.split("/")[::-1], list[str]()
     while parts:
         part = parts.pop()
         if part == "..":
@@ -156,10 +179,11 @@ def _resolve(pid: int, path: str, follow: bool) -> str:
                 link = os.readlink(f"{real}/{part}") if parts or follow else None
             except OSError:
                 link = None
-            if link is None or (links := links + 1) > 40:
+            if link is None or len(links) == 40:
                 real = f"{real}/{part}"
             else:
+                links.append(f"{real}/{part}")
                 real = "" if link.startswith("/") else real
                 parts += link.split("/")[::-1]
     own = f"/proc/{pid}/"
-    return "/proc/self/" + real.removeprefix(own) if real.startswith(own) else real or "/"
+    return "/proc/self/" + real.removeprefix(own) if real.startswith(own) else real or "/", links

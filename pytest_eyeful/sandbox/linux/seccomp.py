@@ -11,7 +11,7 @@ _KILL, _ERRNO, _NOTIFY, _ALLOW = 0x80000000, 0x00050000, 0x7FC00000, 0x7FFF0000
 _X32_CALLS = 0x40000000
 _SET_MODE_FILTER, _NEW_LISTENER, _WAIT_KILLABLE = 1, 8, 32
 _AF_INET, _AF_INET6, _SOCK_STREAM, _SOCK_SEQPACKET, _IPPROTO_TCP = 2, 10, 1, 5, 6
-_SOCK_TYPE_MASK, _MSG_FASTOPEN = 0xF, 0x20000000
+_SOCK_TYPE_MASK, _MSG_FASTOPEN, _AT_EMPTY_PATH = 0xF, 0x20000000, 0x1000
 
 # Programs take "no such call" as an old kernel, and fall back to calls that we watch.
 _ABSENT = ("io_uring_setup", "setxattrat", "removexattrat", "file_setattr")
@@ -30,6 +30,7 @@ def _argument(index: int) -> bytes:
 
 
 _ALLOWED = _op(_RETURN, _ALLOW)
+_WATCHED = _op(_RETURN, _NOTIFY)
 _DENIED = _op(_RETURN, _ERRNO | errno.EACCES)
 _NO_SUCH_CALL = _op(_RETURN, _ERRNO | errno.ENOSYS)
 
@@ -45,10 +46,17 @@ def _without_fast_open(flags: int) -> list[bytes]:
     return [_argument(flags), _op(_IF_ANY_BIT, _MSG_FASTOPEN, 0, 1), _DENIED, _ALLOWED]
 
 
+def _watched_by_path(flags: int) -> list[bytes]:
+    """The C library also makes these calls for files that are open already, and often."""
+    return [_argument(flags), _op(_IF_ANY_BIT, _AT_EMPTY_PATH, 0, 1), _ALLOWED, _WATCHED]
+
+
 def _rules(watched: list[str], signals_scoped: bool) -> dict[str, list[bytes]]:
     socket_type = [_argument(1), _op(_AND, _SOCK_TYPE_MASK)]
     return {
-        **{name: [_op(_RETURN, _NOTIFY)] for name in watched},
+        **{name: [_WATCHED] for name in watched},
+        "newfstatat": _watched_by_path(3),
+        "statx": _watched_by_path(2),
         **{name: [_NO_SUCH_CALL] for name in _ABSENT},
         **{name: [_DENIED] for name in _REFUSED},
         **({} if signals_scoped else {"pidfd_send_signal": [_NO_SUCH_CALL]}),

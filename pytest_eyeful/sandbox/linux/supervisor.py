@@ -39,7 +39,7 @@ def main() -> None:
         exit_code, limit = _watch(job, calls, orders)
     finally:
         process_tree.kill_all()
-    account = {"reads": list(calls.reads), "others": list(calls.others)}
+    account = {"reads": calls.reads, "probes": calls.probes, "others": list(calls.others)}
     with open(account_file, "w") as file:
         json.dump({"exit_code": exit_code, "limit": limit, **account}, file)
     os._exit(0)  # nothing to tidy, and it saves milliseconds

@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kit.benchmarks import CUTOFF, HUNK, raw
 from kit.repositories import write
+from kit.reviews import review_by
 
 from pytest_eyeful import EyefulError, datasets, reviewers
 from pytest_eyeful.benchmarks.review_comments import comments
 from pytest_eyeful.benchmarks.review_comments.dataset import divide
 from pytest_eyeful.model import Trial
 from pytest_eyeful.repo import diffs
-from pytest_eyeful.review import runner
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.store.tables import as_row
@@ -59,9 +59,7 @@ def test_nothing_from_the_cutoff_on_can_be_retrieved(context, rows):
     entry, *_ = datasets.review_comments("c.json", CUTOFF).entries(Sources(None, (context.root,)))
     everything = reviewers.retrieval(floor=0, top=99, similarity="lexical")
     trial = Trial("c", "judge", "r", "s", 1, "p", 1, 1)
-    review = runner.review(
-        everything, Request(entry.build(context).change, trial, context, Reader())
-    )
+    review = review_by(everything, Request(entry.build(context).change, trial, context, Reader()))
     earlier = {row["id"] for row in rows if row["created_at"] < "2025"}
     assert {hit.comment for hit in review.retrieved} == earlier
 

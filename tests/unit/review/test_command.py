@@ -6,11 +6,11 @@ import textwrap
 
 import pytest
 from kit.repositories import commit, git, write
+from kit.reviews import review_by
 
 from pytest_eyeful import reviewers
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.model import Trial
-from pytest_eyeful.review import runner
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
@@ -31,7 +31,7 @@ def review(context, change):
         if code:
             write(context.root, {"review.py": textwrap.dedent(code)})
         item = dataclasses.replace(context, endpoints=Endpoints())
-        return runner.review(
+        return review_by(
             reviewers.Command("mine", argv, **options), Request(on, TRIAL, item, Reader())
         )
 
@@ -189,7 +189,7 @@ def test_ruff_keeps_to_changed_lines(context, tmp_path):
     base = commit(repo, {"a b.py": "import os\n", "notes.txt": "1\n"})
     head = commit(repo, {"a b.py": "import os\nimport sys\n", "notes.txt": "2\n"})
     change = build(Commits("a", "a", str(repo), base, head, ()), context).change
-    [finding] = runner.review(reviewers.ruff(), Request(change, TRIAL, context, Reader())).findings
+    [finding] = review_by(reviewers.ruff(), Request(change, TRIAL, context, Reader())).findings
     assert (finding.path, finding.line, finding.category) == ("a b.py", 2, "F401")
 
 

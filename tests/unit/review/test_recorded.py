@@ -1,9 +1,9 @@
 import pytest
 from kit.repositories import write
+from kit.reviews import review_by
 
 from pytest_eyeful import Change, EyefulError, Finding, reviewers
 from pytest_eyeful.model import Trial
-from pytest_eyeful.review import runner
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.reviewer import Request
 
@@ -13,7 +13,7 @@ def test_a_tool_column_picks_the_reviewers_own_rows(context):
 
     def replayed(tool):
         trial = Trial("shop", "judge", tool, "s0", 1, "shop", 1, 1)
-        return runner.review(
+        return review_by(
             reviewers.recorded(tool, "f.csv"), Request(Change(""), trial, context, Reader())
         ).findings
 

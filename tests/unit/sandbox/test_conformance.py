@@ -132,12 +132,12 @@ def test_the_gateway_is_the_only_way_out(box, context):
             datagram.bind(f"{folder}/dgram"),
         )
         unix.listen(), abstract.listen()
-        gateway = (
+        through_gateway = (
             f"s = socket.create_connection(('127.0.0.1', {gateway.port})); "
             "s.sendall(b'GET / HTTP/1.0' + bytes([13, 10]) * 2); assert b'401' in s.recv(99)"
         )
         attempts = [
-            gateway,
+            through_gateway,
             f"socket.socket().connect({tcp.getsockname()})",
             f"socket.socket().connect({beside.getsockname()})",
             f"socket.socket().sendto(b'x', socket.MSG_FASTOPEN, {tcp.getsockname()})",
@@ -146,7 +146,7 @@ def test_the_gateway_is_the_only_way_out(box, context):
             f"socket.socket(socket.AF_UNIX).connect({abstract.getsockname()!r})",
             f"socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', '{folder}/dgram')",
         ]
-        assert gateway in succeeded(
+        assert through_gateway in succeeded(
             box, attempts, gateway=GatewayAddress(gateway.port, gateway.socket)
         )
         for listener in (tcp, beside, udp, unix, abstract, datagram):
@@ -301,6 +301,7 @@ def test_scratch_of_a_killed_run_is_swept_but_a_live_one_is_kept(tmp_path, monke
 def test_system_call_numbers_agree_with_the_kernels_headers(machine, header):
     [path] = needs(list(Path("/usr/include").glob(header)), "no kernel headers")
     known = dict(re.findall(r"#define __NR(?:3264)?_(\w+)\s+(\d+)", path.read_text()))
+    known.setdefault("newfstatat", known.get("fstatat"))  # its name in the generic header
     ours = kernel.numbers(machine)
     assert {name: int(known[name]) for name in ours if ours[name] < 451} == {
         name: number for name, number in ours.items() if number < 451

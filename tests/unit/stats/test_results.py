@@ -127,10 +127,12 @@ def test_by_tests_another_verifier_is_refused_even_for_unverified_findings():
         run("strong").compare(run("weak"), reviewer="mine", metric="recall")
 
 
-def test_subjects_that_the_baseline_lacks_make_a_pass_inconclusive():
-    change = compare(run_of(40, special=range(30, 40), hits=0), run_of(30))
-    assert (change.subjects, change.uncompared, change.inconclusive) == (30, 10, True)
-    assert "10 subjects of this run could not be compared" in words.explain(change)[0]
+def test_a_baseline_may_lack_only_a_few_subjects():
+    with pytest.raises(EyefulError, match="lacks 10 of this run's 40 subjects"):
+        compare(run_of(40, special=range(30, 40), hits=0), run_of(30))
+    change = compare(run_of(40), run_of(38))
+    assert (change.subjects, change.uncompared) == (38, 2)
+    assert "2 subjects of this run could not be compared" in words.explain(change)[0]
     assert not compare(run_of(30), run_of(40)).inconclusive
 
 

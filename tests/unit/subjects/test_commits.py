@@ -1,9 +1,9 @@
 import pytest
 from kit.repositories import commit, git, write
+from kit.reviews import review_by
 
 from pytest_eyeful import Defect, EyefulError, reviewers
 from pytest_eyeful.model import Trial
-from pytest_eyeful.review import runner
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.subjects import commits
@@ -35,8 +35,8 @@ def test_awkward_changes_are_built_and_each_hunk_can_be_undone(context, tmp_path
     assert git(repo, "status", "--porcelain") == before
 
     trial = Trial("a", "judge", "a", "a", 1, "a", 1, 1)
-    assert not runner.review(reviewers.ruff(), Request(change, trial, context, Reader())).failure
-    review = runner.review(reviewers.every_hunk(), Request(change, trial, context, Reader()))
+    assert not review_by(reviewers.ruff(), Request(change, trial, context, Reader())).failure
+    review = review_by(reviewers.every_hunk(), Request(change, trial, context, Reader()))
     assert not review.failure, review.stderr
     fixes = {finding.path: finding.fix for finding in review.findings}
     for path in (*edited, "new.py", "gone.py", "added.py"):

@@ -1,0 +1,62 @@
+"""The cached reviews under one key.
+
+The latest is `reviews/KEY`, and names the list of what it read. When that list no longer holds,
+the review moves to `earlier-reviews/KEY/`, so that going back to an earlier prompt costs nothing.
+"""
+
+from collections.abc import Iterator
+
+from msgspec.structs import asdict
+
+from pytest_eyeful.model import Review
+from pytest_eyeful.review.inputs import Inputs
+from pytest_eyeful.review.reviewer import Request, Reviewer
+from pytest_eyeful.store.files import digest
+
+
+class _Entry(Review, frozen=True):
+    inputs: str = ""
+    """A key in the cache's `inputs`. Entries of release 0.1.0 have none."""
+
+    @property
+    def review(self) -> Review:
+        return Review(*(getattr(self, name) for name in Review.__struct_fields__))
+
+
+class StoredReviews:
+    def __init__(self, reviewer: Reviewer, request: Request, key: str) -> None:
+        self._reviewer, self._request, self._key = reviewer, request, key
+        self._cache, self._earlier = request.context.cache, f"earlier-reviews/{key}"
+
+    def get(self) -> tuple[Review, Inputs] | None:
+        """The review whose inputs are as they are now."""
+        latest = self._cache.get("reviews", self._key, _Entry)
+        if latest and not latest.inputs:
+            assumed = self._reviewer.assumed_inputs(latest.review, self._request)
+            self.put(latest.review, assumed)
+            return latest.review, assumed
+        if latest and (inputs := self._if_current(latest.inputs)):
+            return latest.review, inputs
+        for name, inputs in self._current_earlier_ones():
+            if entry := self._cache.get(self._earlier, name, _Entry):
+                return entry.review, inputs
+        return None
+
+    def put(self, review: Review, inputs: Inputs) -> None:
+        """Store `review` in place of any that `get` would have given."""
+        latest, name = self._cache.get("reviews", self._key, _Entry), digest(inputs)
+        if latest and latest.inputs and not self._if_current(latest.inputs):
+            self._cache.put(self._earlier, latest.inputs, latest)
+        self._cache.remember("inputs", name, Inputs, lambda: inputs)
+        self._cache.put("reviews", self._key, _Entry(**asdict(review), inputs=name))
+        for replaced, _ in self._current_earlier_ones():
+            self._cache.remove(self._earlier, replaced)
+
+    def _current_earlier_ones(self) -> Iterator[tuple[str, Inputs]]:
+        for name in self._cache.keys(self._earlier):
+            if inputs := self._if_current(name):
+                yield name, inputs
+
+    def _if_current(self, name: str) -> Inputs | None:
+        inputs = self._cache.get("inputs", name, Inputs)
+        return inputs if inputs and self._reviewer.inputs_hold(inputs, self._request) else None
