@@ -64,14 +64,14 @@ def test_a_run_killed_at_random_resumes_to_the_same_results(
         finished |= cached(project)
 
     project.run(*options)
-    resumed = project.report
+    resumed = project.figures
     assert finished <= project.nonces
     assert not processes_with(str(project.path / "review.py"))
     for container in engine.containers.list(all=True, ignore_removed=True) if engine else ():
         labelled = {label.rpartition("/")[2] for label in container.labels.values()}
         assert not set(map(str, owners)) & labelled
     project.run(*options, "--eyeful-cache=unbroken")
-    assert project.report == resumed
+    assert project.figures == resumed
 
 
 def is_alive(pid):
@@ -128,11 +128,11 @@ def test_a_torn_last_line_is_a_gap_and_never_a_whole_run(project):
 @pytest.mark.parametrize("damage", [b"", b'{"format": 1, "value": {"findi', b"\xff\0", b"[]"])
 def test_a_corrupt_cache_entry_is_made_again(project, damage):
     project.set_up().run()
-    report, nonces, cache = project.report, project.nonces, project.path / ".eyeful/cache"
+    report, nonces, cache = project.figures, project.nonces, project.path / ".eyeful/cache"
     for path in (*cache.glob("subjects/*.json"), next(cache.glob("reviews/*.json"))):
         path.write_bytes(damage)
     project.run()
-    assert (project.report, len(project.nonces - nonces)) == (report, 1)
+    assert (project.figures, len(project.nonces - nonces)) == (report, 1)
 
 
 def test_a_damaged_checkout_is_built_again(project):

@@ -120,6 +120,11 @@ class Project:
         return json.loads(self.read("report.json"))
 
     @property
+    def figures(self):
+        """The report, less how many of its reviews came from the cache."""
+        return self.report | {"reviews": None}
+
+    @property
     def result(self):
         return self.report["results"][0]
 
