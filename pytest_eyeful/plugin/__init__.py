@@ -20,6 +20,7 @@ from pytest_eyeful.plugin.fixtures import (
     verifier,
 )
 from pytest_eyeful.plugin.options import pytest_addoption
+from pytest_eyeful.plugin.restart import pytest_cmdline_main, pytest_load_initial_conftests
 from pytest_eyeful.plugin.run import RUN, Run
 
 __all__ = [
@@ -28,6 +29,8 @@ __all__ = [
     "baseline",
     "judge",
     "pytest_addoption",
+    "pytest_cmdline_main",
+    "pytest_load_initial_conftests",
     "results",
     "reviewer",
     "sandbox",
