@@ -20,7 +20,7 @@ from pytest_eyeful.review import places, runner
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.store.files import FORMAT, digest
-from pytest_eyeful.text import clip, count, tail, well_formed
+from pytest_eyeful.text import clip, count, escape_controls, tail, well_formed
 
 RECORDER = pytest.StashKey["Recorder"]()
 _LARGEST_DIFF = 100_000
@@ -40,7 +40,7 @@ class Recorder:
         hidden = self._case.dataset.rule != "judge" and subject.hidden
         tests = hidden and (hidden.command, hidden.fail_to_pass, hidden.harmless)
         self._note(
-            answers_id=digest(subject.defects, tests or None),
+            answers_id=digest(subject.defects, tests or None, *self._case.entry.unpinned),
             change_id=subject.change.id,
             title=subject.change.title,
             diff=clip(subject.change.diff, _LARGEST_DIFF),
@@ -70,7 +70,7 @@ class Recorder:
             self._note(status="failed", problem=_failure(reviewer.name, review))
         else:
             return review
-        raise ReviewLost(self._record.problem)
+        raise ReviewLost(escape_controls(self._record.problem or ""))
 
     @contextlib.contextmanager
     def watching(self, arguments: dict[str, object]) -> Iterator[None]:

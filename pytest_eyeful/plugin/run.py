@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import signal
 import sys
 import threading
@@ -31,6 +32,19 @@ def _escape_controls(text: str) -> str:
 
 def _restore_sigterm() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _escape_reason(report: pytest.TestReport) -> None:
+    """A skip or an xfail may quote a reviewer. pytest wraps it, so any word can start a line."""
+
+    def escaped(reason: str) -> str:
+        return re.sub(r"(?<!\w):(?=:)", ": ", _escape_controls(reason))
+
+    if hasattr(report, "wasxfail"):
+        report.wasxfail = escaped(report.wasxfail)
+    elif isinstance(report.longrepr, tuple):
+        path, line, reason = report.longrepr
+        report.longrepr = path, line, escaped(reason)
 
 
 class Run:
@@ -140,6 +154,8 @@ class Run:
             error = explained(error)
         if isinstance(error, EyefulError) and report.failed:
             report.longrepr = _escape_controls(str(error))
+        if report.skipped and (item.get_closest_marker("eyeful") or is_gate(item)):
+            _escape_reason(report)
         if isinstance(error, Halt):
             item.session.shouldstop = _escape_controls(str(error).partition("\n")[0])
         if self._unsent_plan:

@@ -30,6 +30,8 @@ class Entry:
     place: str = ""
     """Where the user wrote it."""
     needs_docker: bool = False
+    unpinned: tuple[str, ...] = ()
+    """Hashes of the files that it came from, where they are not the published ones."""
 
     @staticmethod
     def ready(subject: Subject) -> Callable[[Context], Subject]:
