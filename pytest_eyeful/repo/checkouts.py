@@ -40,6 +40,7 @@ class RepoBuilder:
         self.folder = folder
         self._destination = destination
         git.init(folder)
+        git.show_all_text(folder)
 
     def snapshot(self) -> str:
         """The tree of the files now in `folder`."""
@@ -49,6 +50,8 @@ class RepoBuilder:
     def take(self, repository: Path, commit: str) -> str:
         """Copy the tree of a commit from the user's repository, which is only read."""
         tree = git.git(repository, "rev-parse", f"{commit}^{{tree}}", theirs=True)
+        if git.is_sha256(tree):
+            return _convert_tree(repository, self.folder, tree)
         _copy_trees(repository, self.folder, [tree])
         return tree
 
@@ -82,15 +85,22 @@ class RepoBuilder:
         _copy_trees(self.folder, checkout, [base, head])
         base = git.git(checkout, "commit-tree", "-m", "Base", base)
         head = git.git(checkout, "commit-tree", "-m", "Change", "-p", base, head)
-        branches = f"{base} refs/heads/base\n{head} refs/heads/change\n"
-        (checkout / ".git/packed-refs").write_text(branches)
+        branches = f"create refs/heads/base {base}\ncreate refs/heads/change {head}\n"
+        git.run(checkout, "update-ref", "--stdin", feed=branches.encode())
         git.run(checkout, "read-tree", "--reset", "-u", head)
         # Fewer files make each review's copy quicker.
         git.run(checkout, "repack", "-a", "-d", "-n", "-q")
-        for empty in ("refs/heads", "refs/tags", "objects/info"):
+        for empty in ("refs/tags", "objects/info"):
             shutil.rmtree(checkout / ".git" / empty, ignore_errors=True)
         diff = git.diff(checkout, "--find-renames", base, head)
-        return Change(digest(head, title), title, diff, checkout, base, head, tests)
+        change = Change(digest(head, title), title, diff, checkout, base, head, tests)
+        git.show_all_text(checkout)
+        if hidden := _binary_files(diff):
+            diff = git.diff(checkout, "--find-renames", base, head)
+            if hidden - _binary_files(diff):
+                # An id of its own, since reviews of the diff that hid this text may be cached.
+                return replace(change, id=digest(change.id, "all text"), diff=diff)
+        return change
 
 
 class _Built(Struct):
@@ -110,7 +120,9 @@ def build_subject(
         return _Built(_with_checkout(subject, None), _inventory(destination))
 
     def is_sound(folder: Path, built: _Built) -> bool:
-        return built.inventory == _inventory(folder)
+        if built.inventory != _inventory(folder):
+            return False
+        return not _binary_files(built.subject.change.diff) or git.shows_all_text(folder)
 
     folder, built = context.cache.build("subjects", digest(name, recipe), _Built, fill, is_sound)
     return _with_checkout(built.subject, folder)
@@ -151,6 +163,10 @@ def _inventory(folder: Path) -> str:
     return digest(sorted(sizes))
 
 
+def _binary_files(diff: str) -> set[str]:
+    return set(re.findall(r"(?m)^Binary files (.+) differ$", diff))
+
+
 def _with_checkout(subject: Subject, checkout: Path | None) -> Subject:
     return replace(subject, change=replace(subject.change, checkout=checkout))
 
@@ -159,3 +175,22 @@ def _copy_trees(source: Path, destination: Path, trees: list[str]) -> None:
     feed = "".join(f"{tree}\n" for tree in trees).encode()
     pack = git.run(source, "pack-objects", "--revs", "--stdout", "-q", feed=feed, theirs=True)
     git.run(destination, "index-pack", "--stdin", feed=pack)
+
+
+def _convert_tree(source: Path, destination: Path, tree: str) -> str:
+    """Copy a SHA-256 tree as a SHA-1 one, so that the same files always make the same change."""
+    blobs, submodules = [], []
+    for entry in git.run(source, "ls-tree", "-r", "--full-tree", tree, theirs=True).splitlines():
+        about, path = entry.split(b"\t", 1)
+        mode, kind, name = about.split()
+        if kind == b"blob":
+            blobs.append(b"%s M %s inline %s\n" % (name, mode, path))
+        else:
+            submodules.append(b"M %s %s %s\n" % (mode, name[:40], path))
+    # With this header, cat-file writes each file as fast-import reads it.
+    header = "--batch=%(rest)\ndata %(objectsize)"
+    files = git.run(source, "cat-file", header, feed=b"".join(blobs), theirs=True)
+    commit = b"commit refs/converted\ncommitter dev <> 0 +0000\ndata 0\n"
+    stream = b"".join([commit, files, *submodules])
+    git.run(destination, "fast-import", "--quiet", "--force", feed=stream)
+    return git.git(destination, "rev-parse", "refs/converted^{tree}")

@@ -15,13 +15,39 @@ _NEUTRAL = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_ATTR_NOSYSTEM": "1",
     "XDG_CONFIG_HOME": os.devnull,
+    "GIT_DEFAULT_REF_FORMAT": "files",  # which every reviewer's git library can read
     **{
         f"GIT_{role}_{name}": value
         for role in ("AUTHOR", "COMMITTER")
         for name, value in (("NAME", "dev"), ("EMAIL", ""), ("DATE", "946684800 +0000"))
     },
 }
-_FOR_ACCESS = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG", "GIT_PROXY", "GIT_EXEC_PATH")
+_FOR_ACCESS = (
+    "GIT_ALLOW_PROTOCOL",
+    "GIT_ASKPASS",
+    "GIT_CONFIG",
+    "GIT_EXEC_PATH",
+    "GIT_HTTP",
+    "GIT_PROXY",
+    "GIT_SSH",
+    "GIT_SSL",
+)
+# These hold over the user's own settings too.
+_SETTINGS = (
+    f"core.attributesFile={os.devnull}",
+    f"core.hooksPath={os.devnull}",
+    "core.logAllRefUpdates=false",
+    "core.quotepath=false",
+    "core.useReplaceRefs=false",  # other clones do not have them
+    "diff.relative=false",
+    "diff.suppressBlankEmpty=false",
+    "gc.auto=0",
+    "i18n.logOutputEncoding=UTF-8",
+    "maintenance.auto=false",
+    "protocol.version=2",  # older ones cannot fetch a commit by its hash
+    "safe.bareRepository=all",  # we are only ever in a repository that was named to us
+)
+_SHOW_ALL_TEXT = "* !diff\n"
 _LENIENCIES = ((), ("--recount", "--unidiff-zero", "--ignore-whitespace"))
 
 
@@ -37,7 +63,7 @@ def run(repository: Path, *arguments: str, feed: bytes = b"", theirs: bool = Fal
         if not name.startswith("GIT_") or (theirs and name.startswith(_FOR_ACCESS))
     }
     env |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **({} if theirs else _NEUTRAL)}
-    command = ["git", "-C", str(repository), "-c", "core.quotepath=false", "-c", "gc.auto=0"]
+    command = ["git", "-C", str(repository), *(word for each in _SETTINGS for word in ("-c", each))]
     try:
         done = subprocess.run([*command, *arguments], input=feed, capture_output=True, env=env)
     except FileNotFoundError:
@@ -66,11 +92,32 @@ def diff(repository: Path, *arguments: str) -> str:
 
 def init(repository: Path) -> None:
     repository.mkdir(exist_ok=True)
-    git(repository, "init", "--quiet", "--template=", "--initial-branch=change")
+    options = ("--template=", "--initial-branch=change", "--object-format=sha1")
+    git(repository, "init", "--quiet", *options)
     (repository / ".git/info").mkdir()
     (repository / ".git/info/attributes").write_text(
         "* -text -filter -ident -working-tree-encoding\n"  # files keep their bytes
     )
+
+
+def init_bare(repository: Path, commit: str) -> str:
+    """An empty repository whose hashes are of the same kind as `commit`."""
+    kind = "sha256" if is_sha256(commit) else "sha1"
+    return git(repository, "init", "--quiet", "--template=", "--bare", f"--object-format={kind}")
+
+
+def is_sha256(name: str) -> bool:
+    return len(name) == 64
+
+
+def show_all_text(repository: Path) -> None:
+    """From now on only a file's content makes it binary, and no `-diff` in .gitattributes."""
+    with (repository / ".git/info/attributes").open("a") as attributes:
+        attributes.write(_SHOW_ALL_TEXT)
+
+
+def shows_all_text(repository: Path) -> bool:
+    return _SHOW_ALL_TEXT in (repository / ".git/info/attributes").read_text()
 
 
 def apply(repository: Path, patch: str, *options: str) -> None:

@@ -10,6 +10,7 @@ from pytest_eyeful.sandbox.scratch import scratch_space
 from pytest_eyeful.store.files import digest
 
 _URL = re.compile(r"[a-z][a-z+]+://|[\w.-]+@[\w.-]+:")
+_THEIR_HEAD = "refs/their-head"
 
 
 def is_url(repository: str) -> bool:
@@ -17,7 +18,7 @@ def is_url(repository: str) -> bool:
 
 
 def is_pinned(revision: str) -> bool:
-    return bool(re.fullmatch(r"[0-9a-f]{40}", revision))
+    return bool(re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", revision))
 
 
 def resolve(repository: Path, revision: str) -> str | None:
@@ -46,7 +47,7 @@ def merge_base(context: Context, url: str, base: str, head: str) -> str:
 
     def find() -> str:
         with scratch_space() as scratch:
-            git.run(scratch, "init", "--quiet", "--bare")
+            git.init_bare(scratch, head if is_pinned(head) else _any_commit(scratch, url))
             git.run(scratch, "remote", "add", "--", "origin", url)
             _fetch(context, scratch, url, "--filter=tree:0", "origin", base, head)
             return git.git(scratch, "merge-base", base, head)
@@ -55,25 +56,38 @@ def merge_base(context: Context, url: str, base: str, head: str) -> str:
 
 
 def _fetched(context: Context, url: str, revision: str) -> Path:
+    def create(empty: Path) -> str:
+        git.init_bare(empty, revision if is_pinned(revision) else _any_commit(empty, url))
+        return git.git(empty, "symbolic-ref", "HEAD", _THEIR_HEAD)
+
     # A full hash needs only its own tree. Anything else needs the history.
-    key = digest(url, is_pinned(revision))
-    folder, _ = context.cache.build(
-        "remotes", key, str, lambda empty: git.git(empty, "init", "--quiet", "--bare")
-    )
+    key = digest(url, len(revision) if is_pinned(revision) else "history")
+    folder, _ = context.cache.build("remotes", key, str, create)
     with context.cache.lock("remotes", key):
         if is_pinned(revision) and not resolve(folder, revision):
             _fetch(context, folder, url, "--depth=1", "--", url, revision)
         elif not (re.fullmatch(r"[0-9a-f]{7,}", revision) and resolve(folder, revision)):
-            _fetch(
-                context, folder, url, "--tags", "--force", "--", url, "refs/heads/*:refs/heads/*"
-            )
+            refs = ["refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*"]
+            if re.match(r"(HEAD|@)($|[~^])", revision):  # not otherwise, since it may name nothing
+                refs.append(f"HEAD:{_THEIR_HEAD}")
+            options = ("--force", "--prune", "--update-head-ok")
+            _fetch(context, folder, url, *options, "--", url, *refs)
     return folder
+
+
+def _any_commit(folder: Path, url: str) -> str:
+    """It shows which kind of hash the repository has."""
+    return _ask(folder, url, "ls-remote", "--heads", "--tags", "--", url).partition("\t")[0]
 
 
 def _fetch(context: Context, folder: Path, url: str, *arguments: str) -> None:
     context.say(f"fetching {_shown(url)}")
+    _ask(folder, url, "fetch", "--quiet", "--no-write-fetch-head", *arguments)
+
+
+def _ask(folder: Path, url: str, *arguments: str) -> str:
     try:
-        git.run(folder, "fetch", "--quiet", "--no-write-fetch-head", *arguments, theirs=True)
+        return git.git(folder, *arguments, theirs=True)
     except git.GitError as error:
         raise EyefulError(f"Cannot fetch {_shown(url)}: {_shown(str(error))}") from None
 
