@@ -21,6 +21,10 @@ class Unreadable(EyefulError):
     """A reviewer's or a model's output is not what was asked for."""
 
 
+class GuessedEncoding(EyefulError, UserWarning):
+    """A file is not Unicode. This is a warning, unless the user's filters make it an error."""
+
+
 def one_of(option: str, value: str, *choices: str) -> str:
     if value not in choices:
         raise EyefulError(f"{option}={value!r} is unknown. Use {' or '.join(map(repr, choices))}.")
