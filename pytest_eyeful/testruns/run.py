@@ -7,7 +7,7 @@ import platform
 import shlex
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -45,8 +45,9 @@ class TestRun(Struct, frozen=True):
         return RUNNERS[self.log]
 
     @property
-    def nothing_failed(self) -> bool:
-        return self.exit_code is not None and self.exit_code in (0, self.runner.found_no_tests)
+    def found_no_tests(self) -> bool:
+        code = self.exit_code
+        return code is not None and self.runner.found_no_tests(code, self.output)
 
     def named(self, result: Result) -> set[str]:
         return {name for name, found in self.results.items() if found == result}
@@ -54,7 +55,7 @@ class TestRun(Struct, frozen=True):
     @property
     def works(self) -> bool:
         """Whether the command itself is sound."""
-        return self.nothing_failed or bool(self.named("passed"))
+        return self.exit_code == 0 or self.found_no_tests or bool(self.named("passed"))
 
     def unmet(self, hidden: HiddenTests) -> list[str]:
         """The listed tests that did not succeed, by SWE-bench's rule."""
@@ -79,22 +80,30 @@ def run_tests(
     on_base: bool = False,
     repeat: int = 1,
     timeout: float | None = None,
-    probing: bool = False,
+    keep_if: Callable[[TestRun], bool] = lambda run: True,
 ) -> TestRun:
     """Run `command` on a fresh head, or base, with `patches` applied. Cached by content.
 
-    Where `probing`, a command that does not work is not cached: the user may fix its surroundings.
+    A run that `keep_if` refuses is not cached, since the user may fix its surroundings.
     """
     suite = change.tests or Suite()
     setting = (suite, surroundings(context))
     key = digest(change.base if on_base else change.head, command, patches, repeat, setting)
     with context.cache.lock("tests", key):
-        if found := context.cache.get("tests", key, TestRun):
+        if context.fresh:
+            _forget_once_a_run(context, key)
+        if (found := context.cache.get("tests", key, TestRun)) and keep_if(found):
             return found
         run = _run(context, change, command, patches, on_base, timeout or TIMEOUT)
-        if run.works if probing else run.exit_code is not None:
+        if run.exit_code is not None and keep_if(run):
             context.cache.put("tests", key, run)
         return run
+
+
+def _forget_once_a_run(context: Context, key: str) -> None:
+    if context.cache.get("fresh-tests", key, str) != context.meter.run_id:
+        context.cache.put("tests", key, None)
+        context.cache.put("fresh-tests", key, context.meter.run_id)
 
 
 def surroundings(context: Context) -> object:
@@ -102,19 +111,27 @@ def surroundings(context: Context) -> object:
     return context.sandbox.kind, platform.python_version(), _installed_packages()
 
 
+def passing_on_base(context: Context, change: Change, hidden: HiddenTests) -> TestRun:
+    """A run on base in which the listed tests succeed. No other is cached."""
+
+    def passes(run: TestRun) -> bool:
+        return bool(run.results) and not run.unmet(hidden)
+
+    run = run_tests(context, change, hidden.command, [hidden.patch], on_base=True, keep_if=passes)
+    if not passes(run):
+        cause = next(iter(run.unmet(hidden)), "none ran")
+        raise EyefulError(f"Its tests do not pass on its base ({cause}):\n{tail(run.output)}")
+    return run
+
+
 def check_both_states(
     context: Context, change: Change, hidden: HiddenTests, *, as_listed: bool = False
 ) -> HiddenTests:
     """Prove that the tests tell base from head. Unless listed, all that passes must stay so."""
-    on_base = run_tests(context, change, hidden.command, [hidden.patch], on_base=True, probing=True)
+    on_base = passing_on_base(context, change, hidden)
     if not hidden.pass_to_pass and not as_listed:
         others = on_base.named("passed") - set(hidden.fail_to_pass)
         hidden = replace(hidden, pass_to_pass=tuple(sorted(others)))
-    if (unmet := on_base.unmet(hidden)) or not on_base.results:
-        raise EyefulError(
-            f"Its tests do not pass on its base ({unmet[0] if unmet else 'none ran'}):\n"
-            + tail(on_base.output)
-        )
     on_head = run_tests(context, change, hidden.command, [hidden.patch])
     if on_head.exit_code is None:
         raise EyefulError(f"Its tests did not finish on its head:\n{tail(on_head.output)}")

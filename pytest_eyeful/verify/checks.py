@@ -73,7 +73,9 @@ class ReproChecker:
 
     def _probe(self, command: str) -> TestRun:
         for on_base in (False, True):  # the change itself may break them all
-            run = run_tests(self._context, self._change, command, on_base=on_base, probing=True)
+            run = run_tests(
+                self._context, self._change, command, on_base=on_base, keep_if=lambda run: run.works
+            )
             if run.works:
                 return run
         raise _broken(command, run)
@@ -94,6 +96,9 @@ class ReproChecker:
             again = self._one(repro, repeat=repeat)
             if (other := _status(again, repro)) != status:
                 raise _Stopped("not_flaky", f"Run 1 {status}, and run {repeat} {other}.", again)
+        if status == "failed otherwise" and not repro.fails.strip():
+            why = "It fails, but claims no failure. Give text from its output as `fails`."
+            raise _Stopped("fails_as_claimed", why, first)
         if status != "failed":
             raise _Stopped("fails_as_claimed", f"It {status}. The claim: {repro.fails!r}.", first)
         return first
@@ -124,7 +129,7 @@ class ReproChecker:
         if broken := sorted(before.named("passed") - after.named("passed")):
             why = f"The fix breaks {count(len(broken), 'test')}, such as {broken[0]}."
             raise _Stopped("pass_to_pass", why, after)
-        if not after.nothing_failed and not (before.exit_code and before.named("passed")):
+        if after.exit_code != 0 and not _fails_as_before(after, before):
             raise _Stopped("pass_to_pass", "The tests do not pass with the fix.", after)
 
     def _one(
@@ -158,16 +163,26 @@ def _broken(command: str, run: TestRun) -> EyefulError:
     )
 
 
+def _fails_as_before(after: TestRun, before: TestRun) -> bool:
+    """Only the log can show that. A command may also run tests that its log does not name."""
+    if after.found_no_tests:
+        return before.found_no_tests
+    failed = after.named("failed")
+    same_failures = failed and failed <= before.named("failed")
+    return bool(same_failures and after.named("passed")) and after.exit_code == before.exit_code
+
+
 def _status(run: TestRun, repro: Repro) -> Status:
     if run.exit_code == 0:
         return "passed"
     if run.exit_code is None:
         return "did not run"
-    if repro.fails and repro.fails in _without_echoes(run.runner.without_source(run.output), repro):
+    said = _without_echoes(run.runner.without_source(run.output), repro)
+    if repro.fails.strip() and repro.fails in said:
         return "failed"
     if run.exit_code in (*run.runner.did_not_run, *_NO_SUCH_PROGRAM):
         return "did not run"
-    return "failed otherwise" if repro.fails else "failed"
+    return "failed otherwise"
 
 
 def _without_echoes(output: str, repro: Repro) -> str:

@@ -110,7 +110,7 @@ class Miner:
                 patches,
                 on_base=on_base,
                 repeat=repeat,
-                probing=on_base,
+                keep_if=lambda run: run.works or not on_base,
             )
             if done.exit_code is None:
                 raise _Dropped("its tests did not finish", one_line(done.output[-200:]))

@@ -20,8 +20,8 @@ class Runner:
     env: Mapping[str, str] = field(default_factory=dict)
     did_not_run: tuple[int, ...] = ()
     """Exit codes that mean that no test was run."""
-    found_no_tests: int | None = None
-    """The exit code of a sound command in a project without tests."""
+    found_no_tests: Callable[[int, str], bool] = lambda exit_code, log: False
+    """Whether an exit code and a log are those of a sound command in a project without tests."""
     result_of: Callable[[str, Results], Result | None] = lambda test, results: results.get(test)
     """Looks up a test as a dataset spells it."""
     selects_by_logged_name: bool = False

@@ -11,6 +11,7 @@ _SUMMARY = re.compile(r"(?m)^=+ short test summary info =+$")
 _LINE = re.compile(r"(PASSED|XFAIL|XPASS|FAILED|ERROR) (.+)")
 _SUBTEST = re.compile(r"SUBFAIL(?:ED)?.*?[\])] (\S+\.py::.+)")
 _ID = re.compile(r"([^\[]+?(?:\[.*?\])?)(?: - .*)?")
+_NOTHING_RAN = re.compile(r"(no tests ran|\d+ (deselected|skipped|warnings?))\S* in \d+\.\d+s")
 _PATH_PARAMETER = re.compile(r"\[/[^/*][^*]*/(?=[^/*]*\]$)")
 
 
@@ -39,6 +40,11 @@ def _result_of(test: str, results: Results) -> Result | None:
     return found.pop() if len(found) == 1 else None
 
 
+def _found_no_tests(exit_code: int, log: str) -> bool:
+    """A subject that names no runner gets this one, and mocha exits with 5 when five tests fail."""
+    return exit_code == 5 and bool(_NOTHING_RAN.search(log))
+
+
 def _without_source(log: str) -> str:
     if "\nE   " not in log:
         return log
@@ -51,7 +57,7 @@ PYTEST = Runner(
     # Every test is listed in the summary, and ids are not cut to fit a terminal.
     env={"PYTEST_ADDOPTS": "-rA", "COLUMNS": "200"},
     did_not_run=(2, 3, 4, 5),
-    found_no_tests=5,
+    found_no_tests=_found_no_tests,
     result_of=_result_of,
     selects_by_logged_name=True,
     is_test=lambda name: not name.endswith(".py"),
