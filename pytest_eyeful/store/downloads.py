@@ -4,9 +4,10 @@ import hashlib
 import os
 import shutil
 import tarfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from pytest_eyeful.errors import EyefulError, Unavailable
 from pytest_eyeful.store.cache import Cache
@@ -19,12 +20,39 @@ def data_folder() -> Path | None:
 
 
 @dataclass(frozen=True)
+class Edits:
+    """The files of EYEFUL_DATA that differ from the published ones."""
+
+    names: tuple[str, ...]
+    hashes: tuple[str, ...]
+
+    @classmethod
+    def among(cls, published: Mapping[str, str]) -> Self:
+        """`published` has the SHA-256 of each name."""
+        folder = data_folder()
+        local = {name: folder / name for name in published} if folder else {}
+        found = {name: file_digest(path) for name, path in local.items() if path.is_file()}
+        edited = {name: sha256 for name, sha256 in found.items() if sha256 != published[name]}
+        return cls(tuple(edited), tuple(edited.values()))
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        return tuple(
+            f"{name} in EYEFUL_DATA differs from the published file. Remove it to use that one."
+            for name in self.names
+        )
+
+
+@dataclass(frozen=True)
 class Downloads:
     cache: Cache
     say: Callable[[str], None]
 
     def data_file(self, name: str, url: str, sha256: str | None) -> Path:
-        """The file `name` of EYEFUL_DATA, as the user keeps it, or else the one at `url`."""
+        """The file `name` of EYEFUL_DATA, as the user keeps it, or else the one at `url`.
+
+        The user's file may differ from the published one. The caller reports that, with `Edits`.
+        """
         local = (folder := data_folder()) and folder / name
         if local and local.is_file():
             return local

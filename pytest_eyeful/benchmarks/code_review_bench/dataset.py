@@ -14,7 +14,6 @@ from pytest_eyeful.errors import EyefulError, one_of
 from pytest_eyeful.model import Change, Defect, Subject, Trial
 from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
 from pytest_eyeful.scoring.rules import RULES
-from pytest_eyeful.store.files import file_digest
 from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.subjects import commits
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
@@ -85,7 +84,7 @@ def _entries(
             path = leaderboard.file(sources.downloads, name, revision)
         pull_requests = read_as(path, list[_PullRequest])
         categories = {each.category for pr in pull_requests for each in pr.comments}
-        edited = revision == leaderboard.REVISION and file_digest(path) != leaderboard.SHA256[name]
+        edited = revision == leaderboard.REVISION and bool(leaderboard.edits(name).names)
         caveats = tuple(_caveats(profile, categories, edited))
         for pr in pull_requests:
             defects = tuple(

@@ -8,6 +8,9 @@ from pytest_eyeful.store.downloads import Downloads
 
 def published(downloads: Downloads) -> list[Label]:
     """One for each judging model, tool and golden comment of Code Review Bench."""
+    for model in leaderboard.MODELS:
+        for caveat in leaderboard.edits(*leaderboard.results_of(model)).caveats:
+            downloads.say(caveat)
     return [
         Label(
             f"https://github.com/{subject}",

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from pytest_eyeful.errors import EyefulError, one_of
 from pytest_eyeful.model import Verdict
-from pytest_eyeful.store.downloads import Downloads
+from pytest_eyeful.store.downloads import Downloads, Edits
 from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.text import one_line, subject_id
 
@@ -123,11 +123,19 @@ def file(downloads: Downloads, name: str, revision: str = REVISION) -> Path:
     return downloads.data_file(f"{folder}/offline/{name}", f"{url}/offline/{name}", sha256)
 
 
+def edits(*names: str) -> Edits:
+    return Edits.among({f"code-review-bench/offline/{name}": SHA256[name] for name in names})
+
+
+def results_of(model: str) -> list[str]:
+    """The files that hold what `model` extracted and judged."""
+    one_of("model", model, *MODELS)
+    return [f"results/{MODELS[model]}/{part}.json" for part in ("candidates", "evaluations")]
+
+
 def reviews(downloads: Downloads, model: str) -> dict[tuple[str, str], Judged]:
     """By tool and subject."""
-    one_of("model", model, *MODELS)
-    names = (f"results/{MODELS[model]}/{part}.json" for part in ("candidates", "evaluations"))
-    return _reviews(*(file(downloads, name) for name in names))
+    return _reviews(*(file(downloads, name) for name in results_of(model)))
 
 
 def review(downloads: Downloads, model: str, tool: str, subject: str) -> Judged:

@@ -9,6 +9,7 @@ from pytest_eyeful.llm.usage_log import current_log
 from pytest_eyeful.model import Defect, Finding, Identity, Review, Verdict
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
 from pytest_eyeful.store.downloads import Downloads
+from pytest_eyeful.store.files import digest
 
 
 def published(tool: str, *, model: str = leaderboard.DEFAULT_MODEL) -> Reviewer:
@@ -24,7 +25,7 @@ class _PublishedReviewer(Reviewer):
         self._model = model
 
     def identity(self, context: Context) -> Identity:
-        return Identity(self.name, self._model)
+        return _identity(self.name, self._model)
 
     def attempt(self, request: Request, number: int) -> Attempt:
         trial = request.trial
@@ -48,9 +49,16 @@ class Published:
     @property
     def identity(self) -> Identity:
         caveat = f"The verdicts are those that Code Review Bench published, made by {self.model}."
-        return Identity("published", self.model, caveat=caveat)
+        return _identity("published", self.model, caveat)
 
     def compare(self, finding: Finding, defect: Defect) -> Verdict:
         downloads = Downloads(current_log().meter.cache, print)
         judged = leaderboard.review(downloads, self.model, self.tool, self.subject)
         return judged.verdict(finding.message, defect.description)
+
+
+def _identity(name: str, model: str, caveat: str | None = None) -> Identity:
+    edits = leaderboard.edits(*leaderboard.results_of(model))
+    if edits.names:
+        return Identity(name, digest(model, edits.hashes), caveat=" ".join(edits.caveats))
+    return Identity(name, model, caveat=caveat)

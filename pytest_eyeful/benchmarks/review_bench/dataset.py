@@ -13,12 +13,14 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, one_of
 from pytest_eyeful.model import Change, Defect, Subject, Trial
 from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
+from pytest_eyeful.store.downloads import data_folder
 from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.subjects import commits
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 from pytest_eyeful.text import line_range
 
 REVISION = "6ff0673df63afc62cb981287532431b4fd6ca005"
+_UNCHECKED = "Its files in EYEFUL_DATA were used unchecked: no hash of them is pinned."
 _CAVEATS = {
     "grounded": "Grounded precision leaves out findings that match no golden one, so it does not "
     "measure noise.",
@@ -93,12 +95,14 @@ def _entries(
 ) -> Sequence[Entry]:
     folder = sources.revision_folder(revision)
     exchange = sources.locate(Path(official)) if official else None
+    home = "reviewbench" if revision == REVISION else f"reviewbench-{revision}"
+    is_local = not folder and (data := data_folder()) and any((data / home).glob("*/*.json"))
+    unchecked = (_UNCHECKED,) if is_local else ()
 
     def file(name: str) -> Path:
         if folder:
             return folder / name
         url = f"https://raw.githubusercontent.com/review-bench/ReviewBench/{revision}/{name}"
-        home = "reviewbench" if revision == REVISION else f"reviewbench-{revision}"
         return sources.downloads.data_file(f"{home}/{name}", url, None)
 
     def bare(pr: _PullRequest, _: Context) -> Subject:
@@ -135,7 +139,7 @@ def _entries(
             partial(build, pr),
             partial(scorer, pr),
             tuple(filter(None, [folder, exchange])),
-            (_CAVEATS[score],),
+            (_CAVEATS[score], *unchecked),
             # Our classifier reads the code.
             without_checkout=partial(bare, pr) if score == "grounded" or exchange else None,
         )

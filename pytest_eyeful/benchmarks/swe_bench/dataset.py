@@ -41,9 +41,10 @@ def _entries(source: str, official: str | os.PathLike[str] | None, sources: Sour
 
     if source == "releases":
         chosen, build, caveat = sdists.choose(sources.downloads), sdists.build, sdists.CAVEAT
+        edits = tasks.edits(tasks.file_for_releases())
     else:
-        chosen = [task for task in tasks.read(sources.downloads) if task.repo in images.RUNNERS]
-        build, caveat = images.build, images.CAVEAT
+        chosen, build, caveat = images.choose(sources.downloads), images.build, images.CAVEAT
+        edits = tasks.edits(tasks.ALL_ROWS)
     return [
         Entry(
             task.instance_id,
@@ -51,8 +52,9 @@ def _entries(source: str, official: str | os.PathLike[str] | None, sources: Sour
             partial(build, task),
             scorer,
             (folder,) if folder else (),
-            (caveat, _CAVEAT),
+            (caveat, _CAVEAT, *edits.caveats),
             needs_docker=source == "images",
+            unpinned=edits.hashes,
         )
         for task in chosen
     ]

@@ -5,6 +5,7 @@ import shlex
 
 from msgspec.structs import replace
 
+from pytest_eyeful.benchmarks.swe_bench import tasks
 from pytest_eyeful.benchmarks.swe_bench.tasks import Task
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
@@ -13,8 +14,8 @@ from pytest_eyeful.repo import diffs
 from pytest_eyeful.repo.checkouts import RepoBuilder, build_subject, is_changelog
 from pytest_eyeful.sandbox.protocol import Job
 from pytest_eyeful.sandbox.scratch import scratch_space
-from pytest_eyeful.store.downloads import unpack
-from pytest_eyeful.testruns.run import IMAGE_CHECKOUT, TIMEOUT, check_both_states, run_tests
+from pytest_eyeful.store.downloads import Downloads, unpack
+from pytest_eyeful.testruns.run import IMAGE_CHECKOUT, TIMEOUT, check_both_states, passing_on_base
 from pytest_eyeful.text import tail
 
 CAVEAT = "PASS_TO_PASS tests that do not pass on the fixed code with no network are left out."
@@ -30,6 +31,18 @@ RUNNERS = {
     "sphinx-doc/sphinx": _PYTEST,  # the official script goes through tox, which installs
     "sympy/sympy": "python bin/test -C --verbose",
 }
+_LEFT_OUT = {
+    # Their FAIL_TO_PASS tests call httpbin.org or google.com.
+    "psf__requests-1724",
+    "psf__requests-1766",
+    "psf__requests-1921",
+    "psf__requests-2317",
+    "sphinx-doc__sphinx-7985",
+    # Their tests import a copy that `setup.py install` made, and those in FAIL_TO_PASS do not
+    # exercise the fix.
+    "django__django-7530",
+    "django__django-10097",
+}
 _ACTIVATE = "source /opt/miniconda3/bin/activate && conda activate testbed"
 _TEST_LINE = re.compile(r"Start Test Output'\n(.+)\n: '>>>>> End Test Output")
 # Untracked files come too, since installing a project writes some, such as its version.
@@ -37,6 +50,11 @@ _EXPORT = (
     f"cp -R {IMAGE_CHECKOUT} tree && git -C tree checkout --quiet --force $0 "
     "&& rm -rf tree/.git && tar -cf tree.tar tree"
 )
+
+
+def choose(downloads: Downloads) -> list[Task]:
+    rows = tasks.read(downloads)
+    return [task for task in rows if task.repo in RUNNERS and task.instance_id not in _LEFT_OUT]
 
 
 def build(task: Task, context: Context) -> Subject:
@@ -47,7 +65,7 @@ def build(task: Task, context: Context) -> Subject:
         subject = task.reverted(builder, fixed, *commands_of(task), is_changelog)
         change, hidden = subject.change, subject.hidden
         assert hidden
-        on_base = run_tests(context, change, hidden.command, [hidden.patch], on_base=True)
+        on_base = passing_on_base(context, change, replace(hidden, pass_to_pass=()))
         needy = set(on_base.unmet(hidden))
         passing = tuple(test for test in hidden.pass_to_pass if test not in needy)
         hidden = replace(hidden, pass_to_pass=passing)

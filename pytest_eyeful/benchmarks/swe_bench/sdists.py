@@ -39,7 +39,7 @@ class _Manifest(Struct):
 def choose(downloads: Downloads) -> list[Task]:
     if sys.version_info[:2] != (3, 11):
         raise Unavailable("These tasks pin wheels for Python 3.11. Use it, or source='images'.")
-    rows = tasks.read(downloads, "from-sdists.rows.jsonl")
+    rows = tasks.read(downloads, tasks.file_for_releases())
     return [task for task in rows if task.instance_id in _recipes()]
 
 

@@ -11,7 +11,7 @@ from pytest_eyeful.errors import EyefulError, Unavailable
 from pytest_eyeful.model import Defect, HiddenTests, Subject, Suite
 from pytest_eyeful.repo import diffs
 from pytest_eyeful.repo.checkouts import RepoBuilder
-from pytest_eyeful.store.downloads import Downloads, data_folder
+from pytest_eyeful.store.downloads import Downloads, Edits, data_folder
 from pytest_eyeful.store.tables import read_rows
 from pytest_eyeful.text import one_line
 
@@ -19,7 +19,12 @@ _URL = (
     "https://raw.githubusercontent.com/SWE-bench/SWE-bench/"
     "52b72b35d5b416fa50afe338ba60d59de07c7879/data/SWE-bench_Verified/test.parquet"
 )
-_SHA256 = "9cf3c8d406a3878dffdec80e1933b2601d00fd5868aabbe6f268c0a29484f21a"
+ALL_ROWS = "swe-bench-verified/test.parquet"
+_EXCERPT = "swe-bench-verified/from-sdists.rows.jsonl"
+_SHA256 = {
+    ALL_ROWS: "9cf3c8d406a3878dffdec80e1933b2601d00fd5868aabbe6f268c0a29484f21a",
+    _EXCERPT: "b3bb455a0305cf37ee3344e08c751f2167abd2b32e934db6b9bd21526a5f7dca",
+}
 _LOGS: dict[str, str] = {"django": "django", "sympy": "sympy"}
 
 
@@ -64,14 +69,19 @@ class Task(Struct, frozen=True):
         return Subject(self.instance_id, self.project, change, (defect,), hidden)
 
 
-def read(downloads: Downloads, excerpt: str | None = None) -> list[Task]:
-    """`excerpt` names a file of EYEFUL_DATA that would do, and needs no parquet library."""
-    local = excerpt and (folder := data_folder()) and folder / "swe-bench-verified" / excerpt
-    if local and local.is_file():
-        path, rows = local, [row.fields for row in read_rows(local, ())]
-    else:
-        path = downloads.data_file("swe-bench-verified/test.parquet", _URL, _SHA256)
-        rows = _parquet_rows(path)
+def file_for_releases() -> str:
+    """EYEFUL_DATA may have an excerpt with their 30 rows, which needs no parquet library."""
+    folder = data_folder()
+    return _EXCERPT if folder and (folder / _EXCERPT).is_file() else ALL_ROWS
+
+
+def edits(name: str) -> Edits:
+    return Edits.among({name: _SHA256[name]})
+
+
+def read(downloads: Downloads, name: str = ALL_ROWS) -> list[Task]:
+    path = downloads.data_file(name, _URL, _SHA256[name])
+    rows = _parquet_rows(path) if name == ALL_ROWS else [row.fields for row in read_rows(path, ())]
     try:
         return msgspec.convert(rows, list[Task])
     except msgspec.ValidationError as error:

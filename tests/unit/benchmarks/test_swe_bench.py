@@ -11,7 +11,7 @@ from kit.benchmarks import official_report
 from kit.repositories import git
 
 from pytest_eyeful import Finding, Review, datasets
-from pytest_eyeful.benchmarks.swe_bench import images, tasks
+from pytest_eyeful.benchmarks.swe_bench import images
 from pytest_eyeful.repo.edits import Edit, to_patch
 from pytest_eyeful.sandbox.native import Native
 from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
@@ -64,12 +64,15 @@ def test_only_the_reference_fix_resolves_and_the_official_grader_agrees(
 
 
 def test_every_image_task_of_the_nine_projects_has_its_official_targets(data, context):
-    chosen = [t for t in tasks.read(Downloads(context.cache, print)) if t.repo in images.RUNNERS]
-    assert (len(chosen), len({task.repo for task in chosen})) == (412, 9)
+    chosen = images.choose(Downloads(context.cache, print))
+    assert (len(chosen), len({task.repo for task in chosen})) == (405, 9)
+    offline = [task.instance_id[-4:] for task in chosen if task.project == "requests"]
+    assert offline == ["1142", "2931", "5414", "6028"]
     for task in chosen:
         suite, command = images.commands_of(task)
         for added in re.findall(r"--- /dev/null\n\+\+\+ b/(\S+)", task.test_patch):
             assert added not in (suite.all or "").split()
         targets = command.removeprefix(suite.one.removesuffix("{test}"))
         assert f"{targets}\n: '>>>>> End" in task.eval_script
-        assert targets or task.instance_id == "django__django-10097"
+        assert targets
+        assert "setup.py install" not in task.eval_script
