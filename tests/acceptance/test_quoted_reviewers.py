@@ -18,7 +18,7 @@ def test_lenient(subject, reviewer, scorer):
 @pytest.mark.parametrize("outcome", ["xfail", "skip"])
 def test_the_reason_for_an_xfail_or_a_skip_stays_text(project, outcome):
     project.set_up(LOUD, subjects=1, more=LENIENT.format(outcome=outcome))
-    project.run("-k", "test_lenient", "-vv", "-ra")
+    project.run("-k", "test_lenient", "-vv", "-ra", status=1)  # since every review failed
     [(ended, message)] = project.junit.values()
     assert ended == "skipped"
     for text in (project.output, message):
