@@ -4,7 +4,10 @@ import pytest
 
 from pytest_eyeful import datasets, reviewers
 
-REVIEWERS = [reviewers.ruff(), reviewers.every_hunk(), reviewers.most_deleted()]
+REVIEWERS = [
+    make(deterministic=True)
+    for make in (reviewers.ruff, reviewers.every_hunk, reviewers.most_deleted)
+]
 
 
 @pytest.mark.eyeful(datasets.regressions(score="tests"), REVIEWERS)
@@ -15,9 +18,11 @@ def test_review(subject, reviewer, judge, scorer, snapshot):
     assert f"{score.valid} valid, {len(score.found)} found" == snapshot
 
 
-@pytest.mark.eyeful_gate
-@pytest.mark.parametrize("metric", ["precision", "recall"])
-@pytest.mark.parametrize("name", ["every-hunk", "most-deleted"])
-def test_no_regression(results, baseline, name, metric):
-    change = results.compare(baseline, reviewer=name, metric=metric, alpha=0.025)
-    assert not change.regressed
+@pytest.mark.eyeful_gate(reviewer="every-hunk", margin=0)
+def test_every_hunk_is_not_worse(decision):
+    assert decision.not_worse
+
+
+@pytest.mark.eyeful_gate(reviewer="most-deleted", margin=0)
+def test_most_deleted_is_not_worse(decision):
+    assert decision.not_worse

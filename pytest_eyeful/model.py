@@ -11,9 +11,12 @@ Check = Literal[
     "runs", "not_flaky", "fails_as_claimed", "introduced", "fail_to_pass", "pass_to_pass"
 ]
 Oracle = Literal["specified", "implicit", "derived", "human"]
-Status = Literal["scored", "failed", "excluded", "error", "missing"]
+Status = Literal["scored", "failed", "excluded", "error", "missing", "unneeded"]
+"""The last is a planned review that came after the point at which the gates had decided."""
 Origin = Literal["made", "cache", "old cache"]
 """The last is an entry that was stored without the list of what the reviewer read."""
+Series = tuple[str, str, str]
+"""A dataset, its rule and a reviewer: the reviews that one figure or one decision is made of."""
 
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 CHECKS: tuple[Check, ...] = get_args(Check)
@@ -299,7 +302,11 @@ class Trial(Struct, frozen=True, order=True):
 
     @property
     def key(self) -> tuple[str, str, str, str, int]:
-        return self.dataset, self.rule, self.reviewer, self.subject, self.run
+        return *self.series, self.subject, self.run
+
+    @property
+    def series(self) -> Series:
+        return self.dataset, self.rule, self.reviewer
 
 
 class Batch(Struct, frozen=True, omit_defaults=True):
@@ -361,3 +368,17 @@ class Record(Struct, frozen=True, omit_defaults=True):
             return []
         findings = self.review.under(condition).findings
         return list(zip(findings, self.score(condition).grades, strict=True))
+
+
+class Question(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What a deciding gate asks: the arguments of its marker."""
+
+    reviewer: str
+    margin: float
+    dataset: str | None = None
+    condition: Condition | None = None
+    severity: str | None = None
+    alpha: float = 0.05
+
+    def is_about(self, series: Series) -> bool:
+        return series[2] == self.reviewer and self.dataset in (None, series[0])

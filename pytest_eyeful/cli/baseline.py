@@ -34,4 +34,6 @@ def run(arguments: Namespace) -> None:
             )
     kept = baselines.save(arguments.file, records)
     others = f", and kept {count(kept, 'earlier one')}" if kept else ""
+    if any(record.rejected for record in records):
+        say("A gate of this run failed. Saving it accepts its results as the new standard.")
     say(f"Saved {count(len(records), 'review')} to {arguments.file}{others}.")

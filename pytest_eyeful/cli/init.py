@@ -11,6 +11,9 @@ from pytest_eyeful.cli.common import say
 from pytest_eyeful.store.files import write_whole
 
 _FILES = (Path("evals/test_reviewer.py"), Path(".github/workflows/eyeful.yml"))
+_NEXT = """The workflow fails until there is a baseline. Make one, and commit it:
+  pytest evals -n 8 --eyeful-full --eyeful-runs 10
+  pytest-eyeful baseline evals/baseline.jsonl"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +29,7 @@ def run(arguments: Namespace) -> None:
             text = (templates / f"{path.name}.txt").read_text("utf-8")
             write_whole(path, text.replace("REQUIREMENT", shlex.quote(_requirement())).encode())
             say(f"Wrote {path}.")
-    say(f"Check that the workflow can install {_requirement()}.\nNext: pytest evals -n 8")
+    say(f"Check that the workflow can install {_requirement()}.\n{_NEXT}")
 
 
 def _requirement() -> str:

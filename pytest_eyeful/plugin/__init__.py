@@ -11,6 +11,7 @@ from pytest_eyeful.plugin.fixtures import (
     _eyeful_case,
     _eyeful_context,
     baseline,
+    decision,
     judge,
     results,
     reviewer,
@@ -27,6 +28,7 @@ __all__ = [
     "_eyeful_case",
     "_eyeful_context",
     "baseline",
+    "decision",
     "judge",
     "pytest_addoption",
     "pytest_cmdline_main",
@@ -51,6 +53,10 @@ def pytest_configure(config: pytest.Config) -> None:
         "eyeful(dataset, reviewers, runs=1, quorum=None): "
         "make an item of each subject, reviewer and run",
     )
-    config.addinivalue_line("markers", "eyeful_gate: run after the reviews, to assert on results")
+    config.addinivalue_line(
+        "markers",
+        "eyeful_gate(*, reviewer, margin, dataset=None, condition=None, severity=None, "
+        "alpha=0.05): run after the reviews, to assert on `decision` or, if bare, on `results`",
+    )
     config.stash[RUN] = Run(config)
     config.pluginmanager.register(config.stash[RUN], "eyeful-run")

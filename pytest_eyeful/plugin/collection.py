@@ -1,6 +1,7 @@
 """The `eyeful` marker: subjects × reviewers × runs become items."""
 
 import inspect
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -77,8 +78,9 @@ def _cases(
         reviewer.check_available(Endpoints())
     for entry in worker.entries(dataset, metafunc.definition.path.parent):
         for reviewer in reviewers:
-            total = runs_of[reviewer.name]
-            needed = min(quorum or total // 2 + 1, total)
+            marked = runs_of[reviewer.name]
+            total = 1 if reviewer.deterministic else worker.settings.runs or marked
+            needed = math.ceil(min(quorum, marked) * total / marked) if quorum else total // 2 + 1
             for run in range(1, total + 1):
                 key = (dataset.name, dataset.rule, reviewer.name, entry.id, run)
                 yield Case(dataset, entry, reviewer, Trial(*key, entry.project, total, needed))

@@ -1,16 +1,21 @@
 """Receives records as they finish, and ends the run in reports. Only this process writes."""
 
 import contextlib
+import textwrap
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import pytest
 from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Record
+from pytest_eyeful.model import Record, Trial
+from pytest_eyeful.plugin import link
 from pytest_eyeful.plugin.gates import Gates
+from pytest_eyeful.plugin.items import CACHED, RECORD
+from pytest_eyeful.plugin.pacing import Pacer
 from pytest_eyeful.plugin.planning import Plan
 from pytest_eyeful.plugin.settings import Settings
 from pytest_eyeful.store import records as record_files
@@ -38,6 +43,7 @@ class Controller:
         self.gates = Gates(config, settings, self._plan, gates, self.records)
         for record in record_files.read(settings.records) if settings.records else ():
             self._received[record.trial.key] = record
+        self.pacer = Pacer(self.gates.deciding.courses(self.gates.baseline_records))
         has_work = (self._plan.trials or settings.shard) and not settings.plan_only
         self._folder = runs.start(settings.home, settings.out) if has_work else None
         if settings.out and not has_work and not settings.plan_only:
@@ -45,20 +51,22 @@ class Controller:
 
     def records(self) -> list[Record]:
         """One for each planned review, with a stand-in where none arrived."""
-        arrived = (
-            self._received.get(trial.key) or Record(FORMAT, trial, "missing")
-            for trial in self._plan.trials
-        )
-        return record_files.in_order(
-            replace(
-                each,
-                batch=self._plan.batch,
-                rejected=(each.trial.dataset, each.trial.reviewer) in self.gates.rejected,
-            )
-            for each in arrived
-        )
+        return record_files.in_order(map(self._record_of, self._plan.trials))
 
-    def receive(self, sent: str | None, cached: tuple[str, bool] | None) -> None:
+    def admit(self, node: object, scheduler: Any) -> None:
+        """Answer an xdist worker's questions from now on."""
+        from xdist.scheduler import LoadScheduling
+
+        if self.pacer.courses and type(scheduler) is LoadScheduling:
+            scheduler.maxschedchunk = 1  # it would deal each worker a long stretch of the order
+        else:
+            self.pacer.may_wait = False
+        self.pacer.join(node)
+        decode = msgspec.json.Decoder(Trial).decode
+        link.serve(node, lambda trial, answer: self.pacer.ask(node, decode(trial), answer))
+
+    def receive(self, report: pytest.TestReport) -> None:
+        sent, cached = vars(report).pop(RECORD, None), vars(report).pop(CACHED, None)
         if cached:
             self._cached[cached[0]] += cached[1]
         if not sent or not self._folder:
@@ -78,10 +86,21 @@ class Controller:
         # The file is written whole at the end, which fails the run if the disk is still full.
         with contextlib.suppress(EyefulError):
             record_files.append(self._folder / record_files.FILE_NAME, record)
+        if str(report.outcome) != "rerun":  # pytest-rerunfailures will send another
+            self.pacer.finish(record.trial)
+
+    def _record_of(self, trial: Trial) -> Record:
+        record = self._received.get(trial.key) or Record(FORMAT, trial, "missing")
+        if self.pacer.is_unneeded(trial):
+            # A worker may have been ahead. Without its score, the figures are the same for any -n.
+            record = replace(record, status="unneeded", problem="", scores={})
+        rejected = (trial.dataset, trial.reviewer) in self.gates.rejected
+        return replace(record, batch=self._plan.batch, rejected=rejected)
 
     def finish(self, session: pytest.Session) -> None:
         if self._settings.plan_only:
-            self.epilogue.append(self._plan_in_words())
+            forecasts = self.gates.deciding.forecasts(bool(self.gates.baseline_records))
+            self.epilogue += [self._plan_in_words(), *map(_wrapped, forecasts)]
         if self._settings.shard and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             empty_by_chance = self._plan.batch.size > 0
             session.exitstatus = pytest.ExitCode.OK if empty_by_chance else session.exitstatus
@@ -100,10 +119,17 @@ class Controller:
         cause = session.shouldstop or session.shouldfail
         stopped = f"The run was stopped{f': {cause}'.rstrip('.') if cause else ''}."
         records = self.records()
-        summary = summarise(records, self.gates.outcomes, None if self.gates.reached else stopped)
+        summary = summarise(
+            records,
+            self.gates.outcomes,
+            None if self.gates.reached else stopped,
+            self.gates.decisions,
+        )
         if summary.unmeasured_reviewers and not self._settings.shard:
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
         self.epilogue.append(terminal.render(summary))
+        if self.gates.decisions and (note := self.gates.deciding.why_all_were_made()):
+            self.epilogue.append(_wrapped(note))
         report.write(folder, summary, records)
         shown = folder if self._settings.out else self._settings.home / runs.LATEST
         start = self._config.invocation_params.dir
@@ -122,3 +148,7 @@ class Controller:
             f"{cached.get(name, 0):,} cached, {n - cached.get(name, 0):,} to run"
             for name, n in rows
         )
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(escape_controls(text), 80, break_on_hyphens=False)

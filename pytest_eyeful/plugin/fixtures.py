@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pytest_eyeful.plugin.gates import Gates
     from pytest_eyeful.sandbox.protocol import Sandbox
     from pytest_eyeful.stats import Results
+    from pytest_eyeful.stats.decision import Decision
 
 
 class ItemReviewer:
@@ -71,9 +72,14 @@ def reviewer(
 
     recorder = request.node.stash[RECORDER] = Recorder(_eyeful_case)
     recorder.start(_eyeful_context, subject)
+    worker = request.config.stash[RUN].worker
     reader = Reader(lambda output: request.node.ihook.pytest_eyeful_parse(output=output))
-    plan_only = request.config.stash[RUN].settings.plan_only
-    review = functools.partial(recorder.review, reader=reader, plan_only=plan_only)
+    review = functools.partial(
+        recorder.review,
+        reader=reader,
+        plan_only=worker.settings.plan_only,
+        keeps_failure=_eyeful_case.trial.series in worker.gated,
+    )
     return ItemReviewer(_eyeful_case.trial.reviewer, _eyeful_case.trial.run, review)
 
 
@@ -110,6 +116,12 @@ def results(request: pytest.FixtureRequest) -> "Results":
 def baseline(request: pytest.FixtureRequest) -> "Results":
     """The results that --eyeful-baseline names. Without one, the gate skips."""
     return _gates(request).baseline()
+
+
+@pytest.fixture
+def decision(request: pytest.FixtureRequest) -> "Decision | None":
+    """Whether the reviewer that `eyeful_gate` names is worse than in --eyeful-baseline."""
+    return _gates(request).decide(request.node)
 
 
 def _gates(request: pytest.FixtureRequest) -> "Gates":

@@ -1,13 +1,17 @@
 """Gates are real tests, which the controller runs once the reviews are in."""
 
+import os
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import pytest
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Record
+from pytest_eyeful.plugin.deciding import Deciding
 from pytest_eyeful.plugin.planning import Plan
+from pytest_eyeful.plugin.questions import USAGE, question_of
 from pytest_eyeful.plugin.settings import Settings
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.text import escape_controls
@@ -15,10 +19,22 @@ from pytest_eyeful.text import escape_controls
 if TYPE_CHECKING:
     from pytest_eyeful.report.summary import GateOutcome
     from pytest_eyeful.stats import Results
+    from pytest_eyeful.stats.decision import Decision
     from pytest_eyeful.stats.regression import MetricChange
 
-_SHIFTS: "pytest.StashKey[list[MetricChange]]" = pytest.StashKey()
-_COMPARED = pytest.StashKey[set[tuple[str, str]]]()
+
+@dataclass
+class _Notes:
+    """What one gate has asked and been told."""
+
+    changes: "list[MetricChange]" = field(default_factory=list)
+    compared: set[tuple[str, str]] = field(default_factory=set)
+    decision: "Decision | None" = None
+    refusal: EyefulError | None = None
+    """Why there is no decision. It is raised in the test, so that it fails rather than errors."""
+
+
+_NOTES = pytest.StashKey[_Notes]()
 
 
 class Gates:
@@ -34,6 +50,8 @@ class Gates:
         self._config, self._settings, self._plan = config, settings, plan
         self._items, self._records = items, records
         self._outcomes: dict[str, GateOutcome] = {}
+        self._decisions: dict[str, Decision] = {}
+        self.deciding = Deciding(settings, plan, lambda: (self._results(_Notes()), self.baseline()))
         self._counted = False
         self.reached = False
         """Whether the run got past its reviews."""
@@ -47,6 +65,17 @@ class Gates:
                     raise EyefulError("It holds the very records that --eyeful-records names.")
         except EyefulError as error:
             self._baseline = EyefulError(f"The baseline is unusable. {error}")
+            if settings.baseline and not settings.baseline.exists():
+                self._baseline = EyefulError(f"{self._baseline} {self._how_to_make_a_baseline()}")
+
+    @property
+    def baseline_records(self) -> list[Record]:
+        """Empty where there is none that can be read."""
+        return self._baseline if isinstance(self._baseline, list) else []
+
+    @property
+    def decisions(self) -> "list[Decision]":
+        return list(self._decisions.values())
 
     @property
     def outcomes(self) -> "list[GateOutcome]":
@@ -69,33 +98,54 @@ class Gates:
         self.reached = True
 
     def before(self, item: pytest.Item) -> None:
-        item.stash[_SHIFTS], item.stash[_COMPARED] = [], set()
+        item.stash[_NOTES] = _Notes()
         if self._settings.plan_only:
             pytest.skip("only planned")
         if self._settings.shard:
             pytest.skip("A shard holds too little. Merge the shards, and use --eyeful-records.")
 
-    def require_records(self) -> None:
+    def require_records(self, item: pytest.Item) -> None:
         if not self._plan.trials:
             self._skip_if_unselected("", None)
             raise EyefulError(
                 "No review ran, so this gate has nothing to check. Run it together with the "
                 "tests marked eyeful, and without --lf: finished reviews are cached."
             )
+        if refusal := item.stash[_NOTES].refusal:
+            raise refusal
+
+    def decide(self, item: pytest.Item) -> "Decision | None":
+        if not (question := question_of(item)):
+            raise EyefulError(f"`decision` needs a reviewer and a margin. {USAGE}")
+        notes = item.stash[_NOTES]
+        try:
+            if self._plan.trials:
+                decider = self.deciding.decider(question, self.results(item), self.baseline())
+                notes.decision = decider.decide(heed_last_look=self._settings.full)
+                self._decisions[item.nodeid] = notes.decision
+        except EyefulError as error:
+            notes.refusal = error
+        return notes.decision
 
     def after(
         self, item: pytest.Item, report: pytest.TestReport, error: BaseException | None
     ) -> None:
         """Put the comparisons' own words into the report that terminal and JUnit both show."""
-        from pytest_eyeful.report import words
+        from pytest_eyeful.report import decisions, words
         from pytest_eyeful.report.summary import GateOutcome
 
+        notes = item.stash.get(_NOTES, _Notes())
+        changes, decision = notes.changes, notes.decision
         if report.failed:
-            self.rejected |= item.stash.get(_COMPARED, set())
-        shifts = item.stash.get(_SHIFTS, [])
-        ordered = sorted(shifts, key=lambda shift: not shift.regressed)
-        lines = [line for shift in ordered for line in words.explain(shift)]
-        explained = isinstance(error, AssertionError) and any(s.regressed for s in shifts)
+            self.rejected |= notes.compared
+        ordered = sorted(changes, key=lambda change: not change.regressed)
+        lines = [line for change in ordered for line in words.explain(change)]
+        if decision:
+            lines[:0] = decisions.explain(decision, stopped=self._was_stopped(decision))
+        is_red = any(change.regressed for change in changes) or (
+            decision and not decision.not_worse
+        )
+        explained = isinstance(error, AssertionError) and is_red
         if error and not explained:
             lines.insert(0, str(error) or type(error).__name__)
         message = escape_controls("\n".join(lines))
@@ -103,30 +153,49 @@ class Gates:
             report.longrepr = message
         elif report.passed and message:
             item.user_properties.append(("eyeful", message))
-        self._outcomes[item.nodeid] = GateOutcome(item.name, report.outcome, message, shifts)
+        outcome = GateOutcome(
+            item.name, report.outcome, message, changes, decision.outcome if decision else None
+        )
+        self._outcomes[item.nodeid] = outcome
 
     def results(self, item: pytest.Item) -> "Results":
-        from pytest_eyeful.stats import Results
-
-        notes = (item.stash[_SHIFTS], item.stash[_COMPARED])
-        listed = {dataset: set(subjects) for dataset, subjects in self._plan.listed.items()}
-        return Results(self._records(), "this run", self._skip_if_unselected, *notes, listed)
+        return self._results(item.stash[_NOTES])
 
     def baseline(self) -> "Results":
         from pytest_eyeful.stats import Results
 
         found = self._baseline
         if found is None:
-            pytest.skip(
-                "There is no baseline. To make one of this run: `pytest-eyeful baseline "
-                "baseline.jsonl`. Then pass --eyeful-baseline=baseline.jsonl."
-            )
+            pytest.skip(f"There is no baseline. {self._how_to_make_a_baseline()}")
 
         def refuse(*_: object) -> None:
             if isinstance(found, EyefulError):
                 raise found
 
-        return Results([] if isinstance(found, EyefulError) else found, "the baseline", refuse)
+        return Results(self.baseline_records, "the baseline", refuse)
+
+    def _results(self, notes: _Notes) -> "Results":
+        from pytest_eyeful.stats import Results
+
+        listed = {dataset: set(subjects) for dataset, subjects in self._plan.listed.items()}
+        on_absent = self._skip_if_unselected
+        return Results(
+            self._records(), "this run", on_absent, notes.changes, notes.compared, listed
+        )
+
+    def _was_stopped(self, decision: "Decision") -> bool:
+        unneeded = (record.trial for record in self._records() if record.status == "unneeded")
+        return any(
+            (t.dataset, t.reviewer) == (decision.dataset, decision.reviewer) for t in unneeded
+        )
+
+    def _how_to_make_a_baseline(self) -> str:
+        named, start = self._settings.baseline, self._config.invocation_params.dir
+        file = os.path.relpath(named, start) if named else "baseline.jsonl"
+        varies = any(not each.deterministic for each in self._plan.gated)
+        source = "run pytest with `--eyeful-full --eyeful-runs 10`, and then " if varies else ""
+        use = "" if named else f", and pass --eyeful-baseline={file}"
+        return f"To make one, {source}run `pytest-eyeful baseline {file}`. Commit that file{use}."
 
     def _skip_if_unselected(self, reviewer: str, dataset: str | None) -> None:
         asked = (

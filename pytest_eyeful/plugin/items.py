@@ -14,7 +14,7 @@ CASE = "_eyeful_case"
 """The fixture that the `eyeful` marker parametrizes."""
 
 # What workers attach to reports. Only plain data: anything richer can abort xdist.
-PLAN, RECORD, CACHED = "eyeful_plan", "eyeful_record", "eyeful_cached"
+RECORD, CACHED = "eyeful_record", "eyeful_cached"
 
 
 @dataclass(frozen=True, slots=True)

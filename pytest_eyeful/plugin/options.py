@@ -22,11 +22,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         kind: Literal["float", "string"] = "float" if name == "budget" else "string"
         parser.addini(f"eyeful_{name}", text, kind, None)
     group.addoption("--eyeful-fresh", action="store_true", help="review again although cached")
+    group.addoption(
+        "--eyeful-full", action="store_true", help="make every review, even after the gates decide"
+    )
+    group.addoption(
+        "--eyeful-runs", metavar="N", help="runs of each review, such as 10 for a baseline"
+    )
     group.addoption("--eyeful-shard", metavar="I/N", help="this machine's share, I from 1")
     group.addoption(
         "--eyeful-plan",
         action="store_true",
-        help="review nothing, and say how many reviews are planned and cached",
+        help="review nothing, and say how many reviews to expect and which margin they can decide",
     )
     group.addoption(
         "--eyeful-records",

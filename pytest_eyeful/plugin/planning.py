@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import os
 from collections.abc import Callable
 
@@ -9,11 +10,23 @@ import msgspec
 import pytest
 from msgspec import Struct
 
-from pytest_eyeful.model import Batch, Trial
+from pytest_eyeful.model import Batch, Question, Series, Trial
 from pytest_eyeful.plugin.items import Case, case_of, is_gate
+from pytest_eyeful.plugin.questions import question_of, reads_all_results
 from pytest_eyeful.plugin.worker import Worker
+from pytest_eyeful.stats.looks import review_order
 from pytest_eyeful.store.batches import batch_of
 from pytest_eyeful.store.files import digest
+
+
+class Gated(Struct, frozen=True):
+    """The reviews that some deciding gates are about."""
+
+    series: Series
+    questions: list[Question]
+    seed: str
+    """The reviewer's version. It sets the order of the reviews, so a retry keeps that order."""
+    deterministic: bool
 
 
 class Plan(Struct, frozen=True):
@@ -28,6 +41,9 @@ class Plan(Struct, frozen=True):
     listed: dict[str, list[str]]
     """Each dataset's subjects, also before that."""
     unavailable: list[str]
+    gated: list[Gated]
+    read_by: list[str]
+    """Gates that may read any review, so that none can be left out."""
 
 
 def to_wire(value: object) -> str:
@@ -42,6 +58,8 @@ class Planner:
         self._worker, self._items = worker, items
         self.gates = [item for item in items if is_gate(item)]
         items[:] = [item for item in items if not is_gate(item)]
+        for gate in self.gates:
+            question_of(gate)  # a mistake in a marker stops the run before anything is spent
         self._collected = set()
         for item, case in self._cases():
             trial = case.trial
@@ -59,20 +77,22 @@ class Planner:
             ours = set(subjects[index - 1 :: total])
             self._deselect(lambda trial: (trial.dataset, trial.subject) not in ours)
         trials = [case.trial for _, case in self._cases()]
+        self._select_gates()
+        gated = self._gated()
         if settings.records:
             self._deselect(lambda trial: True)
-        if shuffle:
-            self._shuffle()
-        self._select_gates()
+        self._sort(gated, trials, shuffle=shuffle)
+        if settings.baseline and not (settings.full or settings.plan_only):
+            self._worker.gated = {each.series for each in gated}
         gates = [
             f"{os.path.relpath(gate.path, self._config.rootpath)}::{gate.nodeid.split('::', 1)[1]}"
             for gate in self.gates
         ]
         batch = batch_of(everything, settings.shard)
         unavailable = list(dict.fromkeys(self._worker.unavailable))
-        return to_wire(
-            Plan(trials, batch, gates, sorted(self._collected), self._worker.listed, unavailable)
-        )
+        read_by = [gate.name for gate in self.gates if reads_all_results(gate)]
+        collected, listed = sorted(self._collected), self._worker.listed
+        return to_wire(Plan(trials, batch, gates, collected, listed, unavailable, gated, read_by))
 
     def _cases(self) -> list[tuple[pytest.Item, Case]]:
         return [(item, case) for item in self._items if (case := case_of(item))]
@@ -100,11 +120,35 @@ class Planner:
                     session=self._session, config=self._config, items=self.gates
                 )
 
-    def _shuffle(self) -> None:
-        """xdist deals out neighbours together, and neighbours share a subject and its length."""
+    def _gated(self) -> list[Gated]:
+        reviewers = {case.trial.series: case.reviewer for _, case in self._cases()}
+        questions: dict[Series, list[Question]] = {}
+        for question in filter(None, map(question_of, self.gates)):
+            # A gate that fits no reviews, or those of two datasets, says so when it runs.
+            if len(fitting := list(filter(question.is_about, reviewers))) == 1:
+                questions.setdefault(fitting[0], []).append(question)
+        return [
+            Gated(series, asked, self._worker.version_of(reviewer), reviewer.deterministic)
+            for series, asked in questions.items()
+            for reviewer in [reviewers[series]]
+        ]
+
+    def _sort(self, gated: list[Gated], trials: list[Trial], *, shuffle: bool) -> None:
+        """Gated reviews come first, in their gates' order. Under xdist the rest are shuffled,
+        since it deals out neighbours together, and neighbours share a subject and its length."""
+        positions = {
+            trial: position
+            for each in gated
+            for own in [(trial for trial in trials if trial.series == each.series)]
+            for position, trial in enumerate(review_order(each.seed, own))
+        }
+
+        def place(item: pytest.Item) -> tuple[float, str]:
+            case = case_of(item)
+            position = positions.get(case.trial, math.inf) if case else math.inf
+            return position, digest(item.name) if shuffle else ""
+
         groups = itertools.groupby(self._items, lambda item: case_of(item) and item.parent)
         self._items[:] = [
-            item
-            for ours, group in groups
-            for item in (sorted(group, key=lambda item: digest(item.name)) if ours else group)
+            item for ours, group in groups for item in (sorted(group, key=place) if ours else group)
         ]

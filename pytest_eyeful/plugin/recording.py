@@ -24,6 +24,10 @@ from pytest_eyeful.text import clip, count, escape_controls, tail, well_formed
 
 RECORDER = pytest.StashKey["Recorder"]()
 _LARGEST_DIFF = 100_000
+_KEPT = (
+    "This failure is from an earlier run, and was kept so that a retry cannot change the gate's "
+    "decision. To try again, select it with -k and pass --eyeful-fresh."
+)
 
 
 class Recorder:
@@ -48,12 +52,14 @@ class Recorder:
             versions=_versions(),
         )
 
-    def review(self, change: Change, reader: Reader, *, plan_only: bool) -> Review:
+    def review(
+        self, change: Change, reader: Reader, *, plan_only: bool, keeps_failure: bool
+    ) -> Review:
         assert self._context
         reviewer, trial = self._case.reviewer, self._case.trial
         if not isinstance(change, Change):
             raise EyefulError("A reviewer sees only the change: call review(subject.change).")
-        request = Request(change, trial, self._context, reader)
+        request = Request(change, trial, self._context, reader, keeps_failure)
         if plan_only:
             self.cached = runner.is_cached(reviewer, request)
             pytest.skip("only planned")
@@ -67,7 +73,8 @@ class Recorder:
             self._note(status="excluded", review=replace(review, findings=()))
             self._note(problem=_exclusion(reviewer.name, review.audit.forbidden))
         elif review.failure:
-            self._note(status="failed", problem=_failure(reviewer.name, review))
+            kept = f"\n{_KEPT}" if keeps_failure and origin == "cache" else ""
+            self._note(status="failed", problem=_failure(reviewer.name, review) + kept)
         else:
             return review
         raise ReviewLost(escape_controls(self._record.problem or ""))

@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_eyeful.errors import EyefulError, Halt
-from pytest_eyeful.plugin.items import CACHED, PLAN, RECORD, case_of, is_gate
+from pytest_eyeful.plugin import link
+from pytest_eyeful.plugin.items import case_of, is_gate
 
 if TYPE_CHECKING:
+    from pytest_eyeful.model import Trial
     from pytest_eyeful.plugin.controller import Controller
     from pytest_eyeful.plugin.settings import Settings
     from pytest_eyeful.plugin.worker import Worker
@@ -53,7 +55,7 @@ class Run:
         self.controller: Controller | None = None
         self._in_worker = hasattr(config, "workerinput")
         self.id: str = getattr(config, "workerinput", {}).get("testrunuid") or os.urandom(8).hex()
-        self._unsent_plan: str | None = None
+        self._scheduler: object = None
         self._planning = False
 
     @functools.cached_property
@@ -115,7 +117,7 @@ class Run:
         if self.config.option.collectonly:
             items += planner.gates
         elif self._in_worker:
-            self._unsent_plan = self.config.workeroutput[PLAN] = plan  # type: ignore[attr-defined]
+            link.send_plan(self.config, plan)
         else:
             self._take_control(plan, planner.gates)
         return None
@@ -132,6 +134,17 @@ class Run:
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         if self.controller and is_gate(item):
             self.controller.gates.before(item)
+        elif (case := case_of(item)) and not self._is_needed(case.trial):
+            pytest.skip("Not needed: the gates have decided.")
+
+    def _is_needed(self, trial: "Trial") -> bool:
+        if self.controller:
+            return not self.controller.pacer.is_unneeded(trial)
+        if not self._in_worker or trial.series not in self.worker.gated:
+            return True
+        from pytest_eyeful.plugin.planning import to_wire
+
+        return link.ask(self.config, to_wire(trial))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> Generator[None, object, object]:
@@ -139,7 +152,7 @@ class Run:
             with self.worker.watching(pyfuncitem):
                 return (yield)
         if self.controller and is_gate(pyfuncitem):
-            self.controller.gates.require_records()
+            self.controller.gates.require_records(pyfuncitem)
         return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -158,10 +171,6 @@ class Run:
             _escape_reason(report)
         if isinstance(error, Halt):
             item.session.shouldstop = _escape_controls(str(error).partition("\n")[0])
-        if self._unsent_plan:
-            # It goes with the first report too, since a worker that dies has no output.
-            setattr(report, PLAN, self._unsent_plan)
-            self._unsent_plan = None
         if call.when == "call" or (call.when == "setup" and not report.passed):
             if self.controller and is_gate(item):
                 self.controller.gates.after(item, report, error)
@@ -172,19 +181,30 @@ class Run:
     # The controller
 
     @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: object) -> None:
+        link.open_to(node)
+
+    @pytest.hookimpl(optionalhook=True, wrapper=True)
+    def pytest_xdist_make_scheduler(self) -> Generator[None, object, object]:
+        self._scheduler = yield
+        return self._scheduler
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, node: object) -> None:
+        if plan := link.receive_plan(node):
+            controller = self.controller or self._take_control(plan)
+            controller.admit(node, self._scheduler)
+
+    @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: object) -> None:
-        if plan := getattr(node, "workeroutput", {}).get(PLAN):
-            self._take_control(plan)
+        if self.controller:
+            self.controller.pacer.leave(node)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if self._in_worker:
-            return
-        if plan := vars(report).pop(PLAN, None):
-            self._take_control(plan)
         if self.controller:
             self.controller.gates.count_in(self._session)
-            self.controller.receive(vars(report).pop(RECORD, None), vars(report).pop(CACHED, None))
+            self.controller.receive(report)
 
     @pytest.hookimpl(wrapper=True, trylast=True)  # inside the terminal's, which ends at 100%
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -215,15 +235,15 @@ class Run:
             terminalreporter.section("eyeful")
             terminalreporter.line("\n\n".join(self.controller.epilogue))
 
-    def _take_control(self, plan: str, gates: list[pytest.Item] | None = None) -> None:
-        if not self.controller:
-            from pytest_eyeful.plugin.controller import Controller
+    def _take_control(self, plan: str, gates: list[pytest.Item] | None = None) -> "Controller":
+        from pytest_eyeful.plugin.controller import Controller
 
-            try:
-                self.controller = Controller(self.config, self.settings, self.id, plan, gates)
-            except EyefulError as error:
-                raise pytest.UsageError(_escape_controls(str(error))) from None
-            self._stop_cleanly_on_sigterm()
+        try:
+            self.controller = Controller(self.config, self.settings, self.id, plan, gates)
+        except EyefulError as error:
+            raise pytest.UsageError(_escape_controls(str(error))) from None
+        self._stop_cleanly_on_sigterm()
+        return self.controller
 
     def _stop_cleanly_on_sigterm(self) -> None:
         """CI services cancel a job with SIGTERM, which would end pytest without any report."""

@@ -27,6 +27,8 @@ class Settings:
     concurrency: int
     fresh: bool
     plan_only: bool
+    full: bool
+    runs: int | None
 
     @classmethod
     def read(cls, config: pytest.Config) -> Self:
@@ -57,6 +59,8 @@ class Settings:
                 config.getini("eyeful_concurrency"),
                 config.getoption("eyeful_fresh"),
                 config.getoption("eyeful_plan"),
+                config.getoption("eyeful_full"),
+                _runs(config.getoption("eyeful_runs")),
             )
             settings._check()
         except (EyefulError, TypeError, ValueError) as error:  # the last two are an ini's types
@@ -81,6 +85,12 @@ def _shard(text: str | None) -> tuple[int, int] | None:
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise EyefulError(f"--eyeful-shard takes I/N with I from 1 to N, like 2/3; not {text!r}.")
     return (int(found[1]), int(found[2])) if int(found[2]) > 1 else None
+
+
+def _runs(text: str | None) -> int | None:
+    if text is not None and not re.fullmatch(r"[1-9][0-9]{0,2}", text):
+        raise EyefulError(f"--eyeful-runs takes a whole number from 1 to 999; not {text!r}.")
+    return int(text) if text else None
 
 
 def _budget(given: str | float | None) -> float | None:

@@ -11,10 +11,11 @@ import pytest
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.llm.meter import Meter
-from pytest_eyeful.model import Subject
+from pytest_eyeful.model import Series, Subject
 from pytest_eyeful.plugin.items import CACHED, RECORD, Case, case_of
 from pytest_eyeful.plugin.recording import RECORDER, Recorder
 from pytest_eyeful.plugin.settings import Settings
+from pytest_eyeful.review.reviewer import Reviewer
 from pytest_eyeful.sandbox import canary, choice, scratch
 from pytest_eyeful.sandbox.protocol import Sandbox
 from pytest_eyeful.store.cache import Cache
@@ -28,6 +29,8 @@ class Worker:
     ) -> None:
         self.settings = settings
         self.unavailable: list[str] = []
+        self.gated: set[Series] = set()
+        """Reviews that a deciding gate will set against a baseline."""
         self.listed: dict[str, list[str]] = {}
         self._config, self._say = config, say
         self._cache = Cache(settings.cache)
@@ -71,6 +74,16 @@ class Worker:
             except EyefulError as error:
                 raise Halt(f"The sandbox fixture failed the canary check. {error}") from None
             self._proven.append(sandbox)
+        return self._context(sandbox)
+
+    def version_of(self, reviewer: Reviewer) -> str:
+        """Empty where the reviewer cannot run, which its items then report."""
+        try:
+            return reviewer.identity(self._context(Sandbox())).version
+        except EyefulError:
+            return ""
+
+    def _context(self, sandbox: Sandbox) -> Context:
         root, fresh = self._config.rootpath, self.settings.fresh
         return Context(root, self._cache, sandbox, self._meter, self._hidden, self._say, fresh)
 

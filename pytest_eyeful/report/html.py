@@ -25,7 +25,7 @@ def render(summary: Summary, records: Sequence[Record]) -> str:
     )
     templates.globals |= {"words": words, "tables": tables, "embed": _embed, "reach": _reach}
     subjects: dict[tuple[str, str, str], list[Record]] = {}
-    for record in records:
+    for record in (record for record in records if record.status != "unneeded"):
         trial = record.trial
         subjects.setdefault((trial.dataset, trial.rule, trial.subject), []).append(record)
     ordered = [subjects[key] for key in sorted(subjects)]

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pytest_eyeful.report import tables, words
 from pytest_eyeful.report.summary import Summary
 from pytest_eyeful.report.tables import Table, sections
+from pytest_eyeful.stats.decision import Decision
+from pytest_eyeful.stats.regression import MetricChange
 from pytest_eyeful.text import one_line
 
 LARGEST = 60_000
@@ -61,6 +63,8 @@ def _blocks(summary: Summary) -> Iterator[str]:
 
 
 def _gates(summary: Summary) -> Iterator[str]:
+    if (decided := tables.decided(summary)).rows:
+        yield f"{decided.title}:\n\n{_table(decided)}"
     shifts = [shift for gate in summary.gates for shift in gate.shifts]
     rows = [
         [
@@ -90,17 +94,18 @@ def _gates(summary: Summary) -> Iterator[str]:
     for gate in summary.gates:
         told = [line for line in gate.message.splitlines() if not line.startswith(" ")]
         sentences = " ".join(line for line in told if not line.endswith(":"))
-        if gate.outcome == "passed":  # the table has the rest
+        if gate.outcome == "passed" and not gate.decided:  # the table has the rest
             sentences = " ".join(map(words.reach, gate.shifts))
-        yield f"- **{words.gate_state(gate)}** {escape(gate.name)}. {escape(sentences, 800)}"
-    for shift in (shift for shift in shifts if shift.fell):
+        yield f"- **{words.gate_state(gate)}** {escape(gate.name)}. {escape(sentences, 1200)}"
+    drops: list[tuple[str, MetricChange | Decision]] = [(d.reviewer, d) for d in summary.decisions]
+    drops += [(f"{shift.reviewer}, {shift.metric}", shift) for shift in shifts if shift.fell]
+    for name, drop in drops:
         for title, items in (
-            ("defects newly missed", shift.newly_missed),
-            ("findings newly invalid", shift.newly_invalid),
+            ("defects newly missed", drop.newly_missed),
+            ("findings newly invalid", drop.newly_invalid),
         ):
             if items:
-                name = f"{shift.reviewer}, {shift.metric}: {title}"
-                yield _folded(Table(name, [title], [[item] for item in items[:25]]))
+                yield _folded(Table(f"{name}: {title}", [title], [[item] for item in items[:25]]))
 
 
 def _table(table: Table) -> str:

@@ -11,10 +11,12 @@ from pytest_eyeful.model import Record
 from pytest_eyeful.report import unread
 from pytest_eyeful.stats import pairs
 from pytest_eyeful.stats.cost import dollars, tokens
+from pytest_eyeful.stats.decision import Decision
 from pytest_eyeful.stats.measures import Result, measure
 from pytest_eyeful.stats.regression import MetricChange
 from pytest_eyeful.stats.results import plan_of
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns, by_reviewer
+from pytest_eyeful.stats.sequential import Outcome
 from pytest_eyeful.store.batches import gaps
 from pytest_eyeful.store.files import FORMAT, digest
 from pytest_eyeful.text import count, one_line
@@ -25,6 +27,7 @@ class GateOutcome(Struct, frozen=True):
     outcome: Literal["passed", "failed", "skipped"]
     message: str
     shifts: list[MetricChange]
+    decided: Outcome | None = None
 
 
 class Problem(Struct, frozen=True):
@@ -52,6 +55,7 @@ class Summary(Struct, frozen=True):
     incomplete_because: list[str]
     fingerprint: str
     gates: list[GateOutcome]
+    decisions: list[Decision]
     results: list[Result]
     comparisons: list[pairs.Comparison]
     between_conditions: list[pairs.ConditionChange]
@@ -64,16 +68,23 @@ class Summary(Struct, frozen=True):
     def unmeasured_reviewers(self) -> list[str]:
         """Those that lost every review of a dataset."""
         lost = (
-            r for r in self.results if r.reviews.failed + r.reviews.excluded == r.reviews.planned
+            r
+            for r in self.results
+            if r.reviews.failed + r.reviews.excluded == r.reviews.planned - r.reviews.unneeded
         )
         return list(dict.fromkeys(result.reviewer for result in lost))
 
 
 def summarise(
-    records: Sequence[Record], gates: Sequence[GateOutcome] = (), stopped: str | None = None
+    records: Sequence[Record],
+    gates: Sequence[GateOutcome] = (),
+    stopped: str | None = None,
+    decisions: Sequence[Decision] = (),
 ) -> Summary:
     """`stopped` says why the run ended early."""
-    sides = list(by_reviewer(records))
+    everyone = list(by_reviewer(records))
+    # The figures of a reviewer that stopped early are biased, so it is compared with no other.
+    sides = [side for side in everyone if not side.stopped_early]
     tables: dict[tuple[str, ...], list[ReviewerRuns]] = {}
     for side in sides:
         tables.setdefault((side.dataset, side.rule, side.condition), []).append(side)
@@ -85,19 +96,25 @@ def summarise(
         and (len({side.runs for side in table}) > 1 or _is_verified(sides, dataset, rule))
     )
     shortfalls = [*filter(None, [stopped]), *_shortfalls(records)]
+    needed = [record for record in records if record.status != "unneeded"]
     origins = Counter(record.origin for record in records)
     return Summary(
         FORMAT,
         not shortfalls,
         shortfalls,
-        digest(plan_of(records))[:12],
+        digest(plan_of(needed))[:12],
         list(gates),
-        [measure(side) for side in sides],
+        list(decisions),
+        [measure(side) for side in everyone],
         [pair for table in tables.values() for pair in pairs.all_pairs(table)],
         [change for _, own in views for change in pairs.between_conditions(list(own))],
         [ablation for table in studies for ablation in pairs.ablations(table)],
-        [_problem(record) for record in records if record.status not in ("scored", "missing")],
-        [*unread.notes(records), *dict.fromkeys(_caveats(records))],
+        [
+            _problem(record)
+            for record in records
+            if record.status in ("failed", "excluded", "error")
+        ],
+        [*unread.notes(records), *dict.fromkeys(_caveats(needed))],
         Origins(origins["made"], origins["cache"] + origins["old cache"]),
     )
 

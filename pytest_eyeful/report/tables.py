@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from pytest_eyeful.report import words
+from pytest_eyeful.report import decisions, words
 from pytest_eyeful.report.summary import Summary
 from pytest_eyeful.stats.measures import Result
 from pytest_eyeful.stats.metrics import METRICS
@@ -129,6 +129,21 @@ def sections(summary: Summary) -> Iterator[Section]:
         yield Section(key[0], title, results, pairs, [table for table in details if table.rows])
 
 
+def decided(summary: Summary) -> Table:
+    rows = [
+        [
+            f"{each.reviewer} on {each.dataset}",
+            each.outcome,
+            f"{100 * each.margin:.3g}",
+            *(decisions.span(bounds) for _, bounds in decisions.metrics(each)),
+            f"{each.reviews:,} of {each.planned:,}",
+        ]
+        for each in summary.decisions
+    ]
+    header = ["reviewer", "decision", "margin", "precision", "recall", "reviews"]
+    return Table("Changes against the baseline, in points", header, rows)
+
+
 def notes(summary: Summary) -> list[str]:
     """What every report says below its tables."""
     made, cached = summary.reviews.made, summary.reviews.cached
@@ -158,7 +173,11 @@ def _remarks(result: Result) -> list[str]:
     lost = {"failed": reviews.failed, "excluded": reviews.excluded}
     lost |= {"not measured": reviews.errors, "missing": reviews.missing}
     planned = count(reviews.planned, "review")
-    return [*(f"{n} of {planned} {what}" for what, n in lost.items() if n), *result.remarks]
+    remarks = [*(f"{n} of {planned} {what}" for what, n in lost.items() if n), *result.remarks]
+    if reviews.unneeded:
+        made = reviews.planned - reviews.unneeded
+        remarks.insert(0, f"stopped after {made:,} of {planned}, so its figures are rough")
+    return remarks
 
 
 def _fraction(estimate: Estimate | None) -> str:

@@ -9,7 +9,7 @@ from pytest_eyeful.text import count, one_line
 
 def notes(records: Sequence[Record]) -> Iterator[str]:
     """`records` are sorted."""
-    for (dataset, _, reviewer), group in itertools.groupby(records, lambda r: r.trial.key[:3]):
+    for (dataset, _, reviewer), group in itertools.groupby(records, lambda r: r.trial.series):
         said = [(r, finding) for r in group if r.review for finding in r.review.findings]
         if lost := [(record, finding) for record, finding in said if finding.unresolved]:
             record, finding = lost[0]

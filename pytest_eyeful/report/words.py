@@ -1,5 +1,6 @@
 """Figures and verdicts in words, the same in every format."""
 
+from pytest_eyeful.report import decisions
 from pytest_eyeful.report.summary import GateOutcome, Summary
 from pytest_eyeful.stats.pairs import Comparison
 from pytest_eyeful.stats.regression import MetricChange
@@ -101,30 +102,26 @@ def reach(shift: MetricChange) -> str:
     return left_out + power
 
 
-def explain(shift: MetricChange, most: int = 10) -> list[str]:
+def explain(shift: MetricChange) -> list[str]:
     """All that a gate says of one comparison."""
     lines = [shift_sentence(shift) + ("" if shift.regressed else f" {reach(shift)}")]
     if not shift.fell:
         return lines
-    for title, items in (
-        ("Defects newly missed:", shift.newly_missed),
-        ("Findings newly invalid:", shift.newly_invalid),
-    ):
-        if items:
-            lines += [title, *(f"  {item}" for item in items[:most])]
-        if len(items) > most:
-            lines.append("  and more, in report.json")
-    return lines
+    lines += decisions.listed("Defects newly missed:", shift.newly_missed)
+    return lines + decisions.listed("Findings newly invalid:", shift.newly_invalid)
 
 
 def gate_state(gate: GateOutcome) -> str:
-    unsure = gate.outcome == "passed" and any(shift.inconclusive for shift in gate.shifts)
-    return "inconclusive" if unsure else gate.outcome
+    unsure = gate.decided not in (None, "not worse") or any(s.inconclusive for s in gate.shifts)
+    return "inconclusive" if unsure and gate.outcome == "passed" else gate.outcome
 
 
 def verdict(summary: Summary) -> tuple[str, str]:
     """A state, and the headline for it. Only a whole run whose gates all passed is "passed"."""
     states = [gate_state(gate) for gate in summary.gates]
+    red = [decisions.headline(each) for each in summary.decisions if not each.not_worse]
+    if red and any(gate.outcome == "failed" and gate.decided for gate in summary.gates):
+        return "failed", f"Failed: {'; '.join(dict.fromkeys(red))}"
     if "failed" in states:
         failed = (shift for g in summary.gates if g.outcome == "failed" for shift in g.shifts)
         drops = {f"{s.metric} of {s.reviewer}": None for s in failed if s.regressed}
@@ -132,6 +129,8 @@ def verdict(summary: Summary) -> tuple[str, str]:
         return "failed", f"Failed: {cause}"
     if lost := summary.unmeasured_reviewers:
         return "failed", f"Failed: every review by {', '.join(lost)} failed or was excluded"
+    if red:
+        return "inconclusive", f"No gate failed, but {red[0]}"
     if any(shift.regressed for gate in summary.gates for shift in gate.shifts):
         return "partial", "A comparison regressed, though no gate failed"
     if not summary.complete:
@@ -147,4 +146,14 @@ def verdict(summary: Summary) -> tuple[str, str]:
         return "measured", "Measured, but no gate ran"
     if "skipped" in states:
         return "measured", f"{count(states.count('passed'), 'gate')} passed, and others skipped"
+    if len(states) == len(summary.decisions) == 1:
+        return "passed", f"Passed: {decisions.headline(summary.decisions[0])}"
+    # A drop that was not proved is not thereby ruled out.
+    if falls := {
+        f"{s.metric} of {s.reviewer}": None for s in shifts if s.value < -s.tolerance - 1e-9
+    }:
+        return (
+            "inconclusive",
+            f"Inconclusive: {', '.join(falls)} is lower, but that could be chance",
+        )
     return "passed", f"Passed: {count(len(states), 'gate')} held"

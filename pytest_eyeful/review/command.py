@@ -54,8 +54,9 @@ class Command(Reviewer):
         hosts: Sequence[str] = (),
         secrets: Sequence[str] = (),
         fields: Mapping[str, str | Sequence[str]] | None = None,
+        deterministic: bool = False,
     ) -> None:
-        super().__init__(name)
+        super().__init__(name, deterministic)
         lists = {"argv": argv, "sources": sources, "read": read, "hosts": hosts, "secrets": secrets}
         for option, value in (*lists.items(), ("ok_exit", ok_exit)):
             if isinstance(value, str | int | os.PathLike):
@@ -96,6 +97,7 @@ class Command(Reviewer):
             ),
             *(each for each in self.argv if os.path.isabs(each) and not os.path.exists(each)),
             *(Path(helper).name for helper in self._adapter.helpers),
+            *self._launch(context).project_reads,
         ]
         version = digest(version, others) if others else version
         return Identity(self.name, version, endpoint.model if endpoint else None)

@@ -33,6 +33,8 @@ class Launch:
     """A digest of the program that runs them."""
     digests: dict[str, str]
     """Of each file in those two, by its real path."""
+    project_reads: tuple[str, ...]
+    """Digests of the other files that `read` grants by a path from the project."""
 
     def policy(self, change: Change, context: Context) -> Policy:
         read = [*self.granted, *filter(None, [change.corpus])]
@@ -48,7 +50,7 @@ class Launch:
 def prepare(
     argv: Sequence[str],
     sources: Iterable[Path],
-    read: Iterable[Path],
+    read: Sequence[Path],
     helpers: Iterable[str],
     context: Context,
     *,
@@ -56,6 +58,9 @@ def prepare(
 ) -> Launch:
     root = context.root
     sources = [_existing(root, path, "sources") for path in sources]
+    relative = [
+        _existing(root, path, "read") for path in read if not path.expanduser().is_absolute()
+    ]
     read = [_existing(root, path, "read") for path in read]
     program = None if in_image else programs.find(argv[0], root)
     used = [program, *(programs.find(name, root) for name in helpers)] if program else []
@@ -87,6 +92,8 @@ def prepare(
             env["PYTHONPATH"] = str(root)
         runtime = [*(each.path for each in used), *program.installed(modules)]
     own_files, runtime_files = _digests(own, context.answers), _digests(runtime, ())
+    # A grant of the whole project also holds each run's own output.
+    others = (path for path in relative if path not in own and not root.is_relative_to(path))
     return Launch(
         tuple(arguments),
         env,
@@ -96,6 +103,7 @@ def prepare(
         content=digest([file[1:] for file in own_files]),
         runtime=digest([file[1:] for file in runtime_files]),
         digests={os.path.realpath(file[0]): file[2] for file in (*own_files, *runtime_files)},
+        project_reads=tuple(file[2] for file in _digests(others, context.answers)),
     )
 
 

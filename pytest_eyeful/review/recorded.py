@@ -16,16 +16,16 @@ from pytest_eyeful.store.tables import Row, is_table, read_json, read_rows
 from pytest_eyeful.text import subject_id
 
 
-def recorded(name: str, path: str | os.PathLike[str]) -> Reviewer:
+def recorded(name: str, path: str | os.PathLike[str], *, deterministic: bool = False) -> Reviewer:
     """Replays findings from JSON, JSON Lines or CSV. docs/reviewers.md has the format."""
-    return _Recorded(name, Path(path))
+    return _Recorded(name, Path(path), deterministic)
 
 
 class _Recorded(Reviewer):
     needs_checkout = False
 
-    def __init__(self, name: str, path: Path) -> None:
-        super().__init__(name)
+    def __init__(self, name: str, path: Path, deterministic: bool) -> None:
+        super().__init__(name, deterministic)
         self._path = path
 
     def answers(self, root: Path) -> tuple[Path, ...]:

@@ -20,6 +20,8 @@ class Request:
     trial: Trial
     context: Context
     reader: Reader
+    keeps_failure: bool = False
+    """Whether a failed review is cached too."""
 
 
 class Attempt(NamedTuple):
@@ -38,10 +40,14 @@ class Reviewer:
     sweep_key: object = None
     """The same for reviewers that differ only in a threshold."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, deterministic: bool = False) -> None:
         if not isinstance(name, str) or not name.strip():
             raise EyefulError(f"A reviewer's first argument is its name, not {name!r}.")
+        if not isinstance(deterministic, bool):
+            raise EyefulError(f"Reviewer {name}: deterministic must be True or False.")
         self.name = name
+        self.deterministic = deterministic
+        """Whether the user declares that every run gives the same findings."""
 
     def __repr__(self) -> str:
         return f"<reviewer {self.name}>"

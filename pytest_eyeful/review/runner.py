@@ -28,7 +28,7 @@ def obtain(reviewer: Reviewer, request: Request) -> tuple[Review, Origin | None]
             review, origin = cached
         else:
             (attempt, review), origin = _made(reviewer, request), "made"
-            if _is_final(review):
+            if _is_final(review) or (request.keeps_failure and not context.fresh):
                 stored.put(replace(review, findings=attempt.review.findings), attempt.inputs)
     spend = context.meter.priced(review.spend)
     return replace(review, output=clip(review.output, _LONGEST_OUTPUT), spend=spend), origin
@@ -41,7 +41,9 @@ def _cached(
     if request.context.fresh or not (found := stored.get()):
         return None
     review, inputs = _parsed(reviewer, request, found[0]), found[1]
-    return (review, "old cache" if inputs.assumed else "cache") if _is_final(review) else None
+    if not (_is_final(review) or request.keeps_failure):
+        return None
+    return review, "old cache" if inputs.assumed else "cache"
 
 
 def _made(reviewer: Reviewer, request: Request) -> tuple[Attempt, Review]:

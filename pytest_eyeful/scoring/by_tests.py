@@ -12,6 +12,7 @@ from pytest_eyeful.model import (
     Review,
     Score,
     Subject,
+    Verdict,
 )
 from pytest_eyeful.scoring.matching import canonical_order
 from pytest_eyeful.testruns.patches import Effect, effect_of
@@ -40,8 +41,9 @@ class ByTests:
         grades = [self.grade(finding) for finding in review.findings]
         valid = [index for index in canonical_order(review.findings) if grades[index].valid]
         for index in valid[1:]:
-            reason = "Another finding has fixed that defect."
-            grades[index] = Grade(False, reason=reason, remark=grades[index].remark)
+            reason, fixed = "Another finding has fixed that defect.", grades[index]
+            verdicts = (Verdict(True, fixed.reason),) * len(fixed.defects)
+            grades[index] = Grade(False, reason=reason, verdicts=verdicts, remark=fixed.remark)
         return Score(tuple(grades))
 
     def unmet(self, fix: str, hidden: HiddenTests) -> list[str]:

@@ -23,6 +23,8 @@ class Reviews(Struct, frozen=True):
     excluded: int
     errors: int
     missing: int
+    unneeded: int
+    """Those that came after the point at which the gates had decided."""
 
 
 class Result(Figures[Estimate], frozen=True, omit_defaults=True, kw_only=True):
@@ -49,9 +51,10 @@ class Result(Figures[Estimate], frozen=True, omit_defaults=True, kw_only=True):
     """Whether it comes from the data that thresholds are chosen on."""
 
 
-def measure(side: ReviewerRuns) -> Result:
+def measure(planned: ReviewerRuns) -> Result:
+    side = planned.needed
     counts = list(side.counts.values())
-    statuses = Counter(record.status for record in side.records)
+    statuses = Counter(record.status for record in planned.records)
     projects = {record.trial.subject: record.trial.project for record in side.records}
     categories = _recall_by(side, lambda subject, index: side.defect(subject, index).category)
     clean = [
@@ -70,12 +73,13 @@ def measure(side: ReviewerRuns) -> Result:
         subjects=len(projects),
         runs=side.runs,
         reviews=Reviews(
-            planned=len(side.records),
+            planned=len(planned.records),
             scored=statuses["scored"],
             failed=statuses["failed"],
             excluded=statuses["excluded"],
             errors=statuses["error"],
             missing=statuses["missing"],
+            unneeded=statuses["unneeded"],
         ),
         **figures,
         findings_per_clean_subject=bootstrap(clean, share),

@@ -7,6 +7,7 @@ from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Identity, Record
 from pytest_eyeful.stats.measures import identities
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
+from pytest_eyeful.store.baselines import WHOLE_RUN
 from pytest_eyeful.store.batches import gaps
 from pytest_eyeful.text import count, one_line
 
@@ -16,8 +17,21 @@ NEW_BASELINE = "Make a new baseline from your main branch, with `pytest-eyeful b
 
 
 def require_whole(side: ReviewerRuns, whose: str) -> None:
+    require_measured(side, whose)
+    if not any(counts.reported for counts in side.counts.values()):
+        raise EyefulError(
+            f"{whose} is silent: it has no finding in {count(len(side.records), 'review')}."
+        )
+
+
+def require_measured(side: ReviewerRuns, whose: str) -> None:
     statuses = Counter(record.status for record in side.records)
     planned = count(len(side.records), "review")
+    if statuses["unneeded"]:
+        raise EyefulError(
+            f"{whose} stopped once a gate had decided, so it lacks {statuses['unneeded']} of "
+            f"{planned}. Run again with --eyeful-full."
+        )
     if statuses["missing"]:
         raise EyefulError(
             f"{whose} lacks the records of {statuses['missing']} of {planned}: a worker died, "
@@ -36,8 +50,6 @@ def require_whole(side: ReviewerRuns, whose: str) -> None:
             f"{statuses['excluded']} were excluded, and the allowance is {ALLOWANCE:.0%}. "
             f"Subjects: {one_line(', '.join(lost))}."
         )
-    if not any(counts.reported for counts in side.counts.values()):
-        raise EyefulError(f"{whose} is silent: it has no finding in {planned}.")
     require_one_judge(side, whose)
 
 
@@ -81,6 +93,10 @@ def require_alike(current: ReviewerRuns, earlier: ReviewerRuns, fix: str) -> Non
 
 def require_finished(baseline: Sequence[Record]) -> None:
     """Of a whole baseline, whichever of its reviews a gate needs."""
+    if any(record.status == "unneeded" for record in baseline):
+        raise EyefulError(
+            f"The baseline is a run that stopped once its gate had decided. {WHOLE_RUN}"
+        )
     lacking = sum(record.status == "missing" for record in baseline)
     if gap := next(gaps(baseline), lacking and f"It lacks {count(lacking, 'review')}."):
         raise EyefulError(f"The baseline is a partial run. {gap} Finish that run. {NEW_BASELINE}")

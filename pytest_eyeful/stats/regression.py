@@ -1,22 +1,19 @@
 """Did a metric drop? The permutation test within subjects, and what it could have seen."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator
 
 from msgspec import Struct
 
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Condition, Finding
+from pytest_eyeful.model import Condition
 from pytest_eyeful.stats import power
+from pytest_eyeful.stats.losses import newly_invalid, newly_missed
 from pytest_eyeful.stats.metrics import Counts, Metric
 from pytest_eyeful.stats.resampling import bootstrap, difference, permutation
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
-from pytest_eyeful.text import one_line
 
 NO_REAL_CHANCE = 0.2
 """A pass is inconclusive when only a drop larger than this would have been caught."""
-_MOST_LISTED = 200
 
 
 class MetricChange(Struct, frozen=True):
@@ -110,44 +107,6 @@ def change_in(
         inconclusive=not regressed and too_weak,
         runs_for_5_points=math.ceil(growth * min(current.runs, earlier.runs)),
         subjects_for_5_points=math.ceil(growth * len(subjects)),
-        newly_missed=list(_newly_missed(current, earlier, subjects))[:_MOST_LISTED],
-        newly_invalid=list(_newly_invalid(current, earlier, subjects))[:_MOST_LISTED],
+        newly_missed=newly_missed(current, earlier),
+        newly_invalid=newly_invalid(current, earlier),
     )
-
-
-def _newly_missed(
-    current: ReviewerRuns, earlier: ReviewerRuns, subjects: list[str]
-) -> Iterator[str]:
-    """Defects that a smaller share of the runs finds, those lost outright first."""
-    losses = []
-    for subject in subjects:
-        now, then = current.subjects[subject], earlier.subjects[subject]
-        for index, defect in enumerate(now[0].defects):
-            hits_now, hits_then = (
-                sum(index in run.score(current.condition).found for run in runs)
-                for runs in (now, then)
-            )
-            if defect.counted and (loss := hits_then / len(then) - hits_now / len(now)) > 0:
-                runs = f"found in {hits_now} of {len(now)} runs, was {hits_then} of {len(then)}"
-                losses.append((-loss, f"{subject}: {one_line(defect.description)} ({runs})"))
-    return (line for _, line in sorted(losses))
-
-
-def _newly_invalid(
-    current: ReviewerRuns, earlier: ReviewerRuns, subjects: list[str]
-) -> Iterator[str]:
-    def invalid(side: ReviewerRuns, subject: str) -> Counter[tuple[str, str]]:
-        """The most times that one run made each invalid finding."""
-        most: Counter[tuple[str, str]] = Counter()
-        for run in side.subjects[subject]:
-            graded = run.graded(side.condition)
-            most |= Counter(_said(f) for f, grade in graded if grade.weight and not grade.valid)
-        return most
-
-    for subject in subjects:
-        for place, message in invalid(current, subject) - invalid(earlier, subject):
-            yield one_line(f"{subject}: {place} {message}", 300)
-
-
-def _said(finding: Finding) -> tuple[str, str]:
-    return finding.place, one_line(finding.message)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Record
+from pytest_eyeful.model import Question, Record
 from pytest_eyeful.stats import preconditions
-from pytest_eyeful.stats.measures import Result, measure
+from pytest_eyeful.stats.decision import Decider
+from pytest_eyeful.stats.measures import Result, identities, measure
 from pytest_eyeful.stats.metrics import METRICS
 from pytest_eyeful.stats.preconditions import require_alike, require_whole
 from pytest_eyeful.stats.regression import MetricChange, change_in
@@ -146,3 +147,13 @@ class Results:
         raise EyefulError(
             f"In {self._name}, {reviewer} has the conditions {held}, not {condition}."
         )
+
+
+def decider(
+    results: Results, baseline: Results, question: Question, seed: str | None, deterministic: bool
+) -> Decider:
+    """With no `seed`, it is the reviewer's version as the records have it."""
+    current = results._side(question.reviewer, question.dataset, question.condition)
+    if seed is None:
+        seed = next((who.version for who in identities(current, "reviewer")), "")
+    return Decider(question, current, results._side_in(baseline, current), seed, deterministic)

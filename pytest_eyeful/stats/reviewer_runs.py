@@ -69,6 +69,15 @@ class ReviewerRuns:
     def _planned(self) -> Counter[str]:
         return Counter(record.trial.subject for record in self.records)
 
+    @functools.cached_property
+    def stopped_early(self) -> bool:
+        return any(record.status == "unneeded" for record in self.records)
+
+    @property
+    def needed(self) -> Self:
+        """Without the reviews that came after the gates had decided."""
+        return self.where(lambda r: r.status != "unneeded") if self.stopped_early else self
+
     @property
     def runs(self) -> int:
         return max(self._planned.values(), default=0)
@@ -91,7 +100,7 @@ class ReviewerRuns:
 
 def by_reviewer(records: Iterable[Record]) -> Iterator[ReviewerRuns]:
     """Groups sorted records by dataset and reviewer, once for each condition that was scored."""
-    for _, group in itertools.groupby(records, lambda record: record.trial.key[:3]):
+    for _, group in itertools.groupby(records, lambda record: record.trial.series):
         own = list(group)
         key = (own[0].trial.dataset, own[0].trial.rule, own[0].trial.reviewer)
         scored = {"none", *(condition for record in own for condition in record.scores)}

@@ -25,7 +25,7 @@ def merge(paths: Sequence[Path]) -> list[Record]:
                 )
             merged[trial.key] = path, record
             for role, who in record.by.items():
-                first, version = versions.setdefault((trial.key[:3], role), (path, who.version))
+                first, version = versions.setdefault((trial.series, role), (path, who.version))
                 if version != who.version and first != path:
                     raise EyefulError(
                         f"{first} and {path} were made with different versions of the {role} "

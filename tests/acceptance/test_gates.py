@@ -211,7 +211,7 @@ def test_a_shard_with_no_subject_is_green_and_merges(project):
 
 def test_remote_workers_that_share_no_files_give_the_same_report(gated, tmp_path_factory):
     gated.reviewer(WORSE).run(gated.baseline, status=1)
-    local = gated.read("report.json")
+    local = gated.figures
     remote = tmp_path_factory.mktemp("remote")
     for name in ("test_evals.py", "review.py", "shop.json"):
         shutil.copy(gated.path / name, remote)
@@ -227,7 +227,7 @@ def test_remote_workers_that_share_no_files_give_the_same_report(gated, tmp_path
             gated.run(gated.baseline, "-d", "--px", proxy, "--tx", "2*popen//via=far", status=1)
         finally:
             gateway.kill()
-    assert gated.read("report.json") == local
+    assert gated.figures == local
     assert (remote / ".eyeful/cache/reviews").is_dir()
     assert not (gated.path / ".eyeful/cache/reviews").exists()
 

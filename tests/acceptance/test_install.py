@@ -63,8 +63,8 @@ def test_from_a_wheel_the_readmes_example_and_the_sandbox_work(home):
     write(home / "work", examples("README.md"))
     run("pytest", "-n2", "-k", "toolz")
     assert [(r["reviewer"], r["reviews"]["scored"]) for r in results(home)] == [
-        ("mine", 9),
-        ("ruff", 9),
+        ("mine", 3),
+        ("ruff", 3),
     ]
     rows = (f"a {n},a,yes,pr{n}\nb {n},a,no,pr{n}\n" for n in range(12))
     write(home / "work", {"pairs.csv": "finding,defect,same,group\n" + "".join(rows)})

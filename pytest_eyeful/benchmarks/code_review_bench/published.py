@@ -12,16 +12,18 @@ from pytest_eyeful.store.downloads import Downloads
 from pytest_eyeful.store.files import digest
 
 
-def published(tool: str, *, model: str = leaderboard.DEFAULT_MODEL) -> Reviewer:
+def published(
+    tool: str, *, model: str = leaderboard.DEFAULT_MODEL, deterministic: bool = False
+) -> Reviewer:
     """Replays a tool on Code Review Bench's leaderboard, as `model` extracted its findings."""
-    return _PublishedReviewer(tool, model)
+    return _PublishedReviewer(tool, model, deterministic)
 
 
 class _PublishedReviewer(Reviewer):
     needs_checkout = False
 
-    def __init__(self, tool: str, model: str) -> None:
-        super().__init__(tool)
+    def __init__(self, tool: str, model: str, deterministic: bool) -> None:
+        super().__init__(tool, deterministic)
         self._model = model
 
     def identity(self, context: Context) -> Identity:

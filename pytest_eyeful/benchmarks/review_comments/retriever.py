@@ -42,20 +42,29 @@ def retrieval(
     similarity: str = "minilm",
     show_code: bool = True,
     name: str | None = None,
+    deterministic: bool = False,
 ) -> Reviewer:
     """The baseline for `datasets.review_comments`. `show_code=False` is its ablation."""
     if not (-1 <= floor <= 1 and top >= 1):
         raise EyefulError("retrieval() takes a floor from 0 to 1, and a top of 1 or more.")
     parts = ["retrieval", "" if floor == FLOOR else f"-{floor:g}", "" if show_code else "-blind"]
     name = name or "".join(parts)
-    return _Retriever(name, floor, top, similarities.checked(similarity), show_code)
+    return _Retriever(name, floor, top, similarities.checked(similarity), show_code, deterministic)
 
 
 class _Retriever(Reviewer):
     """It runs outside the sandbox, and is handed nothing but the change and its corpus."""
 
-    def __init__(self, name: str, floor: float, top: int, similarity: str, show_code: bool) -> None:
-        super().__init__(name)
+    def __init__(
+        self,
+        name: str,
+        floor: float,
+        top: int,
+        similarity: str,
+        show_code: bool,
+        deterministic: bool,
+    ) -> None:
+        super().__init__(name, deterministic)
         self._floor, self._top = floor, top
         self._similarity, self._show_code = similarity, show_code
         self.sweep_key = (top, similarity, show_code)

@@ -32,7 +32,7 @@ function diff(text) {
 }
 
 function verification(check) {
-  const ran = check.stopped_at ? `Stopped at the gate ${check.stopped_at}.` : "Passed all six gates.";
+  const ran = check.stopped_at ? `Stopped at the check ${check.stopped_at}.` : "Passed all six checks.";
   const oracle = check.oracle && `Oracle: ${check.oracle}${check.blocking ? ", blocking" : ""}.`;
   const read = check.disputed && `Disputed: ${check.objection ?? ""}`;
   return [

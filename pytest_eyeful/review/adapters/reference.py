@@ -12,26 +12,42 @@ Folder = str | os.PathLike[str]
 
 
 def single(
-    *, name: str = "single", prompts: Folder = _PROMPTS, max_tokens: int = _MOST_TOKENS
+    *,
+    name: str = "single",
+    prompts: Folder = _PROMPTS,
+    max_tokens: int = _MOST_TOKENS,
+    deterministic: bool = False,
 ) -> Command:
     """One agent with every skill."""
-    return _reference(name, "single", prompts, max_tokens)
+    return _reference(name, "single", prompts, max_tokens, deterministic)
 
 
 def fixed(
-    *, name: str = "fixed", prompts: Folder = _PROMPTS, max_tokens: int = _MOST_TOKENS
+    *,
+    name: str = "fixed",
+    prompts: Folder = _PROMPTS,
+    max_tokens: int = _MOST_TOKENS,
+    deterministic: bool = False,
 ) -> Command:
     """An expert on correctness and one on security, with no planner."""
-    return _reference(name, "fixed", prompts, max_tokens)
+    return _reference(name, "fixed", prompts, max_tokens, deterministic)
 
 
 def panel(
-    *, name: str = "panel", prompts: Folder = _PROMPTS, max_tokens: int = _MOST_TOKENS
+    *,
+    name: str = "panel",
+    prompts: Folder = _PROMPTS,
+    max_tokens: int = _MOST_TOKENS,
+    deterministic: bool = False,
 ) -> Command:
     """A planner groups the change and picks experts, whose findings are merged."""
-    return _reference(name, "panel", prompts, max_tokens)
+    return _reference(name, "panel", prompts, max_tokens, deterministic)
 
 
-def _reference(name: str, arrangement: str, prompts: Folder, max_tokens: int) -> Command:
+def _reference(
+    name: str, arrangement: str, prompts: Folder, max_tokens: int, deterministic: bool
+) -> Command:
     argv = ["python", "-I", PROGRAMS / "agent.py", arrangement, "{diff}", prompts, max_tokens]
-    return Command(name, list(map(str, argv)), sources=[prompts]).adapted(Adapter(model="required"))
+    return Command(
+        name, list(map(str, argv)), sources=[prompts], deterministic=deterministic
+    ).adapted(Adapter(model="required"))

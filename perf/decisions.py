@@ -1,0 +1,142 @@
+"""How often the deciding gate is right, and how many reviews it takes, at 300 subjects × 3 runs.
+
+Each simulated pull request has a fresh order and a fresh baseline of ten runs, and goes through
+the product's own `looks_at`. It needs EYEFUL_DATA. Usage: python perf/decisions.py [TRIALS]
+
+A reviewer is a table of possible reviews for each subject, and a run draws one of them:
+
+- "reruns": the 18 real reviews of one of the 84 changes in repeated-runs/counts.csv.
+- "noisy": what six tools did on one golden comment of Code Review Bench, with that comment's
+  share of their false positives. One subject in six is clean.
+"""
+
+import csv
+import functools
+import sys
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from pytest_eyeful.benchmarks.code_review_bench import leaderboard
+from pytest_eyeful.stats.looks import looks, subject_order
+from pytest_eyeful.stats.sequential import Rule, Sample, looks_at
+from pytest_eyeful.store.cache import Cache
+from pytest_eyeful.store.downloads import Downloads, data_folder
+
+SUBJECTS, RUNS, BASELINE_RUNS, PROJECTS, SUITES = 300, 3, 10, 40, 20
+TOOLS = ("augment", "bugbot", "greptile", "propel", "baz", "claude")
+FOUND, WRONG, KNOWN = range(3)
+
+ROWS = [
+    (reviewer, change, points, margin)
+    for reviewer, margin in (("reruns", 5), ("reruns", 10), ("noisy", 5))
+    for change, points in (
+        ("none", 0),
+        *((change, margin) for change in ("recall", "recall in one project")),
+        *((change, margin) for change in ("precision", "precision in one project")),
+    )
+]
+
+
+@functools.cache
+def reruns():
+    """For each change, its reviews as (found, wrong, known)."""
+    reviews = {}
+    with (data_folder() / "repeated-runs/counts.csv").open() as file:
+        for row in csv.DictReader(file):
+            wrong = int(row["findings"]) - int(row["credited"])
+            reviews.setdefault(row["subject"], []).append(
+                (int(row["found"]), wrong, int(row["defects"]))
+            )
+    return np.array(list(reviews.values()))
+
+
+@functools.cache
+def six_tools():
+    downloads = Downloads(Cache(Path(".eyeful/cache").resolve()), print)
+    judged, dice, table = leaderboard.reviews(downloads, "gpt-5.2"), np.random.default_rng(0), []
+    for subject in sorted({subject for _, subject in judged}):
+        reviews = [judged[tool, subject] for tool in TOOLS]
+        goldens = sorted(reviews[0].credited)
+        strays = [len(review.evaluation.false_positives) for review in reviews]
+        shares = dice.multinomial(strays, [1 / len(goldens)] * len(goldens)).T
+        for golden, wrong in zip(goldens, shares, strict=True):
+            found = [review.credited[golden] is not None for review in reviews]
+            table.append(np.column_stack([found, wrong, np.ones(len(TOOLS), int)]))
+    return np.array(table)
+
+
+def make_suite(reviewer, dice):
+    table = reruns() if reviewer == "reruns" else six_tools()
+    suite = table[dice.permutation(np.resize(dice.permutation(len(table)), SUBJECTS))]
+    if reviewer == "noisy":
+        suite[::6, :, [FOUND, KNOWN]] = 0
+    return suite
+
+
+def worsening(suite, change, drop):
+    """Each subject's chance of falling silent and its mean of extra wrong findings, and the size
+    of project 0. The change in the expected pooled score is exactly `drop`."""
+    found, wrong, known = suite.mean(axis=1).T
+    silent, extra, size = np.zeros(SUBJECTS), np.zeros(SUBJECTS), SUBJECTS // PROJECTS
+    to_lose = drop * known.sum()
+    to_add = found.sum() / (found.sum() / (found + wrong).sum() - drop) - (found + wrong).sum()
+    if change == "recall":
+        silent[:] = to_lose / found.sum()
+    elif change == "recall in one project":  # which is just large enough to hold the loss
+        size = int(np.searchsorted(found.cumsum(), to_lose)) + 1
+        silent[:size] = to_lose / found[:size].sum()
+    elif change == "precision":
+        extra[:] = to_add / SUBJECTS
+    elif change == "precision in one project":
+        extra[:size] = to_add / size
+    return silent, extra, size
+
+
+def draw(suite, subjects, dice, silent=0.0, extra=0.0):
+    """One review of each of `subjects`."""
+    found, wrong, known = suite[subjects, dice.integers(suite.shape[1], size=len(subjects))].T
+    speaks = dice.random(len(subjects)) >= silent
+    found, wrong = found * speaks, wrong * speaks + dice.poisson(extra, len(subjects))
+    counts = np.column_stack([found, found + wrong, found, known]).astype(float)
+    return Sample(subjects, counts, np.zeros(len(subjects), bool))
+
+
+def decisions(row, trials):
+    reviewer, change, points, margin = row
+    dice = np.random.default_rng([ROWS.index(row), 1])
+    rule = Rule(margin / 100, looks(SUBJECTS, SUBJECTS * RUNS))
+    for _ in range(SUITES):
+        suite = make_suite(reviewer, dice)
+        silent, extra, size = worsening(suite, change, points / 100)
+        others = dice.integers(1, PROJECTS, size=SUBJECTS)
+        projects = {str(n): str(0 if n < size else others[n]) for n in range(SUBJECTS)}
+        for _ in range(trials // SUITES):
+            order = np.tile(list(map(int, subject_order(str(dice.random()), projects))), RUNS)
+            current = draw(suite, order, dice, silent[order], extra[order])
+            baseline = draw(suite, np.tile(np.arange(SUBJECTS), BASELINE_RUNS), dice)
+            for look in looks_at(current, baseline, rule):
+                if look.outcome != "undecided":
+                    break
+            yield look
+
+
+def line(row, trials):
+    reviewer, change, points, margin = row
+    ends = list(decisions(row, trials))
+    outcomes = Counter(look.outcome for look in ends)
+    shares = (f"{outcomes[each] / len(ends):.1%}" for each in ("not worse", "worse", "undecided"))
+    drop = f"{points} points of {change}" if points else "None"
+    reviews = f"{np.mean([look.reviews for look in ends]):.0f}"
+    return f"| {' | '.join([reviewer, str(margin), drop, *shares, reviews])} |"
+
+
+if __name__ == "__main__":
+    trials = int(sys.argv[1]) if sys.argv[1:] else 2000
+    print("| Reviewer | Margin | True drop | Not worse | Worse | Undecided | Mean reviews |")
+    print("|---|---|---|---|---|---|---|")
+    with ProcessPoolExecutor() as pool:
+        for text in pool.map(line, ROWS, [trials] * len(ROWS)):
+            print(text, flush=True)

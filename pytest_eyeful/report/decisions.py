@@ -1,0 +1,109 @@
+"""Decisions in words, the same in every format."""
+
+import math
+from collections.abc import Sequence
+
+from pytest_eyeful.model import Question
+from pytest_eyeful.stats.decision import Bounds, Decision
+from pytest_eyeful.stats.forecast import DEEP_BASELINE, Forecast
+from pytest_eyeful.text import count
+
+_MOST_LISTED = 10
+
+
+def headline(decision: Decision) -> str:
+    name, margin = decision.reviewer, _points(decision.margin)
+    if decision.outcome == "worse":
+        fallen = [metric for metric, bounds in metrics(decision) if bounds.high < 0]
+        return f"{name} is worse in {' and '.join(fallen)}"
+    if decision.outcome == "undecided":
+        return f"it is undecided whether {name} is worse by more than {margin}"
+    return f"{name} is not worse{f' by more than {margin}' if decision.margin else ''}"
+
+
+def metrics(decision: Decision) -> list[tuple[str, Bounds]]:
+    return [("precision", decision.precision), ("recall", decision.recall)]
+
+
+def span(bounds: Bounds) -> str:
+    if bounds.value is None:
+        return "undefined"
+    low, high = (f"{100 * end:+z.1f}" for end in (bounds.low, bounds.high))
+    return low if low == high else f"{low} to {high}"
+
+
+def levels(bounds: Bounds) -> str:
+    return "n/a" if bounds.value is None else f"{bounds.before:.1%} to {bounds.after:.1%}"
+
+
+def explain(decision: Decision, *, stopped: bool) -> list[str]:
+    """All that a gate says. Lines that start with a space are details of the line before."""
+    view = [decision.dataset]
+    if decision.condition != "none":
+        view.append(f"after {decision.condition} verification")
+    if decision.severity:
+        view.append(f"with findings of {decision.severity} severity or more")
+    sentence = headline(decision).replace("it is undecided", "It is undecided")
+    lines = [f"{sentence}, on {', '.join(view)}. {_basis(decision, stopped)}"]
+    lines.append("Change against the baseline, in points:")
+    lines += [f"  {name} {span(each)} (from {levels(each)})" for name, each in metrics(decision)]
+    if decision.reviews < decision.planned:
+        lines.append("Go by the bounds: an early decision tends to exaggerate the change.")
+    lines += [*decision.caveats, *_advice(decision)]
+    lines += listed("Defects newly missed:", decision.newly_missed)
+    return lines + listed("Findings newly invalid:", decision.newly_invalid)
+
+
+def listed(title: str, items: Sequence[str]) -> list[str]:
+    lines = [title, *(f"  {item}" for item in items[:_MOST_LISTED])] if items else []
+    return [*lines, "  and more, in report.json"] if len(items) > _MOST_LISTED else lines
+
+
+def forecast(expected: Forecast, question: Question, planned: int) -> str:
+    if not expected.margin:
+        return f"It decides any margin exactly, after {count(planned, 'review')}."
+    margin = math.ceil(1000 * expected.margin) / 1000
+    text = (
+        f"This plan can decide a margin of {_points(margin)}: an "
+        f"unchanged reviewer would clear that nine times in ten. At {_points(question.margin)}, "
+        f"expect it to pass {expected.green:.0%} of the time, after {expected.reviews:,} of "
+        f"{count(planned, 'review')} on average."
+    )
+    if expected.margin > question.margin:
+        text += " Add subjects or runs, or widen the margin."
+    if expected.assumed:
+        text += (
+            " With no baseline of several runs, this assumes that reruns disagree on one defect "
+            "in ten."
+        )
+    return text
+
+
+def _basis(decision: Decision, stopped: bool) -> str:
+    planned = count(decision.planned, "review")
+    if decision.exact:
+        return f"That is exact, after all {planned}."
+    if decision.reviews == decision.planned:
+        return f"That took all {planned}."
+    return f"It {'stopped' if stopped else 'was decided'} after {decision.reviews:,} of {planned}."
+
+
+def _advice(decision: Decision) -> list[str]:
+    if decision.better:
+        runs = "" if decision.exact else f" --eyeful-runs {DEEP_BASELINE}"
+        return [
+            f"{decision.reviewer} is shown to be better, so consider moving the baseline: run "
+            f"pytest with `--eyeful-full --eyeful-fresh{runs}`, save it with `pytest-eyeful "
+            "baseline`, and commit the file."
+        ]
+    if not (remedy := decision.remedy):
+        return []
+    return [
+        f"Undecided is red. A margin of {_points(remedy.margin)} would pass. To decide this "
+        f"margin takes about {count(remedy.subjects, 'subject')}, or {count(remedy.runs, 'run')} "
+        f"against a baseline of {count(remedy.baseline_runs, 'run')}."
+    ]
+
+
+def _points(share: float) -> str:
+    return f"{100 * share:.3g} point{'' if share == 0.01 else 's'}"

@@ -1,0 +1,47 @@
+"""Reviews as they would be without the findings that their reviewer rated low."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from pytest_eyeful.model import Condition, Finding, Grade, Record, Review, Score
+
+_SCALE = (
+    ("info", "information", "informational", "note", "none", "hint", "nit", "nitpick", "trivial"),
+    ("low", "minor", "suggestion", "style", "p3"),
+    ("medium", "moderate", "warning", "warn", "normal", "p2"),
+    ("high", "major", "error", "important", "severe", "p1"),
+    ("critical", "blocker", "blocking", "fatal", "p0"),
+)
+RANKS = {word: rank for rank, words in enumerate(_SCALE) for word in words}
+LEVELS = tuple(words[0] for words in _SCALE)
+
+
+def rank_of(finding: Finding) -> int | None:
+    """None where the finding has no severity, or one that we do not know."""
+    return RANKS.get((finding.severity or "").strip("[]* ").lower())
+
+
+def at_least(severity: str, condition: Condition, record: Record) -> Record:
+    """`record` with the findings that `condition` keeps, less those rated below `severity`."""
+    if not (graded := record.graded(condition)):
+        return record
+    lowest = RANKS[severity.lower()]
+    kept = [pair for pair in graded if (rank := rank_of(pair[0])) is None or rank >= lowest]
+    grades = _with_credit_passed_on([grade for _, grade in kept], record.score(condition))
+    novel = min(record.score(condition).novel, sum(g.valid and not g.defects for g in grades))
+    review = Review(tuple(finding for finding, _ in kept))
+    return replace(record, review=review, scores={condition: Score(grades, novel)})
+
+
+def _with_credit_passed_on(kept: Sequence[Grade], whole: Score) -> tuple[Grade, ...]:
+    """A defect whose finding was left out goes to another finding that matches it, if any."""
+    lost = set(whole.found - Score(tuple(kept)).found)
+    grades = []
+    for grade in kept:
+        matches = [index for index, verdict in enumerate(grade.verdicts) if verdict.match]
+        if not grade.valid and (taken := [index for index in matches if index in lost][:1]):
+            lost -= set(taken)
+            grade = replace(grade, valid=True, defects=tuple(taken), weight=1)
+        grades.append(grade)
+    return tuple(grades)
