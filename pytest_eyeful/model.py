@@ -35,7 +35,7 @@ class Defect(Struct, frozen=True, omit_defaults=True):
     category: str | None = None
     severity: str | None = None
     counted: bool = True
-    """False where a benchmark lists the problem but leaves it out of recall."""
+    """False for an optional defect, which is left out of recall."""
 
 
 class Suite(Struct, frozen=True, omit_defaults=True):
@@ -334,6 +334,8 @@ class Record(Struct, frozen=True, omit_defaults=True):
     defects: tuple[Defect, ...] = ()
     caveats: tuple[str, ...] = ()
     """What the dataset wants said beside its figures."""
+    groups: dict[str, str] = {}
+    """What the dataset says of the subject, such as its language, for recall by each."""
     for_tuning: bool = False
     """Whether thresholds are chosen on this subject."""
     by: dict[str, Identity] = {}

@@ -22,7 +22,7 @@ from pytest_eyeful.text import composed, count, one_line, split_lines
 T = TypeVar("T")
 
 _SUBJECT = ("id", "project", "repo", "base", "head", "title")
-_DEFECT = ("path", "line", "end_line", "description", "category", "severity")
+_DEFECT = ("path", "line", "end_line", "description", "category", "severity", "optional")
 _COLUMNS = ("id", "repo", "base", "head", "description")
 _UNCHECKED = "Edits mixed in as harmless break no test, but are unchecked."
 _NESTED = ("defects", "tests", "hidden", "base_patch", "head_patch")
@@ -50,7 +50,11 @@ def _entries(path: Path, rule: str, sources: Sources) -> list[Entry]:
     subjects, unread = read_subjects(path), _unread(path)
     entries = []
     for row, subject in subjects:
-        if rule == "tests" and subject.defects and not subject.hidden:
+        if (
+            rule == "tests"
+            and any(defect.counted for defect in subject.defects)
+            and not subject.hidden
+        ):
             raise row.error('score="tests" needs `hidden`. Add it, or score by judge')
         # The repository's later commits hold the fix.
         local = subject.repo.removeprefix("file://")
@@ -90,7 +94,8 @@ def _group(rows: list[Row]) -> list[tuple[Row, list[Row]]]:
         for name in _SUBJECT:
             if row.text(name) not in (None, first.text(name)):
                 raise row.error(f"`{name}` differs from this id's first row. Make them the same")
-        if any(map(row.text, (*_DEFECT, *PLACE_FIELDS))):
+        # A spreadsheet's column of tick boxes says FALSE on a clean subject's row too.
+        if any(row.text(name) for name in (*_DEFECT, *PLACE_FIELDS) if name != "optional"):
             defects.append(row)
     return list(groups.values())
 
@@ -141,6 +146,7 @@ def _defect(row: Row) -> Defect:
         end_line,
         row.text("category"),
         row.text("severity"),
+        counted=not row.flag("optional"),
     )
 
 

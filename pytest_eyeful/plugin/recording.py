@@ -37,7 +37,7 @@ class Recorder:
         self._case = case
         self._context: Context | None = None
         self._record = Record(FORMAT, case.trial, "error", caveats=case.entry.caveats)
-        self._note(for_tuning=case.dataset.for_tuning)
+        self._note(for_tuning=case.dataset.for_tuning, groups=dict(case.entry.groups))
 
     def start(self, context: Context, subject: Subject) -> None:
         self._context = context

@@ -51,7 +51,7 @@ def explain(decision: Decision, *, stopped: bool) -> list[str]:
         lines.append("Go by the bounds: an early decision tends to exaggerate the change.")
     lines += [*decision.caveats, *_advice(decision)]
     lines += listed("Defects newly missed:", decision.newly_missed)
-    return lines + listed("Findings newly invalid:", decision.newly_invalid)
+    return lines + listed("New unconfirmed findings:", decision.newly_invalid)
 
 
 def listed(title: str, items: Sequence[str]) -> list[str]:

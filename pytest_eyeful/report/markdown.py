@@ -102,7 +102,7 @@ def _gates(summary: Summary) -> Iterator[str]:
     for name, drop in drops:
         for title, items in (
             ("defects newly missed", drop.newly_missed),
-            ("findings newly invalid", drop.newly_invalid),
+            ("new unconfirmed findings", drop.newly_invalid),
         ):
             if items:
                 yield _folded(Table(f"{name}: {title}", [title], [[item] for item in items[:25]]))

@@ -118,6 +118,8 @@ def sections(summary: Summary) -> Iterator[Section]:
             _ablations(summary, key),
             *_execution(results),
             *_retrieval(results),
+            *_groups(results),
+            _severities(results),
             _cost(results),
             _breakdown("Recall by category", results, lambda result: result.recall_by_category),
             _breakdown("Recall by project", results, lambda result: result.recall_by_project),
@@ -197,6 +199,33 @@ def _breakdown(
     if len(names) > len(rows):  # the longer side runs down the page
         table = [list(column) for column in zip(*table, strict=True)]
     return Table(title, table[0], table[1:] if names else [], minor=True)
+
+
+def _groups(results: list[Result]) -> Iterator[Table]:
+    """Each value has a row. Only the first way of grouping is shown in the terminal."""
+    results = [result for result in results if result.condition == "none"]
+    for number, name in enumerate(dict.fromkeys(n for r in results for n in r.recall_by_group)):
+        by_reviewer = [result.recall_by_group.get(name, {}) for result in results]
+        rows = [
+            [value, *(_with_fraction(own.get(value)) for own in by_reviewer)]
+            for value in sorted({value for own in by_reviewer for value in own})
+        ]
+        yield Table(f"Recall by {name}", [name, *map(label, results)], rows, minor=number > 0)
+
+
+def _severities(results: list[Result]) -> Table:
+    rows = [
+        [label(result), severity, _with_fraction(estimate)]
+        for result in results
+        for severity, estimate in result.precision_by_severity.items()
+    ]
+    return Table(
+        "Precision by the reviewer's own severity", ["reviewer", "severity", "precision"], rows
+    )
+
+
+def _with_fraction(estimate: Estimate | None) -> str:
+    return f"{words.estimate(estimate)}, {_fraction(estimate)}" if estimate else ""
 
 
 def _projects(results: list[Result]) -> Table:

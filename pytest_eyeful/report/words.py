@@ -108,7 +108,7 @@ def explain(shift: MetricChange) -> list[str]:
     if not shift.fell:
         return lines
     lines += decisions.listed("Defects newly missed:", shift.newly_missed)
-    return lines + decisions.listed("Findings newly invalid:", shift.newly_invalid)
+    return lines + decisions.listed("New unconfirmed findings:", shift.newly_invalid)
 
 
 def gate_state(gate: GateOutcome) -> str:

@@ -6,6 +6,9 @@ from pytest_eyeful.model import Grade, Identity, Review, Score, Subject, Verdict
 from pytest_eyeful.scoring.matching import assign, repeats
 from pytest_eyeful.scoring.protocol import Judge, ask
 
+OPTIONAL = "It matches an optional defect, and counts neither way."
+UNCONFIRMED = "Unconfirmed: it matches no known defect."
+
 
 @dataclass(frozen=True)
 class ByJudge:
@@ -35,11 +38,11 @@ class ByJudge:
             if index in pairs:
                 return Grade(True, (pairs[index],), row[pairs[index]].reason, verdicts=row)
             if index in excused:
-                return Grade(False, (), "It matches a defect that is not counted.", 0, row)
+                return Grade(False, (), OPTIONAL, 0, row)
             if index in repeated:
                 return Grade(False, reason="It repeats another finding.")
             if any(verdict.match for verdict in row):
                 return Grade(False, reason="Another finding has that defect.", verdicts=row)
-            return Grade(False, reason="Unmatched: it is no known defect.", verdicts=row)
+            return Grade(False, reason=UNCONFIRMED, verdicts=row)
 
         return Score(tuple(grade(index, row) for index, row in enumerate(verdicts)))

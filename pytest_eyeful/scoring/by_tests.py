@@ -42,7 +42,7 @@ class ByTests:
         valid = [index for index in canonical_order(review.findings) if grades[index].valid]
         for index in valid[1:]:
             reason, fixed = "Another finding has fixed that defect.", grades[index]
-            verdicts = (Verdict(True, fixed.reason),) * len(fixed.defects)
+            verdicts = tuple(Verdict(defect.counted) for defect in self.subject.defects)
             grades[index] = Grade(False, reason=reason, verdicts=verdicts, remark=fixed.remark)
         return Score(tuple(grades))
 
@@ -56,7 +56,7 @@ class ByTests:
         fix = finding.fix or (self.fix_agent and self.fix_agent.fix(finding))
         if not fix:
             return Grade(False, reason="It offers no fix to test.", remark="offer no fix")
-        if not self.subject.defects or not hidden:
+        if not any(defect.counted for defect in self.subject.defects) or not hidden:
             return Grade(False, reason="This change has no known defect.")
         effect = effect_of(self.context, change, fix)
         remark = "merely undo the whole change" if effect.undoes_all else None
@@ -67,7 +67,7 @@ class ByTests:
             verb, tests = ("breaks", broken) if broken else ("leaves failing", unmet)
             reason = f"Its fix {verb} {count(len(tests), 'test')}, such as {tests[0]}."
             return Grade(False, reason=reason, remark=remark)
-        found = tuple(range(len(self.subject.defects)))
+        found = tuple(n for n, defect in enumerate(self.subject.defects) if defect.counted)
         return Grade(True, found, "Its fix makes the hidden tests pass.", remark=remark)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from pytest_eyeful.model import Condition, Identity
 from pytest_eyeful.stats.cost import Cost, cost_of
@@ -14,6 +14,7 @@ from pytest_eyeful.stats.metrics import METRICS, PRECISION, RECALL, Counts, Figu
 from pytest_eyeful.stats.resampling import Estimate, Interval, bootstrap, ratio, share
 from pytest_eyeful.stats.retrieval import Retrieval, retrieval_of
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
+from pytest_eyeful.stats.severity import LEVELS, rank_of
 
 
 class Reviews(Struct, frozen=True):
@@ -47,6 +48,10 @@ class Result(Figures[Estimate], frozen=True, omit_defaults=True, kw_only=True):
     verification_loss: Estimate | None = None
     execution: Execution | None = None
     retrieval: Retrieval | None = None
+    recall_by_group: dict[str, dict[str, Estimate]] = field(default_factory=dict)
+    """By what the dataset says of its subjects, such as their kind and language."""
+    precision_by_severity: dict[str, Estimate] = field(default_factory=dict)
+    """By the reviewer's own rating, highest first. Empty where it rates no finding."""
     optimistic: bool = False
     """Whether it comes from the data that thresholds are chosen on."""
 
@@ -60,7 +65,8 @@ def measure(planned: ReviewerRuns) -> Result:
     clean = [
         (side.counts[subject].reported, scored)
         for subject, runs in side.subjects.items()
-        if not runs[0].defects and (scored := sum(run.status == "scored" for run in runs))
+        if not any(defect.counted for defect in runs[0].defects)
+        and (scored := sum(run.status == "scored" for run in runs))
     ]
     figures: dict[str, Any] = {name: estimate(metric, counts) for name, metric in METRICS.items()}
     verifiable_rate, loss, execution = execution_of(side)
@@ -93,6 +99,8 @@ def measure(planned: ReviewerRuns) -> Result:
         verification_loss=loss,
         execution=execution,
         retrieval=retrieval_of(side),
+        recall_by_group=_recall_by_group(side),
+        precision_by_severity=_precision_by_severity(side),
         optimistic=any(record.for_tuning for record in side.records),
     )
 
@@ -122,6 +130,33 @@ def _recall_by(side: ReviewerRuns, label: Callable[[str, int], str | None]) -> d
     return {
         name: ratio([(sum(hits), len(hits)) for hits in groups[name].values()])
         for name in sorted(groups)
+    }
+
+
+def _recall_by_group(side: ReviewerRuns) -> dict[str, dict[str, Estimate]]:
+    groups = {subject: runs[0].groups for subject, runs in side.subjects.items()}
+
+    def by(name: str) -> dict[str, Estimate]:
+        return _recall_by(side, lambda subject, _: groups[subject].get(name))
+
+    return {
+        name: by(name) for name in dict.fromkeys(name for own in groups.values() for name in own)
+    }
+
+
+def _precision_by_severity(side: ReviewerRuns) -> dict[str, Estimate]:
+    counts: dict[int, dict[str, list[int]]] = {}
+    for subject, runs in side.subjects.items():
+        for finding, grade in (pair for run in runs for pair in run.graded(side.condition)):
+            rank = rank_of(finding)
+            own = counts.setdefault(-1 if rank is None else rank, {}).setdefault(subject, [0, 0])
+            own[0] += grade.weight if grade.valid else 0
+            own[1] += grade.weight
+    names = (*LEVELS, "unrated")
+    return {
+        names[rank]: ratio([(valid, reported) for valid, reported in counts[rank].values()])
+        for rank in sorted(counts, reverse=True)
+        if set(counts) != {-1}
     }
 
 

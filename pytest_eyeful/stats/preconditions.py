@@ -62,7 +62,9 @@ def require_one_judge(side: ReviewerRuns, whose: str) -> None:
 def require_alike(current: ReviewerRuns, earlier: ReviewerRuns, fix: str) -> None:
     """Both sides must already be cut to the same subjects."""
     # A verifier writes fixes, so where tests do the scoring it bears on every condition.
-    verifier_matters = current.condition != "none" or not identities(current, "judge")
+    verifier_matters = (
+        current.condition != "none" or current.rule == "tests" or not identities(current, "judge")
+    )
     for role in ("scorer", "judge", "verifier") if verifier_matters else ("scorer", "judge"):
         ours, theirs = (
             next(iter(identities(side, role)), Identity("none", "")) for side in (current, earlier)

@@ -23,6 +23,10 @@ T = TypeVar("T")
 LARGEST_FILE = 512 << 20
 # Unicode, and what Excel's plain "CSV" is in the West, in Russia, in China and in Japan.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
+_FLAGS = {
+    **dict.fromkeys(("true", "yes", "y", "1", "1.0", "same", "x"), True),
+    **dict.fromkeys(("false", "no", "n", "0", "0.0", "different"), False),
+}
 _DELIMITERS = ",;\t|"
 _SPACE = re.compile(r"\s*")
 
@@ -47,6 +51,12 @@ class Row:
         if value := self.text(name):
             return value
         raise self.error(f"`{name}` is missing. Fill it in")
+
+    def flag(self, name: str) -> bool:
+        """False where it is empty."""
+        if (value := _FLAGS.get((self.text(name) or "no").lower())) is None:
+            raise self.error(f"`{name}` must be true or false")
+        return value
 
     def lines(self) -> tuple[int | None, int | None]:
         try:

@@ -1,6 +1,6 @@
 """A dataset lists its subjects at once, and builds one only when its item runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -32,6 +32,8 @@ class Entry:
     needs_docker: bool = False
     unpinned: tuple[str, ...] = ()
     """Hashes of the files that it came from, where they are not the published ones."""
+    groups: Mapping[str, str] = field(default_factory=dict)
+    """Such as {"language": "python"}. Reports give recall for each value."""
 
     @staticmethod
     def ready(subject: Subject) -> Callable[[Context], Subject]:

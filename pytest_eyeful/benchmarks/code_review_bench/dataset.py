@@ -23,7 +23,7 @@ _PROJECTS = ("cal_dot_com", "discourse", "grafana", "keycloak", "sentry")
 _STRICT = {"bug", "security", "concurrency", "data", "api"}
 _CORE = _STRICT | {"perf", "test_gap", "doc_defect"}
 _PROFILES = {"strict": _STRICT, "core": _CORE, "all": _CORE | {"style", "speculative"}}
-_RULES = {"one-to-one": "one-to-one", "benchmark": "benchmark-rule"}
+_RULES = {"one-to-one": "one-to-one", "benchmark": "benchmark-rule", "augmented": "augmented"}
 COMMITS = SHIPPED_ANSWERS / "code-review-bench-commits.json"
 
 
@@ -48,7 +48,8 @@ def code_review_bench(
 ) -> Dataset:
     """`revision` is a commit of the benchmark, or a folder that holds a checkout of it.
 
-    `score` is "one-to-one" or "benchmark". `official` is a checkout whose own judge then scores.
+    `score` is "one-to-one", "benchmark" or "augmented". `official` is a checkout whose own judge
+    then scores.
     """
     one_of("profile", profile, *_PROFILES)
     rule = "official-judge" if official else _RULES[one_of("score", score, *_RULES)]
@@ -71,7 +72,7 @@ def _entries(
             return ByOfficialJudge(subject, context, checkout)
         if score == "benchmark":
             return ByBenchmarkRule(subject)
-        return RULES["judge"](subject, trial, context)
+        return RULES["augmented" if score == "augmented" else "judge"](subject, trial, context)
 
     folder = sources.revision_folder(revision)
     answers = tuple(filter(None, [folder, checkout]))
@@ -105,7 +106,7 @@ def _entries(
                     scorer,
                     answers,
                     caveats,
-                    without_checkout=Entry.ready(bare),
+                    without_checkout=None if score == "augmented" else Entry.ready(bare),
                 )
             )
     return entries

@@ -8,27 +8,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from pytest_eyeful.code_reader import Answer, CodeReader
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.llm import endpoint as endpoints
-from pytest_eyeful.llm.answers import Sentence
 from pytest_eyeful.model import Finding, Grade, Identity, Review, Score, Subject, Trial
+from pytest_eyeful.scoring.augmented import Classifier
 from pytest_eyeful.scoring.protocol import Judge, ask
 from pytest_eyeful.store.files import write_whole
 from pytest_eyeful.store.tables import read_as
 
-_CLASSIFY = """
-A code reviewer reported the finding below on a change. Check it against the code. It is valid when
-what it says is true of this code, concerns this change, and is worth a maintainer's time. It is
-not when it misreads the code, guesses at what might happen, or is a matter of taste.
-"""
 _UNCLAIMED = "It claims no golden finding, and grounded precision leaves it out."
-
-
-class _Classification(Answer):
-    reason: Sentence
-    valid: bool
 
 
 @dataclass(frozen=True)
@@ -43,9 +31,7 @@ class ByGolden:
     def identity(self) -> Identity:
         if not self.augmented:
             return Identity("grounded", "1")
-        return Identity(
-            "augmented", self._code_reader.version(_CLASSIFY), self._code_reader.endpoint.model
-        )
+        return Classifier(self.subject, self.context).identity
 
     def score(self, review: Review, judge: Judge) -> Score:
         defects, grades, novel = self.subject.defects, [], 0
@@ -61,20 +47,12 @@ class ByGolden:
                 reason = row[claim].reason if accepted else "It matches a rejected finding."
                 grades.append(Grade(accepted, covered, reason, verdicts=row))
             elif self.augmented:
-                given = {"diff": self.subject.change.diff}
-                said = self._code_reader.ask(_CLASSIFY, finding, _Classification, given)
-                grades.append(Grade(said.valid, covered, f"Classified: {said.reason}", 1, row))
+                said = Classifier(self.subject, self.context).classify(finding)
+                grades.append(Grade(said.valid, covered, said.reason, 1, row))
                 novel += said.valid
             else:
                 grades.append(Grade(False, covered, _UNCLAIMED, 0, row))
         return Score(tuple(grades), novel)
-
-    @property
-    def _code_reader(self) -> CodeReader:
-        endpoint = endpoints.required(
-            self.context.endpoints.judge, "The augmented rule's classifier"
-        )
-        return CodeReader(endpoint, self.subject.change)
 
 
 class _Judged(Struct):

@@ -11,13 +11,17 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, one_of
 from pytest_eyeful.model import Subject, Trial
 from pytest_eyeful.scoring.by_tests import ByTests
+from pytest_eyeful.scoring.rules import RULES
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 
 _CAVEAT = "The whole change is the defect, so noise is not measured, and undoing it resolves it."
 
 
 def swe_bench(
-    source: str = "releases", *, official: str | os.PathLike[str] | None = None
+    source: str = "releases",
+    *,
+    official: str | os.PathLike[str] | None = None,
+    score: str = "resolved",
 ) -> Dataset:
     """30 tasks rebuilt on PyPI "releases", or the tasks of nine projects in their Docker "images".
 
@@ -25,11 +29,15 @@ def swe_bench(
     """
     if one_of("source", source, "releases", "images") == "releases" and official:
         raise EyefulError("The official harness tests fixes in the images: use source='images'.")
-    rule = "official-harness" if official else "resolved"
-    return Dataset(f"swe-bench-{source}", rule, partial(_entries, source, official))
+    if one_of("score", score, "resolved", "augmented") == "augmented" and official:
+        raise EyefulError("The official harness scores by its tests: leave score= out.")
+    rule = "official-harness" if official else score
+    return Dataset(f"swe-bench-{source}", rule, partial(_entries, source, score, official))
 
 
-def _entries(source: str, official: str | os.PathLike[str] | None, sources: Sources) -> list[Entry]:
+def _entries(
+    source: str, score: str, official: str | os.PathLike[str] | None, sources: Sources
+) -> list[Entry]:
     folder = sources.locate(Path(official)) if official else None
 
     def scorer(subject: Subject, trial: Trial, context: Context) -> ByTests:
@@ -50,7 +58,7 @@ def _entries(source: str, official: str | os.PathLike[str] | None, sources: Sour
             task.instance_id,
             task.project,
             partial(build, task),
-            scorer,
+            RULES.get(score, scorer),
             (folder,) if folder else (),
             (caveat, _CAVEAT, *edits.caveats),
             needs_docker=source == "images",

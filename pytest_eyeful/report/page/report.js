@@ -42,8 +42,8 @@ function verification(check) {
 }
 
 function finding([said, grade]) {
-  const tone = !grade ? "skipped" : grade.valid ? "valid" : "invalid";
-  const label = !grade ? "not scored" : grade.valid ? "valid" : "not credited";
+  const [tone, label] = !grade ? ["skipped", "not scored"] : grade.valid ? ["valid", "valid"]
+    : grade.weight === 0 ? ["skipped", "counts neither way"] : ["invalid", "unconfirmed"];
   const verdicts = (grade?.verdicts ?? []).map((verdict, number) =>
     note(`Defect ${number + 1}: ${verdict.match ? "same" : "different"}. ${verdict.reason ?? ""}`));
   return make("article", tone,
@@ -74,7 +74,7 @@ function inspect(subject, reviewer) {
   const close = Object.assign(make("button", "", "Close"), { onclick: () => dialog.close() });
   const defects = detail.defects.map((defect, number) => make("article", "",
     make("p", "said", `${number + 1}. ${defect.description}`),
-    note([place(defect), defect.category, defect.severity, defect.counted === false && "not counted"]
+    note([place(defect), defect.category, defect.severity, defect.counted === false && "optional"]
       .filter(Boolean).join(" · "))));
   dialog.replaceChildren(close, make("div", "",
     make("h2", "", `${reviewer} on ${subject.id}`), note(detail.title),

@@ -7,11 +7,6 @@ from pathlib import Path
 from pytest_eyeful.model import Defect, Finding
 from pytest_eyeful.store.tables import read_rows
 
-_WORDS = {
-    **dict.fromkeys(("true", "yes", "y", "1", "1.0", "same"), True),
-    **dict.fromkeys(("false", "no", "n", "0", "0.0", "different"), False),
-}
-
 
 @dataclass(frozen=True)
 class Label:
@@ -33,8 +28,8 @@ def from_file(path: Path) -> list[Label]:
     for row in read_rows(path, ("finding", "defect", "same")):
         row.refuse_misspellings(("finding", "defect", "same", "group"))
         finding, defect = Finding(row.need("finding")), Defect(row.need("defect"))
-        if (same := _WORDS.get(row.need("same").lower())) is None:
-            raise row.error("`same` must be true or false")
+        row.need("same")
+        same = row.flag("same")
         group = row.text("group") or defect.description
         labels.append(Label(group, defect, (finding,), finding if same else None))
     return labels
