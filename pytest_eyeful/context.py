@@ -27,6 +27,8 @@ class Context:
     fresh: bool = False
     """Whether to review again although a review is cached."""
     endpoints: Endpoints = field(default_factory=Endpoints)
+    subjects: frozenset[str] = frozenset()
+    """The ids in all datasets of this run, selected or not."""
 
     @property
     def downloads(self) -> Downloads:

@@ -85,7 +85,20 @@ class Worker:
 
     def _context(self, sandbox: Sandbox) -> Context:
         root, fresh = self._config.rootpath, self.settings.fresh
-        return Context(root, self._cache, sandbox, self._meter, self._hidden, self._say, fresh)
+        return Context(
+            root,
+            self._cache,
+            sandbox,
+            self._meter,
+            self._hidden,
+            self._say,
+            fresh,
+            subjects=self._ids,
+        )
+
+    @functools.cached_property
+    def _ids(self) -> frozenset[str]:
+        return frozenset(subject for own in self.listed.values() for subject in own)
 
     @functools.cached_property
     def _hidden(self) -> tuple[Path, ...]:

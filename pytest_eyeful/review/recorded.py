@@ -13,7 +13,7 @@ from pytest_eyeful.review.formats.place_fields import PLACE_FIELDS
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
 from pytest_eyeful.store.files import file_digest
 from pytest_eyeful.store.tables import Row, is_table, read_json, read_rows
-from pytest_eyeful.text import subject_id
+from pytest_eyeful.text import count, one_line, subject_id
 
 
 def recorded(name: str, path: str | os.PathLike[str], *, deterministic: bool = False) -> Reviewer:
@@ -33,8 +33,8 @@ class _Recorded(Reviewer):
 
     def identity(self, context: Context) -> Identity:
         [path] = self.answers(context.root)
-        read_reviews(path, self.name)
-        return Identity(self.name, file_digest(path)[:32])
+        caveat = _unknown_subjects(path, self.name, context.subjects)
+        return Identity(self.name, file_digest(path)[:32], caveat=caveat)
 
     def attempt(self, request: Request, number: int) -> Attempt:
         [path], trial = self.answers(request.context.root), request.trial
@@ -68,6 +68,17 @@ def read_reviews(path: Path, tool: str) -> dict[tuple[str, int], list[Finding]]:
     if not reviews:
         raise EyefulError(f"No row of {path} has the tool {tool!r}. Name the reviewer after one.")
     return reviews
+
+
+@functools.cache
+def _unknown_subjects(path: Path, tool: str, known: frozenset[str]) -> str | None:
+    """A mistyped id would otherwise lose its findings without a word."""
+    if not (unknown := sorted({subject for subject, _ in read_reviews(path, tool)} - known)):
+        return None
+    return (
+        f"{path.name} has findings for {count(len(unknown), 'subject')} that no dataset of this "
+        f"run holds, such as {one_line(unknown[0], 60)!r}. They were not scored."
+    )
 
 
 def _finding(row: Row) -> Finding:
