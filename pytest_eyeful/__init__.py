@@ -16,10 +16,12 @@ if TYPE_CHECKING:
         Subject,
         Verification,
     )
+    from pytest_eyeful.named import Endpoint
 
 __all__ = [
     "Change",
     "Defect",
+    "Endpoint",
     "EyefulError",
     "Finding",
     "Grade",
@@ -34,6 +36,6 @@ __all__ = [
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from pytest_eyeful import errors, model
+    from pytest_eyeful import errors, model, named
 
-    return getattr(errors, name, None) or getattr(model, name)
+    return getattr(errors, name, None) or getattr(model, name, None) or getattr(named, name)

@@ -13,6 +13,7 @@ from pytest_eyeful.errors import EyefulError, Unavailable
 from pytest_eyeful.llm.endpoint import Endpoint, Endpoints
 from pytest_eyeful.llm.secrets import credentials_among, redact
 from pytest_eyeful.model import Change, Identity, Review, Spend
+from pytest_eyeful.named import ModelOption, named_model
 from pytest_eyeful.repo.checkouts import working_copy
 from pytest_eyeful.review.adapter import Adapter, left_document
 from pytest_eyeful.review.formats.items import FIELDS
@@ -34,11 +35,9 @@ Paths = Sequence[str | os.PathLike[str]]
 class Command(Reviewer):
     """Runs `argv` in the sandbox, in a checkout of the change's head.
 
-    `{diff}`, `{base}`, `{head}` and `{out}` are filled in. Findings come from the file `{out}`
-    where it is used, and else from standard output. docs/reviewers.md has every argument.
+    `{diff}`, `{base}`, `{head}`, `{out}` and `{model}` are filled in. Findings come from the file
+    `{out}` where it is used, and else from standard output. docs/reviewers.md has every argument.
     """
-
-    attempts = 3
 
     def __init__(
         self,
@@ -54,6 +53,8 @@ class Command(Reviewer):
         hosts: Sequence[str] = (),
         secrets: Sequence[str] = (),
         fields: Mapping[str, str | Sequence[str]] | None = None,
+        model: ModelOption = None,
+        attempts: int = 3,
         deterministic: bool = False,
     ) -> None:
         super().__init__(name, deterministic)
@@ -66,6 +67,9 @@ class Command(Reviewer):
         if unknown := sorted(set(fields or ()) - {"findings", *FIELDS}):
             known = ", ".join(FIELDS)
             raise EyefulError(f"Reviewer {name}: fields takes findings, {known}; not {unknown[0]}.")
+        if type(attempts) is not int or attempts < 1:
+            raise EyefulError(f"Reviewer {name}: attempts must be 1 or more, not {attempts!r}.")
+        self.attempts, self._model = attempts, named_model(model)
         self.argv = tuple(map(str, argv))
         self.image = image
         self._sources, self._read = tuple(map(Path, sources)), tuple(map(Path, read))
@@ -82,7 +86,8 @@ class Command(Reviewer):
         return self
 
     def check_available(self, endpoints: Endpoints) -> None:
-        if self._adapter.model == "required" and not endpoints.reviewers:
+        needs_model = self._model or self._adapter.model == "required"
+        if needs_model and not endpoints.for_reviewer(self._model):
             raise Unavailable(f"{self.name} needs a model. Set EYEFUL_MODEL and EYEFUL_BASE_URL.")
 
     def identity(self, context: Context) -> Identity:
@@ -121,11 +126,12 @@ class Command(Reviewer):
     def attempt(self, request: Request, number: int) -> Attempt:
         change, context = request.change, request.context
         launch, secrets = self._launch(context), self._secret_values()
-        access = ModelAccess(self._endpoint(context), self._hosts, context)
+        endpoint = self._endpoint(context)
+        access = ModelAccess(endpoint, self._hosts, context)
         tracker = self._tracker(context)
         granted = None if context.sandbox.sees_reads else tracker.granted()
         with working_copy(change) as (scratch, checkout), access:
-            argv = _filled_in(launch.argv, change, scratch)
+            argv = _filled_in(launch.argv, change, scratch, endpoint)
             env = launch.env | _facts(request, number) | access.environment | self._env | secrets
             policy = launch.policy(change, context)
             job = Job(
@@ -176,7 +182,9 @@ class Command(Reviewer):
         return self._trackers[context.root]
 
     def _endpoint(self, context: Context) -> Endpoint | None:
-        return None if self._adapter.model == "unused" else context.endpoints.reviewers
+        if self._adapter.model == "unused":
+            return None
+        return context.endpoints.for_reviewer(self._model)
 
     def _launch(self, context: Context) -> Launch:
         if context.root not in self._launches:
@@ -215,10 +223,13 @@ class Command(Reviewer):
         return {name: os.environ[name] for name in self._secrets}
 
 
-def _filled_in(argv: Sequence[str], change: Change, scratch: Path) -> tuple[str, ...]:
+def _filled_in(
+    argv: Sequence[str], change: Change, scratch: Path, endpoint: Endpoint | None
+) -> tuple[str, ...]:
     (diff := scratch / "change.diff").write_bytes(change.diff.encode())
     values = {"base": change.base, "head": change.head}
     values |= {"diff": str(diff), "out": f"{scratch}/findings.json"}
+    values["model"] = endpoint.model if endpoint else "{model}"
     return tuple(PLACEHOLDER.sub(lambda name: values[name[1]], argument) for argument in argv)
 
 

@@ -15,7 +15,7 @@ from pytest_eyeful.sandbox.policy import Policy
 from pytest_eyeful.sandbox.programs import Program
 from pytest_eyeful.store.files import digest, file_digest
 
-PLACEHOLDER = re.compile(r"\{(diff|base|head|out)\}")
+PLACEHOLDER = re.compile(r"\{(diff|base|head|out|model)\}")
 NOT_SOURCE = {"__pycache__", ".git", ".eyeful", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 
 

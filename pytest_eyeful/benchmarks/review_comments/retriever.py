@@ -11,8 +11,9 @@ from pytest_eyeful.benchmarks.review_comments import comments
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Unreadable
 from pytest_eyeful.llm.answers import Sentence
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import Endpoint, Endpoints
 from pytest_eyeful.model import Change, Finding, Identity, Retrieved, Review, Spend
+from pytest_eyeful.named import ModelOption, named_model
 from pytest_eyeful.repo import diffs
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
 from pytest_eyeful.similarity import measures as similarities
@@ -42,6 +43,7 @@ def retrieval(
     similarity: str = "minilm",
     show_code: bool = True,
     name: str | None = None,
+    model: ModelOption = None,
     deterministic: bool = False,
 ) -> Reviewer:
     """The baseline for `datasets.review_comments`. `show_code=False` is its ablation."""
@@ -49,7 +51,8 @@ def retrieval(
         raise EyefulError("retrieval() takes a floor from 0 to 1, and a top of 1 or more.")
     parts = ["retrieval", "" if floor == FLOOR else f"-{floor:g}", "" if show_code else "-blind"]
     name = name or "".join(parts)
-    return _Retriever(name, floor, top, similarities.checked(similarity), show_code, deterministic)
+    similarity = similarities.checked(similarity)
+    return _Retriever(name, floor, top, similarity, show_code, model, deterministic)
 
 
 class _Retriever(Reviewer):
@@ -62,32 +65,39 @@ class _Retriever(Reviewer):
         top: int,
         similarity: str,
         show_code: bool,
+        model: ModelOption,
         deterministic: bool,
     ) -> None:
         super().__init__(name, deterministic)
         self._floor, self._top = floor, top
         self._similarity, self._show_code = similarity, show_code
-        self.sweep_key = (top, similarity, show_code)
+        self._model = named_model(model)
+        self._settings = (top, similarity, show_code)
+        self.sweep_key = (*self._settings, repr(self._model))
+
+    def check_available(self, endpoints: Endpoints) -> None:
+        if self._model:
+            endpoints.for_reviewer(self._model)
 
     def identity(self, context: Context) -> Identity:
         with context.track_usage():
             measure = similarities.named(self._similarity).version
-        model = endpoint.model if (endpoint := context.endpoints.reviewers) else None
-        settings = (self.sweep_key, self._floor, measure, _LAST_LINES, _INSTRUCTIONS, model)
+        model = endpoint.model if (endpoint := self._endpoint(context)) else None
+        settings = (self._settings, self._floor, measure, _LAST_LINES, _INSTRUCTIONS, model)
         caveat = None if model else "With no model, retrieved comments are reported as they are."
         return Identity(self.name, digest(settings), model, caveat)
 
     def cache_key(self, request: Request) -> str:
-        endpoint, version = (
-            request.context.endpoints.reviewers,
-            self.identity(request.context).version,
-        )
+        endpoint, version = self._endpoint(request.context), self.identity(request.context).version
         return digest(request.change.id, request.trial.run, version, endpoint and endpoint.base_url)
 
     def attempt(self, request: Request, number: int) -> Attempt:
         with request.context.track_usage() as log:
-            review = self._review(request.change, log.endpoints.reviewers)
+            review = self._review(request.change, self._endpoint(request.context))
         return Attempt(replace(review, spend=sum(log.calls.values(), Spend())))
+
+    def _endpoint(self, context: Context) -> Endpoint | None:
+        return context.endpoints.for_reviewer(self._model)
 
     def _review(self, change: Change, endpoint: Endpoint | None) -> Review:
         if not change.corpus:

@@ -2,6 +2,7 @@
 
 import os
 
+from pytest_eyeful.named import ModelOption
 from pytest_eyeful.review.adapter import PROGRAMS, Adapter
 from pytest_eyeful.review.command import Command
 
@@ -16,10 +17,11 @@ def single(
     name: str = "single",
     prompts: Folder = _PROMPTS,
     max_tokens: int = _MOST_TOKENS,
+    model: ModelOption = None,
     deterministic: bool = False,
 ) -> Command:
     """One agent with every skill."""
-    return _reference(name, "single", prompts, max_tokens, deterministic)
+    return _reference(name, "single", prompts, max_tokens, model, deterministic)
 
 
 def fixed(
@@ -27,10 +29,11 @@ def fixed(
     name: str = "fixed",
     prompts: Folder = _PROMPTS,
     max_tokens: int = _MOST_TOKENS,
+    model: ModelOption = None,
     deterministic: bool = False,
 ) -> Command:
     """An expert on correctness and one on security, with no planner."""
-    return _reference(name, "fixed", prompts, max_tokens, deterministic)
+    return _reference(name, "fixed", prompts, max_tokens, model, deterministic)
 
 
 def panel(
@@ -38,16 +41,22 @@ def panel(
     name: str = "panel",
     prompts: Folder = _PROMPTS,
     max_tokens: int = _MOST_TOKENS,
+    model: ModelOption = None,
     deterministic: bool = False,
 ) -> Command:
     """A planner groups the change and picks experts, whose findings are merged."""
-    return _reference(name, "panel", prompts, max_tokens, deterministic)
+    return _reference(name, "panel", prompts, max_tokens, model, deterministic)
 
 
 def _reference(
-    name: str, arrangement: str, prompts: Folder, max_tokens: int, deterministic: bool
+    name: str,
+    arrangement: str,
+    prompts: Folder,
+    max_tokens: int,
+    model: ModelOption,
+    deterministic: bool,
 ) -> Command:
     argv = ["python", "-I", PROGRAMS / "agent.py", arrangement, "{diff}", prompts, max_tokens]
     return Command(
-        name, list(map(str, argv)), sources=[prompts], deterministic=deterministic
+        name, list(map(str, argv)), sources=[prompts], model=model, deterministic=deterministic
     ).adapted(Adapter(model="required"))

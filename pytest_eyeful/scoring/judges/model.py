@@ -10,6 +10,7 @@ from pytest_eyeful.llm import endpoint as endpoints
 from pytest_eyeful.llm.answers import Sentence
 from pytest_eyeful.llm.usage_log import current_log
 from pytest_eyeful.model import Defect, Finding, Identity, Verdict
+from pytest_eyeful.named import ModelOption, named_model
 from pytest_eyeful.scoring.judges.position import too_far
 from pytest_eyeful.similarity import measures as similarities
 from pytest_eyeful.store.files import digest
@@ -43,8 +44,10 @@ class Model:
 
     similarity: str = "lexical"
     floor: float | None = None
+    model: ModelOption = None
 
     def __post_init__(self) -> None:
+        named_model(self.model)
         if similarities.checked(self.similarity) not in FLOORS and self.floor is None:
             raise EyefulError(
                 f"{self.similarity} has no default floor. Find one with `pytest-eyeful calibrate "
@@ -55,7 +58,7 @@ class Model:
 
     @property
     def identity(self) -> Identity:
-        model, measure = _endpoint().model, similarities.named(self.similarity)
+        model, measure = self._endpoint().model, similarities.named(self.similarity)
         return Identity("model", digest(_INSTRUCTIONS, model, measure.version, self._floor), model)
 
     def compare(self, finding: Finding, defect: Defect) -> Verdict:
@@ -68,7 +71,7 @@ class Model:
             return Verdict(False, f"It is {alike:.2f} alike, under the floor of {self._floor:.2f}.")
         texts = {"known_defect": defect.description, "finding": finding.message}
         question = json.dumps({n: clip(t, 8000) for n, t in texts.items()}, ensure_ascii=False)
-        answer, reply = Client(_endpoint()).ask(_INSTRUCTIONS, question, _Answer)
+        answer, reply = Client(self._endpoint()).ask(_INSTRUCTIONS, question, _Answer)
         refused = f" (The endpoint refused {', '.join(reply.refused)}.)" if reply.refused else ""
         return Verdict(answer.same_issue, answer.reason + refused, alike)
 
@@ -76,6 +79,6 @@ class Model:
     def _floor(self) -> float:
         return FLOORS[self.similarity] if self.floor is None else float(self.floor)
 
-
-def _endpoint() -> endpoints.Endpoint:
-    return endpoints.required(current_log().endpoints.judge, "The model judge")
+    def _endpoint(self) -> endpoints.Endpoint:
+        endpoint = current_log().endpoints.for_judge(named_model(self.model))
+        return endpoints.required(endpoint, "The model judge")

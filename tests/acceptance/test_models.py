@@ -1,0 +1,83 @@
+"""Each reviewer, and the judge, may have a model of its own."""
+
+import pytest
+from kit.projects import fraction
+from kit.servers import completion
+
+from pytest_eyeful import Endpoint, EyefulError, judges, reviewers
+
+ASKS = """
+import urllib.request
+assert sys.argv[2] == os.environ["EYEFUL_MODEL"]
+request = urllib.request.Request(
+    os.environ["OPENAI_BASE_URL"] + "/chat/completions",
+    json.dumps({"model": sys.argv[2], "messages": []}).encode(),
+    {"authorization": "Bearer " + os.environ["OPENAI_API_KEY"]})
+urllib.request.urlopen(request).read()
+say(HIT)
+"""
+
+
+def asking(*models):
+    argv = ["python", "review.py", "{diff}", "{model}"]
+    each = (f"reviewers.Command('r{n}', {argv}, model={model})" for n, model in enumerate(models))
+    return f"[{', '.join(each)}]"
+
+
+def calls(server):
+    return {(each.body["model"], each.headers.get("authorization")) for each in server.requests}
+
+
+def test_each_key_goes_to_its_own_host_only(project, model, server, monkeypatch):
+    monkeypatch.delenv("EYEFUL_MODEL")
+    monkeypatch.setenv("OTHER_KEY", "other-key-0123")
+    monkeypatch.setenv("OPENAI_API_KEY", "nobody-named-this")
+    other = server(lambda request: completion({"reason": "Same.", "same_issue": True}))
+    listed = asking(
+        "'small'",
+        f"Endpoint('large', base_url='{other.url}/v1', key_env='OTHER_KEY')",
+        f"Endpoint('free', base_url='{other.url}/v1')",
+    )
+    judge = f"judges.Model(model=Endpoint('judge', base_url='{other.url}/v1'))"
+    more = f"\n@pytest.fixture\ndef judge(): return {judge}\n"
+    project.set_up(ASKS, subjects=1, reviewers=listed, more=more).run()
+    assert calls(model) == {("small", f"Bearer {model.key}")}
+    assert calls(other) == {("large", "Bearer other-key-0123"), ("free", None), ("judge", None)}
+    assert [r["by"]["reviewer"]["model"] for r in project.records] == ["small", "large", "free"]
+    assert [fraction(each["recall"]) for each in project.report["results"]] == [(1, 1)] * 3
+
+
+@pytest.mark.parametrize(
+    ("named", "advice"),
+    [
+        ("'small'", "Set EYEFUL_BASE_URL"),
+        ("Endpoint('m', base_url='http://127.0.0.1:1', key_env='UNSET_KEY')", "Set UNSET_KEY"),
+    ],
+)
+def test_a_model_without_its_address_or_key_is_skipped_with_the_fix(project, named, advice):
+    project.set_up(subjects=1, reviewers=asking(named)).run("-rs")
+    assert advice in project.said
+
+
+def test_the_placeholder_stays_where_no_model_is_named_and_attempts_are_limited(project):
+    listed = "[reviewers.Command('r', ['python', 'review.py', '{diff}', '{model}'], attempts=1)]"
+    project.set_up("sys.exit('got ' + sys.argv[2])", subjects=1, reviewers=listed).run(status=1)
+    assert "got {model}" in project.said
+    assert project.records[0]["review"].get("attempts", 1) == 1
+
+
+@pytest.mark.parametrize(
+    ("make", "said"),
+    [
+        (lambda: Endpoint(""), "by its name"),
+        (lambda: Endpoint("m", base_url="127.0.0.1:80"), "must be an address"),
+        (lambda: Endpoint("m", key_env="sk-the-key-itself"), "name of the variable"),
+        (lambda: reviewers.single(model=3), "by its name"),
+        (lambda: judges.Model(model=""), "by its name"),
+        (lambda: reviewers.Command("r", ["true"], attempts=0), "1 or more"),
+    ],
+)
+def test_a_mistake_is_named_at_once(make, said):
+    with pytest.raises(EyefulError, match=said) as error:
+        make()
+    assert "sk-" not in str(error.value)
