@@ -33,7 +33,7 @@ def span(bounds: Bounds) -> str:
 
 
 def levels(bounds: Bounds) -> str:
-    return "n/a" if bounds.value is None else f"{bounds.before:.1%} to {bounds.after:.1%}"
+    return "n/a" if bounds.value is None else f"was {bounds.before:.1%}, now {bounds.after:.1%}"
 
 
 def explain(decision: Decision, *, stopped: bool) -> list[str]:
@@ -46,7 +46,7 @@ def explain(decision: Decision, *, stopped: bool) -> list[str]:
     sentence = headline(decision).replace("it is undecided", "It is undecided")
     lines = [f"{sentence}, on {', '.join(view)}. {_basis(decision, stopped)}"]
     lines.append("Change against the baseline, in points:")
-    lines += [f"  {name} {span(each)} (from {levels(each)})" for name, each in metrics(decision)]
+    lines += [f"  {name} {span(each)} ({levels(each)})" for name, each in metrics(decision)]
     if decision.reviews < decision.planned:
         lines.append("Go by the bounds: an early decision tends to exaggerate the change.")
     lines += [*decision.caveats, *_advice(decision)]
