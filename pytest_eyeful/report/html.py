@@ -14,22 +14,23 @@ from pytest_eyeful.stats.metrics import METRICS
 from pytest_eyeful.stats.resampling import Interval
 from pytest_eyeful.text import clip
 
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("pytest_eyeful.report", "page"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
 
 def render(summary: Summary, records: Sequence[Record]) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("pytest_eyeful.report", "page"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.globals |= {"words": words, "tables": tables, "embed": _embed, "reach": _reach}
+    helpers = {"words": words, "tables": tables, "embed": _embed, "reach": _reach}
     subjects: dict[tuple[str, str, str], list[Record]] = {}
     for record in (record for record in records if record.status != "unneeded"):
         trial = record.trial
         subjects.setdefault((trial.dataset, trial.rule, trial.subject), []).append(record)
     ordered = [subjects[key] for key in sorted(subjects)]
-    return templates.get_template("report.html").render(
+    return _TEMPLATES.get_template("report.html", globals=helpers).render(
         summary=summary,
         metrics=METRICS.values(),
         sections=list(tables.sections(summary)),

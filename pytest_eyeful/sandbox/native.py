@@ -1,12 +1,13 @@
 """The Linux sandbox that needs no root and no other program: Landlock and seccomp."""
 
 import contextlib
-import json
+import marshal
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.sandbox.audit import classify
@@ -30,7 +31,7 @@ class Native(Sandbox):
     def run(self, job: Job) -> Outcome:
         refuse_image(job)
         with tempfile.TemporaryFile() as orders, tempfile.TemporaryFile() as account:
-            orders.write(json.dumps(self._orders(job)).encode())
+            orders.write(marshal.dumps(self._orders(job)))
             orders.seek(0)
             files = (orders.fileno(), account.fileno())
             supervisor = subprocess.Popen(
@@ -49,8 +50,8 @@ class Native(Sandbox):
 
             outcome = supervise(self, job, supervisor, stop)
             account.seek(0)
-            with contextlib.suppress(ValueError):
-                told = json.load(account)
+            with contextlib.suppress(EOFError, ValueError):
+                told = marshal.load(account)
                 return replace(
                     outcome,
                     exit_code=told["exit_code"],
@@ -60,12 +61,12 @@ class Native(Sandbox):
                 )
         raise EyefulError(f"The native sandbox failed: {tail(outcome.stderr, 500)}")
 
-    def _orders(self, job: Job) -> dict[str, object]:
+    def _orders(self, job: Job) -> dict[str, Any]:
         read, listed = job.policy.split()
         return {
-            "argv": job.argv,
+            "argv": list(map(str, job.argv)),
             "cwd": str(job.cwd),
-            "env": job.environment(),
+            "env": {name: str(value) for name, value in job.environment().items()},
             "scratch": str(job.scratch),
             "read": read,
             "listed": listed,

@@ -1,6 +1,6 @@
 """Starts one job confined, answers for it while it runs, and leaves none of it alive."""
 
-import json
+import marshal  # json would import re, which is a quarter of our start-up time
 import os
 import resource
 import select
@@ -23,8 +23,8 @@ _LARGEST_FILE = 2 << 30
 def main() -> None:
     orders_file, account_file = map(int, sys.argv[1:])
     os.set_inheritable(account_file, False)
-    with open(orders_file) as file:
-        orders = json.load(file)
+    with open(orders_file, "rb") as file:
+        orders = marshal.load(file)
     kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
     ours, theirs = socket.socketpair()
     job = os.fork()
@@ -40,8 +40,8 @@ def main() -> None:
     finally:
         process_tree.kill_all()
     account = {"reads": calls.reads, "probes": calls.probes, "others": list(calls.others)}
-    with open(account_file, "w") as file:
-        json.dump({"exit_code": exit_code, "limit": limit, **account}, file)
+    with open(account_file, "wb") as file:
+        marshal.dump({"exit_code": exit_code, "limit": limit, **account}, file)
     os._exit(0)  # nothing to tidy, and it saves milliseconds
 
 
