@@ -1,5 +1,6 @@
 """The product's data, as frozen types."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self, get_args
 
@@ -170,6 +171,24 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     metered: bool = True
     """False where the endpoint did not say how many tokens it used."""
     usd: float | None = None
+    estimated: int = 0
+    """How many of the calls broke off before their counts came, so that we estimated them."""
+
+
+def total_usage(calls: Sequence[Usage]) -> Usage:
+    """Of calls to one model."""
+    amounts = [call.usd for call in calls if call.usd is not None]
+    return Usage(
+        calls[0].model,
+        sum(call.calls for call in calls),
+        sum(call.input_tokens for call in calls),
+        sum(call.cached_tokens for call in calls),
+        sum(call.cache_write_tokens for call in calls),
+        sum(call.output_tokens for call in calls),
+        all(call.metered for call in calls),
+        sum(amounts) if len(amounts) == len(calls) else None,
+        sum(call.estimated for call in calls),
+    )
 
 
 class Spend(Struct, frozen=True, omit_defaults=True):

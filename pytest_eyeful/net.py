@@ -35,8 +35,12 @@ def retry_after(response: httpx.Response) -> float | None:
 class Transient(Exception):
     """A failure that may pass. `error` is raised once no retry is left."""
 
-    def __init__(self, error: EyefulError, wait: float | None = None) -> None:
+    def __init__(
+        self, error: EyefulError, wait: float | None = None, *, is_limit: bool = False
+    ) -> None:
         self.error = error
+        self.is_limit = is_limit
+        """Whether it is a rate limit, which may last for a minute."""
         self.wait = wait
         """The seconds that the server asked for. None leaves the wait to `with_retries`."""
 

@@ -15,8 +15,9 @@ from filelock import Timeout
 
 from pytest_eyeful.errors import EyefulError, Halt, Unreadable
 from pytest_eyeful.llm.answers import content_of, parse, schema_of
+from pytest_eyeful.llm.apis.chat import usage_of
 from pytest_eyeful.llm.endpoint import Endpoint, quota_is_spent
-from pytest_eyeful.llm.meter import Meter, usage_of
+from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.secrets import redact
 from pytest_eyeful.llm.usage_log import current_log
 from pytest_eyeful.model import Spend
@@ -81,14 +82,14 @@ class Client:
             longest_wait=_LONGEST_WAIT,
         )
         usage = usage_of(request["model"], body.get("usage") or {})
-        meter.charge(usage)
+        usage = meter.charge(usage, self.endpoint.base_url)
         return body, Spend(seconds, (usage,)), sorted(refused & set(request))
 
     def _send(
         self, route: str, request: dict[str, Any], meter: Meter, refused: set[str]
     ) -> tuple[dict[str, Any], float]:
         """The answer and its seconds. Settings that the endpoint refuses are added to `refused`."""
-        meter.admit(request["model"])
+        meter.admit(request["model"], self.endpoint.base_url)
         try:
             with _slot(meter):
                 started = time.monotonic()

@@ -15,16 +15,24 @@ from typing import Self
 
 from pytest_eyeful.llm.endpoint import Endpoint
 from pytest_eyeful.llm.meter import Meter
-from pytest_eyeful.llm.relay import GatewaySession, Relay
+from pytest_eyeful.llm.relay import Relay
+from pytest_eyeful.llm.session import GatewaySession
 
 _DRAIN_SECONDS = 30
 
 
 class Gateway:
-    def __init__(self, endpoint: Endpoint | None, meter: Meter, hosts: Sequence[str]) -> None:
-        self.session = GatewaySession(
-            endpoint, meter, tuple(hosts), f"eyeful-{secrets.token_hex(16)}"
-        )
+    def __init__(
+        self,
+        endpoint: Endpoint | None,
+        meter: Meter,
+        hosts: Sequence[str],
+        *,
+        web_search: bool = False,
+        adapts: bool = False,
+    ) -> None:
+        token = f"eyeful-{secrets.token_hex(16)}"
+        self.session = GatewaySession(endpoint, meter, tuple(hosts), token, web_search, adapts)
         self._calls: list[threading.Thread] = []
 
     def __enter__(self) -> Self:
@@ -58,9 +66,10 @@ class Gateway:
         env: dict[str, str] = {}
         if session.endpoint:
             urls = ("OPENAI_BASE_URL", "OPENAI_API_BASE", "EYEFUL_BASE_URL")
-            keys = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "EYEFUL_API_KEY")
+            keys = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "EYEFUL_API_KEY")
             env |= dict.fromkeys(urls, f"{address}/v1") | dict.fromkeys(keys, session.token)
-            env |= {"ANTHROPIC_BASE_URL": address, "EYEFUL_MODEL": session.endpoint.model}
+            env |= dict.fromkeys(("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"), address)
+            env |= {"EYEFUL_MODEL": session.endpoint.model}
         if session.hosts:
             proxy = f"http://eyeful:{session.token}@127.0.0.1:{self.port}"
             env |= dict.fromkeys(("HTTPS_PROXY", "https_proxy"), proxy)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError, Halt
-from pytest_eyeful.model import Spend, Usage
+from pytest_eyeful.model import Spend, Usage, total_usage
 from pytest_eyeful.store.cache import Cache
 
 
@@ -38,25 +38,6 @@ def read_prices(lines: Iterable[str]) -> dict[str, Price]:
     return prices
 
 
-def usage_of(model: str, told: Mapping[str, Any]) -> Usage:
-    """Read the `usage` of a chat completion, a response or an Anthropic message."""
-
-    def number(source: Any, *names: str) -> int:
-        values = (source.get(name) for name in names) if isinstance(source, Mapping) else ()
-        return next((int(value) for value in values if isinstance(value, int | float)), 0)
-
-    details = told.get("prompt_tokens_details") or told.get("input_tokens_details")
-    included = number(details, "cached_tokens")  # OpenAI counts these in the input as well
-    return Usage(
-        model,
-        input_tokens=number(told, "prompt_tokens", "input_tokens") - included,
-        cached_tokens=included or number(told, "cache_read_input_tokens"),
-        cache_write_tokens=number(told, "cache_creation_input_tokens"),
-        output_tokens=number(told, "completion_tokens", "output_tokens"),
-        metered=bool(told),
-    )
-
-
 @dataclass(frozen=True)
 class Meter:
     """Prices calls, and keeps one run's spend where all its workers see it."""
@@ -73,10 +54,10 @@ class Meter:
         by_model: dict[str, list[Usage]] = {}
         for call in spend.usage:
             by_model.setdefault(call.model, []).append(call)
-        totals = (self._price(_total(by_model[model])) for model in sorted(by_model))
+        totals = (self._price(total_usage(by_model[model])) for model in sorted(by_model))
         return Spend(spend.seconds, tuple(totals))
 
-    def admit(self, model: str) -> None:
+    def admit(self, model: str, base_url: str) -> None:
         """Raise unless the budget allows another call."""
         if self.budget is None:
             return
@@ -94,12 +75,13 @@ class Meter:
                 "Run again to resume: finished reviews are cached."
             )
 
-    def charge(self, call: Usage) -> None:
+    def charge(self, call: Usage, base_url: str) -> Usage:
         if self.budget is not None:
             usd = self._price(call).usd
             with self.cache.lock("spend", self.run_id):
                 total = math.inf if usd is None else self._spent() + usd
                 self.cache.put("spend", self.run_id, repr(total))  # JSON has no infinity
+        return call
 
     def _spent(self) -> float:
         return float(self.cache.get("spend", self.run_id, str) or 0)
@@ -115,17 +97,3 @@ class Meter:
             + usage.output_tokens * price.output
         )
         return replace(usage, usd=millionths / 1e6)
-
-
-def _total(calls: list[Usage]) -> Usage:
-    amounts = [call.usd for call in calls if call.usd is not None]
-    return Usage(
-        calls[0].model,
-        sum(call.calls for call in calls),
-        sum(call.input_tokens for call in calls),
-        sum(call.cached_tokens for call in calls),
-        sum(call.cache_write_tokens for call in calls),
-        sum(call.output_tokens for call in calls),
-        all(call.metered for call in calls),
-        sum(amounts) if len(amounts) == len(calls) else None,
-    )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
+from pytest_eyeful.errors import Halt
 from pytest_eyeful.llm.endpoint import Endpoint
 from pytest_eyeful.model import Review
 from pytest_eyeful.review.reviewer import Attempt
@@ -51,8 +52,7 @@ class ModelAccess:
                 for call in session.calls
             ]
             self._cache.put("transcripts", name := digest(transcript), transcript)
-            usage = tuple(call.usage for call in session.calls if call.usage)
-            spend = replace(review.spend, usage=usage)
+            spend = replace(review.spend, usage=tuple(session.usage))
             review = replace(review, spend=spend, transcript=f"{name}.json")
         if session.refusal and not review.failure:
             review = replace(
@@ -61,4 +61,5 @@ class ModelAccess:
         if session.refused_hosts:
             advice = f"The gateway refused it. To allow it: hosts={sorted(session.refused_hosts)}"
             review = replace(review, stderr=f"{review.stderr}\n{advice}")
-        return Attempt(review, session.trouble)
+        trouble = session.trouble
+        return Attempt(review, trouble if isinstance(trouble, Halt | None) else trouble.error)

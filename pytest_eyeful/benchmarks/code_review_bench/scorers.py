@@ -124,8 +124,8 @@ class ByOfficialJudge:
             done = subprocess.run(argv, cwd=scratch, env=env, capture_output=True, text=True)
             written = next(scratch.glob("results/*/evaluations.json"), None)
             results = read_as(written, dict[str, dict[str, Evaluation]]) if written else {}
-        if gateway.session.trouble:
-            raise gateway.session.trouble
+        if trouble := gateway.session.trouble:
+            raise trouble if isinstance(trouble, EyefulError) else trouble.error
         evaluation = results.get("pr", {}).get("ours")
         # It exits with 0 when its input is absent, and counts a failed call as no match.
         if done.returncode or not evaluation or evaluation.errors_count:
@@ -133,7 +133,7 @@ class ByOfficialJudge:
                 "The official judge failed on some or all pairs. It needs openai and tqdm in "
                 f"pytest's environment. It said:\n{tail(done.stdout + done.stderr, 800)}"
             )
-        return evaluation, Spend(usage=tuple(c.usage for c in gateway.session.calls if c.usage))
+        return evaluation, Spend(usage=tuple(gateway.session.usage))
 
     @property
     def _endpoint(self) -> endpoints.Endpoint:

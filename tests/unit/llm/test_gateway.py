@@ -38,7 +38,9 @@ def upstream(request):
     asked = request.body.get("stream_options", {}).get("include_usage", False)
     start = MESSAGE | {"content": [], "usage": MESSAGE["usage"] | {"output_tokens": 1}}
     events = {
-        "chat/completions": [{"choices": [{"index": 0, "delta": {"content": "hi"}}]}]
+        "chat/completions": [
+            {"choices": [{"index": 0, "delta": {"content": "hi"}, "finish_reason": "stop"}]}
+        ]
         + [{"choices": [], "usage": CHAT_USAGE}] * asked,
         "responses": [{"type": "response.completed", "response": RESPONSE}],
         "messages": [
@@ -118,3 +120,31 @@ def test_a_token_opens_only_its_own_gateway_and_only_model_routes(model, context
         assert status("chat/completions", one.session.token) == 200
     with pytest.raises(httpx.ConnectError):
         status("chat/completions", one.session.token)
+
+
+@pytest.mark.parametrize("method", ["generateContent", "streamGenerateContent?alt=sse"])
+def test_gemini_is_passed_through_and_metered(model, context, method):
+    counts = {"promptTokenCount": 100, "cachedContentTokenCount": 30, "candidatesTokenCount": 4}
+    reply = {
+        "candidates": [{"finishReason": "STOP"}],
+        "usageMetadata": counts | {"thoughtsTokenCount": 6},
+    }
+    stream = (
+        200,
+        f"data: {json.dumps(reply)}\r\n\r\n".encode(),
+        {"content-type": "text/event-stream"},
+    )
+    model.answer = lambda request: stream if "sse" in request.path else reply
+    with Gateway(Endpoints().reviewers, context.meter, ()) as gateway:
+        env, path = gateway.environment(), f"/v1beta/models/g:{method}"
+        key = {"x-goog-api-key": env["GEMINI_API_KEY"]}
+        assert "STOP" in httpx.post(env["GOOGLE_GEMINI_BASE_URL"] + path, json={}, headers=key).text
+    [usage], [request] = gateway.session.usage, model.requests
+    assert (usage.model, usage.input_tokens, usage.cached_tokens, usage.output_tokens) == (
+        "g",
+        70,
+        30,
+        10,
+    )
+    assert (request.path, request.headers["x-goog-api-key"]) == (path, model.key)
+    assert not gateway.session.trouble

@@ -1,0 +1,1 @@
+"""What differs between the providers' APIs, with a file for each."""

@@ -1,0 +1,71 @@
+"""OpenAI's Chat Completions, as OpenAI and many other servers speak it."""
+
+from pytest_eyeful.llm.apis.protocol import (
+    Api,
+    Json,
+    count,
+    part,
+    parts,
+    remove_fields,
+    remove_from,
+    remove_tools,
+    searches,
+)
+from pytest_eyeful.model import Usage
+
+
+class Chat(Api):
+    billed = r"POST /v1/(chat/completions|completions|embeddings)"
+    free = r"GET /v1/models(/\w[\w.:@-]*)*"
+    conversation = ("messages", "prompt", "input")
+
+    def make_meterable(self, request: Json) -> set[str]:
+        options = part(request, "stream_options")
+        if not request.get("stream") or options.get("include_usage"):
+            return set()
+        request["stream_options"] = {**options, "include_usage": True}
+        return {"stream_options"}
+
+    def remove_search(self, request: Json) -> list[str]:
+        return remove_tools(request, searches) + remove_search_options(request)
+
+    def usage(self, model: str, counts: Json) -> list[Usage]:
+        return [usage_of(model, counts)]
+
+    def ends(self, event: Json) -> bool:
+        return any(choice.get("finish_reason") for choice in parts(event, "choices"))
+
+    def fails(self, event: Json) -> bool:
+        reasons = (choice.get("finish_reason") for choice in parts(event, "choices"))
+        return super().fails(event) or "error" in reasons
+
+
+def remove_search_options(request: Json) -> list[str]:
+    """OpenAI's, xAI's, Alibaba's, and OpenRouter's plugin and suffix."""
+    removed = remove_fields(request, "web_search_options", "search_parameters", "enable_search")
+    if remove_from(request, "plugins", lambda plugin: plugin.get("id") == "web"):
+        removed.append("the web plugin")
+    if str(request.get("model")).endswith(":online"):
+        request["model"] = request["model"].removesuffix(":online")
+        removed.append(":online")
+    return removed
+
+
+def usage_of(model: str, counts: Json) -> Usage:
+    """Read the `usage` of a chat completion or a response. Their input includes the cache's."""
+    details = part(counts, "prompt_tokens_details") or part(counts, "input_tokens_details")
+    sent = count(counts, "prompt_tokens", "input_tokens", "total_tokens")
+    read = count(details, "cached_tokens") or count(counts, "prompt_cache_hit_tokens")
+    written = count(details, "cache_write_tokens")
+    # xAI and Gemini leave thinking out of the completion's count, and put it in the total.
+    output = max(
+        count(counts, "completion_tokens", "output_tokens"), count(counts, "total_tokens") - sent
+    )
+    return Usage(
+        model,
+        input_tokens=max(0, sent - read - written),
+        cached_tokens=read,
+        cache_write_tokens=written,
+        output_tokens=output,
+        metered=bool(counts),
+    )

@@ -1,0 +1,61 @@
+"""Google's Gemini API. It takes each field in snake case as well as in camel case."""
+
+import re
+from urllib.parse import urlsplit
+
+from pytest_eyeful.llm.apis.protocol import Api, Json, count, part, parts, remove_fields
+from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.model import Usage
+
+_VERSION = r"/v1(alpha|beta)?"
+_MODEL = rf"{_VERSION}/models/\w[\w.@-]*"
+_SEARCH_TOOL = re.compile(r"search|retrieval|url_?context|maps|mcp", re.IGNORECASE)
+
+
+class Gemini(Api):
+    billed = rf"POST {_MODEL}:(generateContent|streamGenerateContent)"
+    free = rf"POST {_MODEL}:countTokens|GET /v1(alpha|beta)/models(/\w[\w.@-]*)?"
+    conversation = ("systemInstruction", "system_instruction", "contents")
+
+    def url(self, endpoint: Endpoint, route: str) -> str:
+        """The address may be that of Google's Chat Completions, which a judge needs."""
+        address = urlsplit(endpoint.base_url)
+        root = re.sub(rf"({_VERSION}(/openai)?)?/*$", "", address.path)
+        path = route if route.startswith("/") else f"/v1/{route}"
+        return address._replace(path=root + path).geturl()
+
+    def credentials(self, endpoint: Endpoint, route: str) -> dict[str, str]:
+        key = {"x-goog-api-key": endpoint.api_key} if endpoint.api_key else {}
+        return key | endpoint.headers
+
+    def model(self, route: str, request: Json) -> str | None:
+        return route.partition("models/")[2].partition(":")[0]
+
+    def remove_search(self, request: Json) -> list[str]:
+        tools = parts(request, "tools") or [part(request, "tools")]
+        removed = []
+        for tool in tools:
+            removed += remove_fields(tool, *filter(_SEARCH_TOOL.search, tool))
+        if removed:
+            request["tools"] = [tool for tool in tools if tool]
+        return removed
+
+    def counts(self, event: Json) -> Json:
+        return part(event, "usageMetadata")
+
+    def usage(self, model: str, counts: Json) -> list[Usage]:
+        sent = count(counts, "promptTokenCount") + count(counts, "toolUsePromptTokenCount")
+        read = count(counts, "cachedContentTokenCount")
+        output = count(counts, "candidatesTokenCount") + count(counts, "thoughtsTokenCount")
+        usage = Usage(
+            model,
+            input_tokens=sent - read,
+            cached_tokens=read,
+            output_tokens=max(output, count(counts, "totalTokenCount") - sent),
+            metered=bool(counts),
+        )
+        return [usage]
+
+    def ends(self, event: Json) -> bool:
+        finished = any(each.get("finishReason") for each in parts(event, "candidates"))
+        return finished or "blockReason" in part(event, "promptFeedback")

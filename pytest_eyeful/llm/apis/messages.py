@@ -1,0 +1,59 @@
+"""Anthropic's Messages API."""
+
+from pytest_eyeful.llm.apis.protocol import (
+    Api,
+    Json,
+    count,
+    part,
+    parts,
+    remove_fields,
+    remove_from,
+    remove_tools,
+    searches,
+)
+from pytest_eyeful.model import Usage, total_usage
+
+_OUTSIDE_THE_TOTAL = ("compaction", "advisor_message")
+
+
+class Messages(Api):
+    billed = r"POST /v1/messages"
+    free = r"POST /v1/messages/count_tokens"
+    conversation = ("system", "messages")
+
+    def remove_search(self, request: Json) -> list[str]:
+        removed = remove_tools(request, searches) + remove_fields(request, "mcp_servers")
+        for message in parts(request, "messages"):
+            removed += [block["type"] for block in remove_from(message, "content", _adds_search)]
+        return removed
+
+    def counts(self, event: Json) -> Json:
+        return part(part(event, "message") or event, "usage")
+
+    def usage(self, model: str, counts: Json) -> list[Usage]:
+        by_model = {model: [_usage_of(model, counts)]}
+        for step in parts(counts, "iterations"):
+            if step.get("type") in _OUTSIDE_THE_TOTAL:
+                name = str(step.get("model") or model)
+                by_model.setdefault(name, []).append(_usage_of(name, step, calls=name != model))
+        return [total_usage(steps) for steps in by_model.values()]
+
+    def ends(self, event: Json) -> bool:
+        return event.get("type") == "message_stop"
+
+
+def _adds_search(block: Json) -> bool:
+    tool = part(block, "tool")
+    return block.get("type") == "tool_addition" and searches(part(tool, "definition") or tool)
+
+
+def _usage_of(model: str, counts: Json, calls: int = 1) -> Usage:
+    return Usage(
+        model,
+        int(calls),
+        input_tokens=count(counts, "input_tokens"),
+        cached_tokens=count(counts, "cache_read_input_tokens"),
+        cache_write_tokens=count(counts, "cache_creation_input_tokens"),
+        output_tokens=count(counts, "output_tokens"),
+        metered=bool(counts),
+    )

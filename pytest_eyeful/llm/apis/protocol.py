@@ -1,0 +1,103 @@
+"""What the gateway must know of an API, and helpers for JSON of an unknown shape."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.model import Usage
+
+Json = dict[str, Any]
+
+_SEARCH_TOOL = re.compile(r"search|fetch|mcp|url_context")
+
+
+class Api:
+    """An event is one message of a stream, or the whole of a reply that is not streamed."""
+
+    billed: str
+    """A pattern of the methods and paths of the calls that cost money."""
+    free: str
+    """The same for other calls that are passed on. Files, batches and billing are not."""
+    conversation: tuple[str, ...]
+    """The fields of a request that stay the same when it is tried again."""
+
+    def url(self, endpoint: Endpoint, route: str) -> str:
+        return endpoint.url(route)
+
+    def credentials(self, endpoint: Endpoint, route: str) -> dict[str, str]:
+        return endpoint.credentials(route)
+
+    def model(self, route: str, request: Json) -> str | None:
+        return request.get("model")
+
+    def make_meterable(self, request: Json) -> set[str]:
+        """Change `request` so that its reply tells its usage. Returns the fields that it added."""
+        return set()
+
+    def remove_search(self, request: Json) -> list[str]:
+        """Remove, and name, all that lets the provider search or fetch for the model."""
+        raise NotImplementedError
+
+    def counts(self, event: Json) -> Json:
+        """The event's token counts. Later counts replace earlier ones."""
+        return part(event, "usage")
+
+    def usage(self, model: str, counts: Json) -> list[Usage]:
+        """That of `model`, and then that of any other model that the call used."""
+        raise NotImplementedError
+
+    def ends(self, event: Json) -> bool:
+        """Whether a stream that holds this event has given its whole answer."""
+        raise NotImplementedError
+
+    def fails(self, event: Json) -> bool:
+        """Whether it is an error, which routers and streams send under status 200."""
+        return bool(event.get("error")) or event.get("type") == "error"
+
+
+def part(holder: Mapping[str, Any], name: str) -> Json:
+    return value if isinstance(value := holder.get(name), dict) else {}
+
+
+def parts(holder: Mapping[str, Any], name: str) -> list[Json]:
+    value = holder.get(name)
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def count(holder: Mapping[str, Any], *names: str) -> int:
+    """The first of these fields that is a number."""
+    values = (holder.get(name) for name in names)
+    return next((int(value) for value in values if isinstance(value, int | float)), 0)
+
+
+def searches(tool: Json) -> bool:
+    """By its type, which vendors spell in many ways. `tool_search` only looks among the tools."""
+    kind = str(tool.get("type"))
+    return bool(_SEARCH_TOOL.search(kind)) and not kind.startswith("tool_search")
+
+
+def remove_from(holder: Json, name: str, unwanted: Callable[[Json], bool]) -> list[Json]:
+    """Take the unwanted items out of the list `holder[name]`, and return them."""
+    if removed := list(filter(unwanted, parts(holder, name))):
+        holder[name] = [each for each in holder[name] if each not in removed]
+    return removed
+
+
+def remove_tools(request: Json, unwanted: Callable[[Json], bool]) -> list[str]:
+    """Also a `tool_choice` that can no longer be met, which the provider would refuse."""
+    if not (removed := remove_from(request, "tools", unwanted)):
+        return []
+    choice = part(request, "tool_choice")
+    remove_from(choice, "tools", unwanted)
+    is_named = "name" in choice and any(choice["name"] == tool.get("name") for tool in removed)
+    if not request["tools"] or is_named or unwanted(choice) or choice.get("tools") == []:
+        request.pop("tool_choice", None)
+    if not request["tools"]:
+        del request["tools"]
+        request.pop("parallel_tool_calls", None)
+    return [str(tool.get("type")) for tool in removed]
+
+
+def remove_fields(holder: Json, *names: str) -> list[str]:
+    return [name for name in names if holder.pop(name, None) not in (None, False, [])]

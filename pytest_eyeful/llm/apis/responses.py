@@ -1,0 +1,50 @@
+"""OpenAI's Responses API."""
+
+from pytest_eyeful.llm.apis.chat import remove_search_options, usage_of
+from pytest_eyeful.llm.apis.protocol import (
+    Api,
+    Json,
+    part,
+    parts,
+    remove_from,
+    remove_tools,
+    searches,
+)
+from pytest_eyeful.model import Usage
+
+RETRIEVAL = r"GET /v1/responses/([\w-]+)(/input_items)?"
+
+
+class Responses(Api):
+    billed = r"POST /v1/responses(/compact)?"
+    free = rf"POST /v1/responses/input_tokens|{RETRIEVAL}"
+    conversation = ("instructions", "input", "previous_response_id")
+
+    def make_meterable(self, request: Json) -> set[str]:
+        request.pop("background", None)  # its usage would come only to a reviewer that polls
+        return set()
+
+    def remove_search(self, request: Json) -> list[str]:
+        removed = remove_tools(request, _reaches_out) + remove_search_options(request)
+        for item in parts(request, "input"):  # an item can add tools
+            removed += [str(tool["type"]) for tool in remove_from(item, "tools", _reaches_out)]
+        return removed
+
+    def counts(self, event: Json) -> Json:
+        return part(part(event, "response") or event, "usage")
+
+    def usage(self, model: str, counts: Json) -> list[Usage]:
+        return [usage_of(model, counts)]
+
+    def ends(self, event: Json) -> bool:
+        return event.get("type") in ("response.completed", "response.incomplete")
+
+    def fails(self, event: Json) -> bool:
+        failed = event.get("type") == "response.failed" or event.get("status") == "failed"
+        return failed or super().fails(event)
+
+
+def _reaches_out(tool: Json) -> bool:
+    """A shell or an interpreter at the provider can be given a network."""
+    place = part(tool, "environment") or part(tool, "container")
+    return searches(tool) or part(place, "network_policy").get("type") == "allowlist"

@@ -1,0 +1,184 @@
+"""One call of a reviewer's: passed on to the provider, passed back, metered and recorded."""
+
+import json
+import time
+from collections.abc import Mapping
+from typing import Protocol
+
+import httpx
+
+from pytest_eyeful import net
+from pytest_eyeful.errors import EyefulError, Halt
+from pytest_eyeful.llm import adaptation
+from pytest_eyeful.llm.apis.protocol import Json
+from pytest_eyeful.llm.apis.routes import Route
+from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.reply import Reply
+from pytest_eyeful.llm.session import Call, GatewaySession
+from pytest_eyeful.llm.trouble import trouble_of
+from pytest_eyeful.net import Transient
+from pytest_eyeful.store.files import digest
+from pytest_eyeful.text import one_line
+
+_SENT_BACK = ("content-type", "retry-after", "retry-after-ms", "x-request-id", "request-id")
+
+
+class Caller(Protocol):
+    """The reviewer's end of the connection."""
+
+    def begin(self, status: int, headers: Mapping[str, str]) -> None: ...
+
+    def write(self, text: str) -> None: ...
+
+    def refuse(self, status: int, message: str) -> None: ...
+
+    def hangs_up(self, within: float) -> bool: ...
+
+
+class Exchange:
+    """All is noted before the reviewer gets the end of its answer, so that a retry comes after."""
+
+    def __init__(
+        self,
+        session: GatewaySession,
+        endpoint: Endpoint,
+        caller: Caller,
+        route: Route,
+        request: Json,
+    ) -> None:
+        self._session, self._endpoint, self._caller = session, endpoint, caller
+        self._route, self._request, api = route, request, route.api
+        removed = [] if session.web_search else api.remove_search(request)
+        self._changes = [f"removed {name}" for name in removed]
+        self._added = api.make_meterable(request) if route.billed else set()
+        self._adaptable = adaptation.settings_of(request) if session.adapts else self._added
+        self._model = str(api.model(route.name, request) or endpoint.model)
+        talk = [json.dumps(request.get(name), sort_keys=True) for name in api.conversation]
+        self._question = digest(route.billed or route.name, self._model, talk)
+        self._limit: Transient | None = None
+        """The last rate limit that this call has waited for."""
+        self._last_lines = ""
+        """A stream's lines from its end or its error on, which are held until it is noted."""
+
+    def run(self, query: str, headers: Mapping[str, str]) -> None:
+        api, name = self._route.api, self._route.name
+        url = api.url(self._endpoint, name)
+        if query:
+            url += ("&" if "?" in url else "?") + query
+        headers = {**headers, "content-type": "application/json"}
+        headers |= api.credentials(self._endpoint, name)
+        try:
+            waits_left = net.TRIES - 1
+            while (wait := self._try(url, headers, may_wait=waits_left > 0)) is not None:
+                if self._caller.hangs_up(within=wait):
+                    return
+                waits_left -= 1
+        except Halt as halt:
+            self._session.note(self._question, time.monotonic(), halt)
+            self._caller.refuse(402, str(halt))
+
+    def _try(self, url: str, headers: Mapping[str, str], *, may_wait: bool) -> float | None:
+        """Send the request once. Returns the seconds to wait, if it is to be sent again."""
+        session, method = self._session, self._route.method
+        if self._route.billed:
+            session.meter.admit(self._model, self._endpoint.base_url)
+        adapted = session.refused_settings & self._adaptable
+        sent = json.dumps(adaptation.adapted(self._request, adapted))
+        body = sent if method == "POST" else None
+        reply, started = Reply(self._route.api), time.monotonic()
+        try:
+            with net.shared_client().stream(method, url, content=body, headers=headers) as answer:
+                # A reviewer that gave up while we waited has not got this answer.
+                missed = self._limit if self._caller.hangs_up(within=0) else None
+                self._read(answer, reply)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            if not (reply.ended or reply.errors):
+                problem = f"The model at {self._endpoint.host} did not answer: {error!r}."
+                problem = session.redact(problem)
+                self._record(sent, reply, started, adapted)
+                self._note(reply, started, Transient(EyefulError(problem)))
+                if not reply.streamed:
+                    self._caller.refuse(502, problem)
+                return None
+        self._record(sent, reply, started, adapted)
+        unadapted = self._adaptable - adapted
+        if setting := adaptation.refused_setting(reply.status, reply.text, unadapted):
+            session.refused_settings.add(setting)
+            return 0
+        trouble = self._trouble(answer, reply) or missed
+        self._note(reply, started, trouble)
+        if reply.streamed:
+            self._caller.write(self._last_lines)
+            return None
+        if may_wait and reply.status == 429 and isinstance(trouble, Transient) and trouble.wait:
+            self._limit = trouble
+            return trouble.wait
+        self._begin(answer)
+        self._caller.write(reply.text)
+        return None
+
+    def _read(self, answer: httpx.Response, reply: Reply) -> None:
+        """A stream is passed back as it comes. Any other reply may yet be sent again."""
+        reply.status = answer.status_code
+        kind = answer.headers.get("content-type", "")
+        if not answer.is_success or "text/event-stream" not in kind:
+            answer.read()
+            reply.take_body(self._session.redact(answer.text))
+            return
+        reply.streamed, pending = True, ""
+        self._begin(answer)
+        for chunk in answer.iter_text():
+            *lines, pending = (pending + chunk).split("\n")
+            for line in lines:
+                self._pass_back(f"{line}\n", reply)
+        self._pass_back(pending, reply)
+
+    def _pass_back(self, line: str, reply: Reply) -> None:
+        event = reply.take_line(line := self._session.redact(line))
+        is_only_usage = event.get("usage") and event.get("choices") == []
+        if is_only_usage and self._added:
+            return
+        if reply.errors or reply.ended:
+            self._last_lines += line
+        else:
+            self._caller.write(line)
+
+    def _begin(self, answer: httpx.Response) -> None:
+        headers = {name: answer.headers[name] for name in _SENT_BACK if name in answer.headers}
+        self._caller.begin(answer.status_code, headers)
+
+    def _trouble(self, answer: httpx.Response, reply: Reply) -> Halt | Transient | None:
+        if reply.succeeded:
+            return None
+        who = f"The model at {self._endpoint.host}"
+        said = f"{who} answered {reply.status}: {one_line(reply.errors or reply.text)}"
+        if reply.streamed and not reply.errors:
+            said = f"{who} broke off its answer."
+        if not self._route.billed and reply.status not in (429, 500, 502, 503, 504, 529):
+            return None  # many servers, and many keys, lack these routes
+        if reply.status == 404:
+            return Transient(EyefulError(said))
+        return trouble_of(answer, reply.errors, said)
+
+    def _note(self, reply: Reply, started: float, trouble: Halt | Transient | None) -> None:
+        if trouble or reply.succeeded:
+            self._session.note(self._question, started, trouble)
+
+    def _record(self, sent: str, reply: Reply, started: float, adapted: set[str]) -> None:
+        session, route = self._session, self._route
+        used = reply.usage(self._model, sent) if route.billed else []
+        used = [session.meter.charge(each, self._endpoint.base_url) for each in used]
+        call = Call(
+            route.name,
+            session.redact(sent),
+            reply.status,
+            reply.text,
+            seconds=round(time.monotonic() - started, 3),
+            usage=used[0] if used else None,
+            changes=(*self._changes, *map(adaptation.describe, sorted(adapted - self._added))),
+        )
+        session.calls.append(call)
+        session.usage += used
+        session.response_ids |= reply.ids
+        if route.billed:
+            session.model_calls.append(call)

@@ -1,0 +1,90 @@
+"""What one attempt at a review may do at the gateway, and what it did."""
+
+import threading
+import time
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from pytest_eyeful.errors import Halt
+from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.meter import Meter
+from pytest_eyeful.llm.secrets import redact
+from pytest_eyeful.model import Usage
+from pytest_eyeful.net import Transient
+from pytest_eyeful.text import one_line
+
+
+class Call(Struct, frozen=True):
+    """One line of a transcript."""
+
+    route: str
+    request: str
+    """As the provider got it."""
+    status: int
+    response: str
+    seconds: float
+    usage: Usage | None
+    changes: tuple[str, ...] = ()
+    """What the gateway changed in the request."""
+
+
+@dataclass
+class GatewaySession:
+    endpoint: Endpoint | None
+    meter: Meter
+    hosts: tuple[str, ...]
+    token: str
+    web_search: bool = False
+    """Whether the provider may search and fetch for the model."""
+    adapts: bool = False
+    """Whether a refused setting is changed. A user's reviewer is measured as it is."""
+
+    calls: list[Call] = field(default_factory=list)
+    model_calls: list[Call] = field(default_factory=list)
+    """Those of `calls` that asked a model for something."""
+    usage: list[Usage] = field(default_factory=list)
+    response_ids: set[str] = field(default_factory=set)
+    refused_hosts: set[str] = field(default_factory=set)
+    refused_settings: set[str] = field(default_factory=set)
+    retries: int = 0
+    """Calls that repeated one which had met trouble."""
+    delay: Transient | None = None
+    """The last trouble, even if a retry got through. It cost the reviewer time."""
+    halt: Halt | None = None
+
+    _unresolved: dict[str, tuple[float, Transient]] = field(default_factory=dict)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def secrets(self) -> list[str]:
+        return [self.token, *(self.endpoint.secrets if self.endpoint else ())]
+
+    def redact(self, text: str) -> str:
+        return redact(text, self.secrets)
+
+    @property
+    def trouble(self) -> Halt | Transient | None:
+        """Why a call failed for good, where the reviewer is not to blame."""
+        with self._lock:
+            troubles = [trouble for _, trouble in self._unresolved.values()]
+        return self.halt or max(troubles, key=lambda t: (t.is_limit, t.wait or 0), default=None)
+
+    @property
+    def refusal(self) -> str | None:
+        """What the endpoint said, where it refused every call. The model then reviewed nothing."""
+        calls = self.model_calls
+        refused = calls and all(call.status >= 400 for call in calls)
+        return f"{calls[-1].status}: {one_line(calls[-1].response)}" if refused else None
+
+    def note(self, question: str, started: float, trouble: Halt | Transient | None) -> None:
+        """Note how a call ended. It is a retry if the same question had failed before it began."""
+        with self._lock:
+            failed = self._unresolved.get(question)
+            if failed and failed[0] <= started:
+                self.retries += 1
+                del self._unresolved[question]
+            if isinstance(trouble, Halt):
+                self.halt = self.halt or trouble
+            elif trouble:
+                self._unresolved[question], self.delay = (time.monotonic(), trouble), trouble

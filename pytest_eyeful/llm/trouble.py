@@ -1,0 +1,41 @@
+"""Tells a provider's trouble from its refusal of a bad request, for the gateway and the client."""
+
+import re
+
+import httpx
+
+from pytest_eyeful.errors import EyefulError, Halt
+from pytest_eyeful.net import Transient, retry_after
+
+LONGEST_WAIT = 120
+"""Seconds. A provider that asks for more stops the run."""
+RESUME = "Run again later: finished reviews and verdicts are cached."
+
+_SPENT_QUOTA = re.compile(
+    r"insufficient_quota|credit balance|api usage limits|spend(ing)? (cap|limit)",
+    re.IGNORECASE,
+)
+_DAILY_LIMIT = re.compile(r"per[ -]?day|daily", re.IGNORECASE)
+_BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|Incorrect API key")
+_GEMINI_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
+
+
+def trouble_of(response: httpx.Response, errors: str, said: str) -> Halt | Transient | None:
+    """Of a call that failed, or None where the request is to blame.
+
+    `errors` is the text of the reply's errors, and `said` tells the user of them.
+    """
+    status = response.status_code
+    is_spent = status < 500 and _SPENT_QUOTA.search(errors)
+    if status == 402 or is_spent or (status == 429 and _DAILY_LIMIT.search(errors)):
+        return Halt(f"{said} Its quota is spent. {RESUME}")
+    if status in (401, 403) or (status == 400 and _BAD_KEY.search(errors)):
+        return Halt(f"{said} Check its key (EYEFUL_API_KEY), with `pytest-eyeful doctor`.")
+    if 400 <= status < 500 and status not in (408, 409, 429):
+        return None
+    delay = _GEMINI_DELAY.search(errors)
+    wait = float(delay[1]) if delay else retry_after(response)
+    is_limit = status == 429 or "rate_limit" in errors
+    if is_limit and wait and wait > LONGEST_WAIT:
+        return Halt(f"{said} It asks for a wait of {wait:.0f} s. {RESUME}")
+    return Transient(EyefulError(said), wait, is_limit=is_limit)
