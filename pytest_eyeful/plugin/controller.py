@@ -37,6 +37,8 @@ class Controller:
         self._plan = msgspec.json.decode(plan, type=Plan)
         self._received: dict[object, Record] = {}
         self._cached: Counter[str] = Counter()
+        self._queue: list[int] = []
+        """The items that xdist has yet to deal out, where their order matters."""
         self._diffs: dict[str, str] = {}
         self.epilogue = [f"Skipped: {escape_controls(reason)}" for reason in self._plan.unavailable]
         # Both may name .eyeful/latest, so they are read before it moves.
@@ -59,6 +61,7 @@ class Controller:
 
         if self.pacer.courses and type(scheduler) is LoadScheduling:
             scheduler.maxschedchunk = 1  # it would deal each worker a long stretch of the order
+            self._queue = scheduler.pending
         else:
             self.pacer.may_wait = False
         self.pacer.join(node)
@@ -66,6 +69,8 @@ class Controller:
         link.serve(node, lambda trial, answer: self.pacer.ask(node, decode(trial), answer))
 
     def receive(self, report: pytest.TestReport) -> None:
+        if str(report.when) == "???":  # a worker died, and xdist has put its next item last
+            self._queue.sort()
         sent, cached = vars(report).pop(RECORD, None), vars(report).pop(CACHED, None)
         if cached:
             self._cached[cached[0]] += cached[1]

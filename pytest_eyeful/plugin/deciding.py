@@ -52,6 +52,16 @@ class Deciding:
             return f"No review was left out, since the gate {self._plan.read_by[0]} may read any."
         return None
 
+    def other_versions(self, reviewer: str, records: list[Record]) -> list[str]:
+        """A warning where --eyeful-records names the reviews of another reviewer than today's."""
+        today = {each.seed for each in self._plan.gated if each.series[2] == reviewer}
+        made_by = (r.by.get("reviewer") for r in records if r.trial.reviewer == reviewer)
+        if self._settings.records and any(who and who.version not in today for who in made_by):
+            return [
+                f"These records are of another version or model of {reviewer} than is set up here."
+            ]
+        return []
+
     def forecasts(self, has_baseline: bool) -> list[str]:
         from pytest_eyeful.report import decisions
         from pytest_eyeful.stats import forecast

@@ -111,6 +111,12 @@ class Gates:
                 "No review ran, so this gate has nothing to check. Run it together with the "
                 "tests marked eyeful, and without --lf: finished reviews are cached."
             )
+        resumed = any(self._config.getoption(name, False) for name in ("lf", "stepwise"))
+        if resumed and not self._plan.is_whole:
+            raise EyefulError(
+                "Only the reviews that failed last time ran, so this gate would see too few. Run "
+                "without --lf or --sw: finished reviews are cached."
+            )
         if refusal := item.stash[_NOTES].refusal:
             raise refusal
 
@@ -121,7 +127,7 @@ class Gates:
         try:
             if self._plan.trials:
                 decider = self.deciding.decider(question, self.results(item), self.baseline())
-                notes.decision = decider.decide(heed_last_look=self._settings.full)
+                notes.decision = decider.decide()
                 self._decisions[item.nodeid] = notes.decision
         except EyefulError as error:
             notes.refusal = error
@@ -142,6 +148,7 @@ class Gates:
         lines = [line for change in ordered for line in words.explain(change)]
         if decision:
             lines[:0] = decisions.explain(decision, stopped=self._was_stopped(decision))
+            lines[1:1] = self.deciding.other_versions(decision.reviewer, self._records())
         is_red = any(change.regressed for change in changes) or (
             decision and not decision.not_worse
         )

@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import os
+from collections import Counter
 from collections.abc import Callable
 
 import msgspec
@@ -44,6 +45,12 @@ class Plan(Struct, frozen=True):
     gated: list[Gated]
     read_by: list[str]
     """Gates that may read any review, so that none can be left out."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether each reviewer that runs has all its subjects and runs."""
+        sizes = Counter(trial.series for trial in self.trials)
+        return all(sizes[t.series] == t.runs * len(self.listed[t.dataset]) for t in self.trials)
 
 
 def to_wire(value: object) -> str:
@@ -123,15 +130,32 @@ class Planner:
     def _gated(self) -> list[Gated]:
         reviewers = {case.trial.series: case.reviewer for _, case in self._cases()}
         questions: dict[Series, list[Question]] = {}
-        for question in filter(None, map(question_of, self.gates)):
-            # A gate that fits no reviews, or those of two datasets, says so when it runs.
-            if len(fitting := list(filter(question.is_about, reviewers))) == 1:
-                questions.setdefault(fitting[0], []).append(question)
+        for gate in self.gates:
+            if question := question_of(gate):
+                fitting = list(filter(question.is_about, reviewers))
+                self._require_one_series(gate, question, fitting)
+                for series in fitting:
+                    questions.setdefault(series, []).append(question)
         return [
             Gated(series, asked, self._worker.version_of(reviewer), reviewer.deterministic)
             for series, asked in questions.items()
             for reviewer in [reviewers[series]]
         ]
+
+    def _require_one_series(
+        self, gate: pytest.Item, question: Question, fitting: list[Series]
+    ) -> None:
+        """It may fit none where its reviews were deselected or are unavailable."""
+        if len(fitting) > 1:
+            names = ", ".join(f"{dataset} (by {rule})" for dataset, rule, _ in fitting)
+            raise pytest.UsageError(
+                f"{gate.nodeid}: {question.reviewer} reviews {names}. Choose with dataset=, and "
+                "tell datasets of one name apart with .named()."
+            )
+        exists = any(question.is_about((on, "", name)) for name, on in self._collected)
+        if self._collected and not (exists or self._worker.unavailable):
+            held = ", ".join(f"{name} on {on}" for name, on in sorted(self._collected))
+            raise pytest.UsageError(f"{gate.nodeid}: its reviewer and dataset are none of: {held}.")
 
     def _sort(self, gated: list[Gated], trials: list[Trial], *, shuffle: bool) -> None:
         """Gated reviews come first, in their gates' order. Under xdist the rest are shuffled,

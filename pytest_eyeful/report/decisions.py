@@ -12,13 +12,19 @@ _MOST_LISTED = 10
 
 
 def headline(decision: Decision) -> str:
-    name, margin = decision.reviewer, _points(decision.margin)
+    name, margin = who(decision), _points(decision.margin)
     if decision.outcome == "worse":
         fallen = [metric for metric, bounds in metrics(decision) if bounds.high < 0]
         return f"{name} is worse in {' and '.join(fallen)}"
     if decision.outcome == "undecided":
         return f"it is undecided whether {name} is worse by more than {margin}"
-    return f"{name} is not worse{f' by more than {margin}' if decision.margin else ''}"
+    by = f" by more than {margin}" if decision.margin else ""
+    return f"{name} is not worse{by}"
+
+
+def who(decision: Decision) -> str:
+    lowest = f" (at {decision.severity} severity and above)" if decision.severity else ""
+    return decision.reviewer + lowest
 
 
 def metrics(decision: Decision) -> list[tuple[str, Bounds]]:
@@ -32,8 +38,8 @@ def span(bounds: Bounds) -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def levels(bounds: Bounds) -> str:
-    return "n/a" if bounds.value is None else f"was {bounds.before:.1%}, now {bounds.after:.1%}"
+def _levels(bounds: Bounds) -> str:
+    return "" if bounds.value is None else f" (was {bounds.before:.1%}, now {bounds.after:.1%})"
 
 
 def explain(decision: Decision, *, stopped: bool) -> list[str]:
@@ -41,14 +47,12 @@ def explain(decision: Decision, *, stopped: bool) -> list[str]:
     view = [decision.dataset]
     if decision.condition != "none":
         view.append(f"after {decision.condition} verification")
-    if decision.severity:
-        view.append(f"with findings of {decision.severity} severity or more")
     sentence = headline(decision).replace("it is undecided", "It is undecided")
     lines = [f"{sentence}, on {', '.join(view)}. {_basis(decision, stopped)}"]
     lines.append("Change against the baseline, in points:")
-    lines += [f"  {name} {span(each)} ({levels(each)})" for name, each in metrics(decision)]
-    if decision.reviews < decision.planned:
-        lines.append("Go by the bounds: an early decision tends to exaggerate the change.")
+    lines += [f"  {name} {span(each)}{_levels(each)}" for name, each in metrics(decision)]
+    if decision.reviews < decision.planned and any(each.value for _, each in metrics(decision)):
+        lines.append("Go by the bounds: an early decision tends to exaggerate a change.")
     lines += [*decision.caveats, *_advice(decision)]
     lines += listed("Defects newly missed:", decision.newly_missed)
     return lines + listed("New unconfirmed findings:", decision.newly_invalid)

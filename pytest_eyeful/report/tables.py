@@ -134,7 +134,7 @@ def sections(summary: Summary) -> Iterator[Section]:
 def decided(summary: Summary) -> Table:
     rows = [
         [
-            f"{each.reviewer} on {each.dataset}",
+            f"{decisions.who(each)} on {each.dataset}",
             each.outcome,
             f"{100 * each.margin:.3g}",
             *(decisions.span(bounds) for _, bounds in decisions.metrics(each)),

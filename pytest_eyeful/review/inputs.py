@@ -67,6 +67,9 @@ class InputTracker:
         above = {str(parent) for start in starts for parent in Path(start).parents}
         by_path = {path: name for name, path in reversed(anchors.items())}
         stamps, opened = {**seen.probes, **seen.reads}, set(_sources(seen.reads))
+        # A file's size or mode can steer a reviewer too, so one that it was granted counts whole.
+        grants = tuple(f"{os.path.realpath(path)}/" for path in self._launch.granted)
+        opened |= {p for p in stamps if _kind(stamps[p]) == FILE and f"{p}/".startswith(grants)}
         inputs = Inputs()
         for path in sorted({*stamps, *opened}):
             is_read = path in opened and bool(policy.verdict(path))

@@ -82,16 +82,17 @@ class Decider:
             raise self._lacking(self._ordered[:blocked])
         return None
 
-    def decide(self, *, heed_last_look: bool = False) -> Decision:
-        """With `heed_last_look`, a drop past the margin that all reviews prove overrules a pass."""
+    def decide(self) -> Decision:
         look = self.first_deciding_look(len(self._ordered))
         assert look
-        last = look
-        if heed_last_look:
-            *_, last = looks_at(self._sample, self._earlier, self.rule)
+        # Where more reviews were made than the decision needed, they can overrule a pass.
+        *_, last = looks_at(self._sample, self._earlier, self.rule)
+        if look.outcome == "not worse" and last.reviews > look.reviews:
             self._require_alike(last.reviews)
             if any(high < -self.rule.margin for _, high in last.bounds):
-                look = last._replace(outcome="worse") if look.outcome != "worse" else look
+                look = last._replace(outcome="worse")
+            elif last.too_many_lost:
+                look = last
         now, then = self._compared(look.reviews)
         precision, recall = map(_bounds, look.differences, look.bounds)
         question, green = self.question, look.outcome == "not worse"
@@ -227,6 +228,10 @@ class Decider:
             caveats.append("Recall is undefined, since these subjects have no known defect.")
         elif not recall.before:
             caveats.append("The baseline found no defect, so nothing could fall.")
+        if look.outcome == "undecided" and not self.question.margin:
+            caveats.append(
+                "Only a deterministic reviewer, or a better one, can pass a margin of 0."
+            )
         if self.deterministic and not self.rule.exact:
             caveats.append("The baseline's runs differ, so the decision is not exact.")
         if self.question.severity:

@@ -11,7 +11,7 @@ from pytest_eyeful.model import Condition, Identity
 from pytest_eyeful.stats.cost import Cost, cost_of
 from pytest_eyeful.stats.execution import Execution, execution_of
 from pytest_eyeful.stats.metrics import METRICS, PRECISION, RECALL, Counts, Figures, Metric
-from pytest_eyeful.stats.resampling import Estimate, Interval, bootstrap, ratio, share
+from pytest_eyeful.stats.resampling import FEW_SUBJECTS, Estimate, Interval, bootstrap, ratio, share
 from pytest_eyeful.stats.retrieval import Retrieval, retrieval_of
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
 from pytest_eyeful.stats.severity import LEVELS, rank_of
@@ -113,9 +113,9 @@ def estimate(metric: Metric, counts: list[Counts]) -> Interval:
     if metric.numerator:
         return ratio([metric.terms(each) for each in counts])
     found = bootstrap(counts, metric.statistic)
-    if found.value is None or found.low != found.high:
+    if found.value is None or (found.low != found.high and len(counts) >= FEW_SUBJECTS):
         return found
-    # Every resample agrees, so the interval has no width. Use the bounds of the two ratios.
+    # The bootstrap is too narrow, or has no width. Use the bounds of the two ratios.
     precision, recall = estimate(PRECISION, counts), estimate(RECALL, counts)
     ends = [(precision.low, 1, recall.low, 1), (precision.high, 1, recall.high, 1)]
     low, high = metric.statistic(np.array(ends, dtype=float))

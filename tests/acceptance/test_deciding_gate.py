@@ -169,6 +169,7 @@ def test_the_plan_says_which_margin_can_be_decided(project, replay):
         ("", "missing required field `margin`"),
         ("margin=0.1, severity='medum'", "severity must be one of"),
         ("margin=0.1, metric='recall'", "unknown field `metric`"),
+        ("margin=0.1, dataset='shpo'", "are none of: mine on shop"),
         ("margin='0.1'", "Expected `float`"),
     ],
 )
@@ -189,6 +190,34 @@ def test_every_review_is_made_while_any_gate_may_need_it(project, replay):
     project.write({"test_more.py": f"import pytest\n{floor}"})
     replay(good, BASELINE).assert_outcomes(passed=122)
     assert "the gate test_floor may read any" in project.said
+
+
+def test_last_failed_cannot_pass_on_the_few_reviews_that_it_runs(project):
+    gate = GATE.format("margin=0.1")
+    project.set_up(subjects=2, more=gate, options=", deterministic=True").run()
+    project.save_baseline()
+    project.reviewer("say() if n else sys.exit(1)").run(BASELINE, status=1)
+    project.reviewer("say() if n else say(HIT)").run(BASELINE, "--lf", status=1)
+    assert "without --lf" in project.junit["test_not_worse"][1]
+
+
+def test_records_of_another_version_are_named(project, replay):
+    settings = {"subjects": 2, "options": ", deterministic=True"}
+    replay(good, **settings)
+    project.save_baseline()
+    replay(lambda n: [], BASELINE, "--eyeful-records=.eyeful/latest", **settings)
+    assert "These records are of another version or model of mine" in project.said
+
+
+@pytest.mark.slow
+def test_a_worker_that_dies_fails_the_gate_without_making_every_review(project, replay):
+    replay(good)
+    project.save_baseline()
+    dies = "def pytest_runtest_call(item):\n    if [item] == item.session.items[4:5]: os._exit(9)"
+    project.write({"conftest.py": f"import os\n{dies}"})
+    outcomes = replay(good, BASELINE, "-n2", status=1).parseoutcomes()
+    assert "the records of 1 are lacking" in project.junit["test_not_worse"][1]
+    assert outcomes["passed"] < 50
 
 
 ASKS = """

@@ -80,6 +80,12 @@ def test_a_file_that_it_looked_for_in_vain_counts(review, context, script):
     assert review(None, read=["prompts"]) == ("new", "made")
 
 
+def test_a_granted_file_that_it_only_looked_up_counts(review, context):
+    for text, said in (("", ""), ("1", "muted")):
+        write(context.root, {"prompts/mute": text})
+        assert review("test -s prompts/mute && said=muted", read=["prompts"]) == (said, "made")
+
+
 @both_sandboxes
 def test_a_link_that_leads_elsewhere_counts(review, context):
     write(context.root, {"prompts/1": "good", "prompts/2": "poor"})

@@ -19,11 +19,11 @@ def run_of(subjects=100, runs=3, special=(), **fields):
     ]
 
 
-def decide(current, earlier=None, margin=0.1, deterministic=False, full=False, **options):
+def decide(current, earlier=None, margin=0.1, deterministic=False, **options):
     question = Question(reviewer="mine", margin=margin, **options)
     baseline = Results(earlier or run_of(), "the baseline")
     made = decider(Results(current), baseline, question, "seed", deterministic)
-    return made.decide(heed_last_look=full)
+    return made.decide()
 
 
 def in_order(run):
@@ -121,15 +121,14 @@ def test_an_unsound_baseline_decides_nothing(baseline, cause):
         decide(run_of(), baseline)
 
 
-def test_a_full_run_overrules_a_pass_that_its_later_reviews_disprove():
-    run = in_order(run_of())
-    late = {int(each.trial.subject[1:]) for each in run[67:100]}
-    flooded = run_of(special=late, noise=20)
-    assert decide(flooded).not_worse
-    assert (decide(flooded, full=True).outcome, decide(flooded, full=True).reviews) == (
-        "worse",
-        300,
-    )
+@pytest.mark.parametrize(
+    ("fault", "outcome"), [({"noise": 20}, "worse"), ({"status": "failed"}, "undecided")]
+)
+def test_later_reviews_overrule_a_pass_that_they_disprove(fault, outcome):
+    late = {int(each.trial.subject[1:]) for each in in_order(run_of())[94:100]}
+    run = in_order(run_of(special=late, **fault))
+    assert decide(run[:67] + [replace(each, status="unneeded") for each in run[67:]]).not_worse
+    assert (decide(run).outcome, decide(run).reviews) == (outcome, 300)
 
 
 def test_moving_the_baseline_is_suggested_only_when_better_is_shown():
