@@ -25,6 +25,27 @@ class GuessedEncoding(EyefulError, UserWarning):
     """A file is not Unicode. This is a warning, unless the user's filters make it an error."""
 
 
+class Transient(Exception):
+    """A failure that may pass. `error` is raised once no retry is left."""
+
+    def __init__(
+        self, error: EyefulError, wait: float | None = None, *, is_limit: bool = False
+    ) -> None:
+        self.error = error
+        self.wait = wait
+        """The seconds that the server asked for."""
+        self.is_limit = is_limit
+        """Whether it is a rate limit."""
+
+    def seconds(self, tries: int, most_tries: int, first_wait: float) -> float:
+        """How long to wait after `tries`. Waits double, and for a limit add up to its minute."""
+        if self.wait is not None:
+            return self.wait
+        if self.is_limit:
+            first_wait = 60 / max(1, 2 ** (most_tries - 1) - 1)
+        return first_wait * 2.0 ** (tries - 1)
+
+
 def one_of(option: str, value: str, *choices: str) -> str:
     if value not in choices:
         raise EyefulError(f"{option}={value!r} is unknown. Use {' or '.join(map(repr, choices))}.")

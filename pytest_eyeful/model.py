@@ -173,6 +173,8 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     usd: float | None = None
     estimated: int = 0
     """How many of the calls broke off before their counts came, so that we estimated them."""
+    hour_write_tokens: int = 0
+    """Those of `cache_write_tokens` that are kept for an hour, which costs more."""
 
 
 def total_usage(calls: Sequence[Usage]) -> Usage:
@@ -188,6 +190,7 @@ def total_usage(calls: Sequence[Usage]) -> Usage:
         all(call.metered for call in calls),
         sum(amounts) if len(amounts) == len(calls) else None,
         sum(call.estimated for call in calls),
+        sum(call.hour_write_tokens for call in calls),
     )
 
 
@@ -234,6 +237,12 @@ class Review(Struct, frozen=True, omit_defaults=True):
     retrieved: tuple[Retrieved, ...] | None = None
     verified: dict[Condition, Spend] = {}
     """The conditions beyond `none`, each with what it alone would add to the review's spend."""
+    refused_calls: int = 0
+    """Calls at the gateway, in all attempts, that got an error for an answer."""
+    retried_calls: int = 0
+    """Calls that repeated one which had met a provider's trouble."""
+    request_changes: tuple[str, ...] = ()
+    """What the gateway changed in its requests, such as "removed web_search"."""
 
     @property
     def conditions(self) -> tuple[Condition, ...]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 import httpx
 import tenacity
 
-from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.errors import EyefulError, Transient
 
 T = TypeVar("T")
 
@@ -19,30 +19,27 @@ TRIES = 5
 @functools.cache
 def shared_client() -> httpx.Client:
     """One for the process, since loading certificates is slow."""
-    return httpx.Client(timeout=httpx.Timeout(600, connect=20))
+    trusted = httpx.create_ssl_context()
+    trusted.load_default_certs()  # a company's own authority is in the system's store
+    try:
+        return httpx.Client(timeout=httpx.Timeout(600, connect=20), verify=trusted)
+    except ValueError:
+        raise EyefulError(
+            "A proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. "
+            "Start its address with http://, https:// or socks5://."
+        ) from None
 
 
 def retry_after(response: httpx.Response) -> float | None:
     """The seconds that the server asks us to wait."""
+    if (milliseconds := response.headers.get("retry-after-ms", "")).isdecimal():
+        return int(milliseconds) / 1000
     told = response.headers.get("retry-after", "")
     try:
         return max(0.0, float(told))
     except ValueError:
         moment = email.utils.parsedate_tz(told)
         return max(0.0, email.utils.mktime_tz(moment) - time.time()) if moment else None
-
-
-class Transient(Exception):
-    """A failure that may pass. `error` is raised once no retry is left."""
-
-    def __init__(
-        self, error: EyefulError, wait: float | None = None, *, is_limit: bool = False
-    ) -> None:
-        self.error = error
-        self.is_limit = is_limit
-        """Whether it is a rate limit, which may last for a minute."""
-        self.wait = wait
-        """The seconds that the server asked for. None leaves the wait to `with_retries`."""
 
 
 def with_retries(
@@ -57,8 +54,7 @@ def with_retries(
     def wait(state: tenacity.RetryCallState) -> float:
         failure = state.outcome and state.outcome.exception()
         assert isinstance(failure, Transient)
-        usual = first_wait * 2.0 ** (state.attempt_number - 1)
-        seconds = usual if failure.wait is None else failure.wait
+        seconds = failure.seconds(state.attempt_number, TRIES, first_wait)
         if state.attempt_number == TRIES or seconds > longest_wait:
             raise failure.error from None
         say(f"{failure.error} Trying again in {seconds:.0f} s.")

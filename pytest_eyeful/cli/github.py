@@ -8,8 +8,8 @@ from typing import Any
 import httpx
 
 from pytest_eyeful.cli.common import progress
-from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.net import Transient, retry_after, shared_client, with_retries
+from pytest_eyeful.errors import EyefulError, Transient
+from pytest_eyeful.net import retry_after, shared_client, with_retries
 from pytest_eyeful.text import one_line
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import json
-import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,27 +12,24 @@ import httpx
 import msgspec
 from filelock import Timeout
 
-from pytest_eyeful.errors import EyefulError, Halt, Unreadable
+from pytest_eyeful.errors import EyefulError, Halt, Transient, Unreadable
+from pytest_eyeful.llm import adaptation
 from pytest_eyeful.llm.answers import content_of, parse, schema_of
-from pytest_eyeful.llm.apis.chat import usage_of
-from pytest_eyeful.llm.endpoint import Endpoint, quota_is_spent
-from pytest_eyeful.llm.meter import Meter
+from pytest_eyeful.llm.apis.chat import Chat, usage_of
+from pytest_eyeful.llm.apis.protocol import part
+from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.meter import Meter, estimated_usage
 from pytest_eyeful.llm.secrets import redact
+from pytest_eyeful.llm.trouble import LONGEST_WAIT, RESUME, trouble_of
 from pytest_eyeful.llm.usage_log import current_log
-from pytest_eyeful.model import Spend
-from pytest_eyeful.net import Transient, retry_after, shared_client, with_retries
+from pytest_eyeful.model import Spend, Usage
+from pytest_eyeful.net import shared_client, with_retries
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import one_line, well_formed
 
 T = TypeVar("T")
 
-_LONGEST_WAIT = 120
 _TOKEN_CAPS = (1024, 8192)  # the second leaves room for a model that thinks aloud
-_OPTIONAL = {
-    "temperature": "temperature",
-    "max_tokens": "max_tokens|max_completion_tokens",
-    "response_format": "response_format|json_schema|json schema|structured output",
-}
 
 
 class Reply(msgspec.Struct, frozen=True):
@@ -75,37 +71,46 @@ class Client:
 
     def post(self, route: str, request: dict[str, Any]) -> tuple[dict[str, Any], Spend, list[str]]:
         """One metered call, repeated through passing faults."""
-        meter, refused = current_log().meter, _refused.setdefault(self._address, set())
-        body, seconds = with_retries(
+        meter, base_url = current_log().meter, self.endpoint.base_url
+        refused = meter.refused_settings.setdefault((base_url, self.endpoint.model), set())
+        body, usage, seconds = with_retries(
             lambda _: self._send(route, request, meter, refused),
             first_wait=0.25,
-            longest_wait=_LONGEST_WAIT,
+            longest_wait=LONGEST_WAIT,
         )
-        usage = usage_of(request["model"], body.get("usage") or {})
-        usage = meter.charge(usage, self.endpoint.base_url)
-        return body, Spend(seconds, (usage,)), sorted(refused & set(request))
+        spend = Spend(seconds, (meter.charge(usage, base_url),))
+        return body, spend, sorted(refused & set(request))
 
     def _send(
         self, route: str, request: dict[str, Any], meter: Meter, refused: set[str]
-    ) -> tuple[dict[str, Any], float]:
-        """The answer and its seconds. Settings that the endpoint refuses are added to `refused`."""
-        meter.admit(request["model"], self.endpoint.base_url)
+    ) -> tuple[dict[str, Any], Usage, float]:
+        """The answer and its cost. Settings that the endpoint refuses are added to `refused`."""
+        model, settings = request["model"], adaptation.settings_of(request)
+        meter.admit(model, self.endpoint.base_url)
+        adapted = refused & settings
+        sent = json.dumps(adaptation.adapted(request, adapted))
         try:
             with _slot(meter):
                 started = time.monotonic()
                 response = shared_client().post(
                     self.endpoint.url(route),
-                    content=json.dumps(_without(request, refused)),
-                    headers={"content-type": "application/json"} | self.endpoint.credentials(route),
+                    content=sent,
+                    headers={"content-type": "application/json"}
+                    | Chat().credentials(self.endpoint),
                     timeout=self.timeout,
                 )
-            if response.is_success and not (body := dict(response.json())).get("error"):
-                return body, round(time.monotonic() - started, 3)
+            seconds = round(time.monotonic() - started, 3)
+            if response.is_success and not Chat().fails(body := dict(response.json())):
+                return body, usage_of(model, part(body, "usage")), seconds
         except (httpx.HTTPError, httpx.InvalidURL, ValueError, TypeError) as error:
             raise Transient(
                 EyefulError(f"{self._who} gave no answer: {self._tell(error)}.")
             ) from None
-        if setting := _refused_setting(response, set(request) - refused):
+        status, text = response.status_code, response.text
+        if status == 400 and adaptation.OUTPUT_LIMIT in text:
+            usage = estimated_usage(model, sent, output_tokens=request.get("max_tokens", 0))
+            return {"choices": [{"finish_reason": "length"}]}, usage, seconds
+        if setting := adaptation.refused_setting(status, text, settings - adapted):
             refused.add(setting)
             return self._send(route, request, meter, refused)
         raise self._failure(response)
@@ -128,20 +133,12 @@ class Client:
     def _failure(self, response: httpx.Response) -> EyefulError | Transient:
         status = response.status_code
         said = f"{self._who} answered {status}: {self._tell(response.text)}"
-        resume = "Run again later: finished reviews and verdicts are cached."
-        if quota_is_spent(status, response.text):
-            return Halt(f"{said} Its quota is spent. {resume}")
-        if status in (401, 403, 404):
-            return Halt(f"{said} Check its name, address and key, with `pytest-eyeful doctor`.")
-        if status == 429:
-            return Transient(Halt(f"{said} {resume}"), retry_after(response))
-        if 300 <= status < 500 and status not in (408, 409):
-            return EyefulError(said)
-        return Transient(EyefulError(said), retry_after(response))
-
-    @property
-    def _address(self) -> tuple[str, str]:
-        return self.endpoint.base_url, self.endpoint.model
+        if status == 404:
+            return Halt(f"{said} Check its name and address, with `pytest-eyeful doctor`.")
+        trouble = trouble_of(response, response.text, said)
+        if isinstance(trouble, Transient) and status == 429:
+            return Transient(Halt(f"{said} {RESUME}"), trouble.wait, is_limit=True)
+        return trouble or EyefulError(said)
 
     @property
     def _who(self) -> str:
@@ -150,24 +147,6 @@ class Client:
     def _tell(self, what: object) -> str:
         text = what if isinstance(what, str) else repr(what)
         return one_line(redact(text, self.endpoint.secrets))
-
-
-_refused: dict[tuple[str, str], set[str]] = {}
-"""What each endpoint has refused, so that it is not asked again."""
-
-
-def _refused_setting(response: httpx.Response, sent: set[str]) -> str | None:
-    if response.status_code not in (400, 422, 500, 501) or "context" in response.text.lower():
-        return None
-    named = (n for n, sign in _OPTIONAL.items() if re.search(sign, response.text, re.IGNORECASE))
-    return next((name for name in named if name in sent), None)
-
-
-def _without(request: dict[str, Any], refused: set[str]) -> dict[str, Any]:
-    kept = {name: value for name, value in request.items() if name not in refused}
-    if "max_tokens" in refused & set(request):
-        kept["max_completion_tokens"] = request["max_tokens"]
-    return kept
 
 
 @contextlib.contextmanager

@@ -37,13 +37,6 @@ class Endpoint:
         in_headers = credentials_among(self.headers).values()
         return [*filter(is_credential, (self.api_key, password)), *in_headers]
 
-    def credentials(self, route: str) -> dict[str, str]:
-        if not self.api_key:
-            return self.headers
-        if route.startswith("messages"):
-            return {"x-api-key": self.api_key, **self.headers}
-        return {"authorization": f"Bearer {self.api_key}", **self.headers}
-
 
 class Endpoints:
     """The models that the environment names. Each is read once, when it is first needed."""
@@ -125,8 +118,3 @@ def _setting(name: str, prefix: str, fallback: str | None) -> str:
 
 def _fits_a_header(text: str) -> bool:
     return text.isascii() and text.isprintable()
-
-
-def quota_is_spent(status: int, body: str) -> bool:
-    signs = ("insufficient_quota", "credit balance", "per day", "per-day", "perday", "daily")
-    return status == 402 or (status in (400, 429) and any(s in body.lower() for s in signs))

@@ -8,7 +8,7 @@ from typing import Protocol
 import httpx
 
 from pytest_eyeful import net
-from pytest_eyeful.errors import EyefulError, Halt
+from pytest_eyeful.errors import EyefulError, Halt, Transient
 from pytest_eyeful.llm import adaptation
 from pytest_eyeful.llm.apis.protocol import Json
 from pytest_eyeful.llm.apis.routes import Route
@@ -16,7 +16,6 @@ from pytest_eyeful.llm.endpoint import Endpoint
 from pytest_eyeful.llm.reply import Reply
 from pytest_eyeful.llm.session import Call, GatewaySession
 from pytest_eyeful.llm.trouble import trouble_of
-from pytest_eyeful.net import Transient
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import one_line
 
@@ -66,7 +65,7 @@ class Exchange:
         if query:
             url += ("&" if "?" in url else "?") + query
         headers = {**headers, "content-type": "application/json"}
-        headers |= api.credentials(self._endpoint, name)
+        headers |= api.credentials(self._endpoint)
         try:
             waits_left = net.TRIES - 1
             while (wait := self._try(url, headers, may_wait=waits_left > 0)) is not None:
@@ -156,7 +155,7 @@ class Exchange:
             said = f"{who} broke off its answer."
         if not self._route.billed and reply.status not in (429, 500, 502, 503, 504, 529):
             return None  # many servers, and many keys, lack these routes
-        if reply.status == 404:
+        if reply.status == 404 or answer.is_redirect:  # the address is wrong
             return Transient(EyefulError(said))
         return trouble_of(answer, reply.errors, said)
 
@@ -176,6 +175,7 @@ class Exchange:
             seconds=round(time.monotonic() - started, 3),
             usage=used[0] if used else None,
             changes=(*self._changes, *map(adaptation.describe, sorted(adapted - self._added))),
+            error=bool(reply.errors) or reply.status >= 400,
         )
         session.calls.append(call)
         session.usage += used

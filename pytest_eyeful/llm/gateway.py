@@ -9,10 +9,12 @@ import selectors
 import socket
 import tempfile
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+from pytest_eyeful.errors import EyefulError, Transient
 from pytest_eyeful.llm.endpoint import Endpoint
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.relay import Relay
@@ -59,6 +61,8 @@ class Gateway:
         # A call that the reviewer abandoned is still paid for, so wait for its usage.
         for call in self._calls if kind is None else ():
             call.join(_DRAIN_SECONDS)
+            if call.is_alive():
+                self._note("The model had not answered by the time that the review ended.")
 
     def environment(self) -> dict[str, str]:
         """The variables that the usual clients read."""
@@ -86,5 +90,16 @@ class Gateway:
                 call.start()
 
     def _serve(self, connection: socket.socket, _address: object) -> None:
-        with connection, contextlib.suppress(OSError):
-            Relay(connection, self.session)
+        with connection:
+            try:
+                Relay(connection, self.session)
+            except OSError:
+                pass  # the reviewer hung up
+            except EyefulError as error:
+                self._note(str(error))
+            except Exception as error:  # our own fault must not be scored as the reviewer's miss
+                self._note(f"The gateway failed: {error!r}.")
+
+    def _note(self, problem: str) -> None:
+        trouble = Transient(EyefulError(self.session.redact(problem)))
+        self.session.note(problem, time.monotonic(), trouble)

@@ -13,15 +13,14 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode
 
-from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.errors import EyefulError, Transient
 from pytest_eyeful.llm import tunnel
 from pytest_eyeful.llm.apis.responses import RETRIEVAL
-from pytest_eyeful.llm.apis.routes import route_of
+from pytest_eyeful.llm.apis.routes import APIS, route_of
 from pytest_eyeful.llm.exchange import Exchange
 from pytest_eyeful.llm.session import Call, GatewaySession
-from pytest_eyeful.net import Transient
 
-_KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key")
+_KEY_HEADERS = {api.key_header for api in APIS}
 _SENT_ON = ("accept", "user-agent", "anthropic-version", "anthropic-beta", "openai-beta")
 _LARGEST_REQUEST = 64 << 20
 
@@ -63,15 +62,15 @@ class Relay(BaseHTTPRequestHandler):
         path, _, query = self.path.partition("?")
         path, options = unquote(path), parse_qsl(query, keep_blank_values=True)
         key_in_query = dict(options).get("key", "")  # as Gemini's own examples send it
-        if not self._presents(session.token, *_KEY_HEADERS, also=key_in_query):
-            return self.refuse(401, "This token is not good for this review.")
-        try:
+        try:  # first, since closing with a body unread would lose our answer
             request = json.loads(self._body() or "{}")
         except (ValueError, RecursionError):
             request = None
+        if not self._presents(session.token, *_KEY_HEADERS, also=key_in_query):
+            return self.refuse(401, "This token is not good for this review.")
         if not isinstance(request, dict):
             return self._turn_away(path, 400, "The body must be a JSON object of at most 64 MB.")
-        route = route_of(self.command, path)
+        route = route_of(self.command, path, {name.lower() for name in self.headers})
         if session.endpoint is None or route is None:
             return self._turn_away(path, 404, f"The gateway does not pass on {path}.")
         retrieval = re.fullmatch(RETRIEVAL, f"{self.command} {path}")
@@ -105,7 +104,7 @@ class Relay(BaseHTTPRequestHandler):
             return bool(waiting.select(within))
 
     def _turn_away(self, path: str, status: int, message: str) -> None:
-        call = Call(path.removeprefix("/v1/"), "", status, message, seconds=0, usage=None)
+        call = Call(path.removeprefix("/v1/"), "", status, message, 0, None, error=True)
         self.session.calls.append(call)
         if self.command == "POST" and path.startswith("/v1"):
             self.session.model_calls.append(call)

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from pytest_eyeful.llm.apis.protocol import Api, Json, part, parts
+from pytest_eyeful.llm.meter import estimated_usage
 from pytest_eyeful.model import Usage
-
-_CHARACTERS_IN_A_TOKEN = 4
 
 
 @dataclass
@@ -60,9 +59,9 @@ class Reply:
             return [own]  # this endpoint never counts
         if not self.streamed or not self._events:
             return []
-        if not own.metered:
-            own = replace(own, input_tokens=len(request) // _CHARACTERS_IN_A_TOKEN, metered=True)
         output = max(own.output_tokens, self._events)  # an event holds about a token, or more
+        if not own.metered:
+            return [estimated_usage(model, request, output_tokens=output)]
         return [replace(own, output_tokens=output, estimated=1), *others]
 
     def _take(self, event: Json) -> None:

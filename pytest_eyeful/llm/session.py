@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from pytest_eyeful.errors import Halt
+from pytest_eyeful.errors import Halt, Transient
 from pytest_eyeful.llm.endpoint import Endpoint
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.secrets import redact
 from pytest_eyeful.model import Usage
-from pytest_eyeful.net import Transient
 from pytest_eyeful.text import one_line
 
 
@@ -27,6 +26,8 @@ class Call(Struct, frozen=True):
     usage: Usage | None
     changes: tuple[str, ...] = ()
     """What the gateway changed in the request."""
+    error: bool = False
+    """Whether the answer was an error, under any status."""
 
 
 @dataclass

@@ -4,8 +4,8 @@ import re
 
 import httpx
 
-from pytest_eyeful.errors import EyefulError, Halt
-from pytest_eyeful.net import Transient, retry_after
+from pytest_eyeful.errors import EyefulError, Halt, Transient
+from pytest_eyeful.net import retry_after
 
 LONGEST_WAIT = 120
 """Seconds. A provider that asks for more stops the run."""
@@ -31,11 +31,10 @@ def trouble_of(response: httpx.Response, errors: str, said: str) -> Halt | Trans
         return Halt(f"{said} Its quota is spent. {RESUME}")
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(errors)):
         return Halt(f"{said} Check its key (EYEFUL_API_KEY), with `pytest-eyeful doctor`.")
-    if 400 <= status < 500 and status not in (408, 409, 429):
+    if 300 <= status < 500 and status not in (408, 409, 429):
         return None
     delay = _GEMINI_DELAY.search(errors)
     wait = float(delay[1]) if delay else retry_after(response)
-    is_limit = status == 429 or "rate_limit" in errors
-    if is_limit and wait and wait > LONGEST_WAIT:
+    if wait and wait > LONGEST_WAIT:
         return Halt(f"{said} It asks for a wait of {wait:.0f} s. {RESUME}")
-    return Transient(EyefulError(said), wait, is_limit=is_limit)
+    return Transient(EyefulError(said), wait, is_limit=status == 429 or "rate_limit" in errors)

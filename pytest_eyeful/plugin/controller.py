@@ -2,7 +2,6 @@
 
 import contextlib
 import textwrap
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,9 @@ import pytest
 from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Record, Trial
+from pytest_eyeful.model import Record, Series, Spend, Trial
 from pytest_eyeful.plugin import link
+from pytest_eyeful.plugin.estimates import Estimates
 from pytest_eyeful.plugin.gates import Gates
 from pytest_eyeful.plugin.items import CACHED, RECORD
 from pytest_eyeful.plugin.pacing import Pacer
@@ -21,7 +21,7 @@ from pytest_eyeful.plugin.settings import Settings
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store import runs
 from pytest_eyeful.store.files import FORMAT
-from pytest_eyeful.text import count, escape_controls
+from pytest_eyeful.text import escape_controls
 
 
 class Controller:
@@ -36,7 +36,6 @@ class Controller:
         self._config, self._settings, self._run_id = config, settings, run_id
         self._plan = msgspec.json.decode(plan, type=Plan)
         self._received: dict[object, Record] = {}
-        self._cached: Counter[str] = Counter()
         self._queue: list[int] = []
         """The items that xdist has yet to deal out, where their order matters."""
         self._diffs: dict[str, str] = {}
@@ -46,6 +45,7 @@ class Controller:
         for record in record_files.read(settings.records) if settings.records else ():
             self._received[record.trial.key] = record
         self.pacer = Pacer(self.gates.deciding.courses(self.gates.baseline_records))
+        self._estimates = Estimates(settings, self._plan.trials, self.gates.baseline_records)
         has_work = (self._plan.trials or settings.shard) and not settings.plan_only
         self._folder = runs.start(settings.home, settings.out) if has_work else None
         if settings.out and not has_work and not settings.plan_only:
@@ -73,7 +73,7 @@ class Controller:
             self._queue.sort()
         sent, cached = vars(report).pop(RECORD, None), vars(report).pop(CACHED, None)
         if cached:
-            self._cached[cached[0]] += cached[1]
+            self._estimates.note_cached(*msgspec.json.decode(cached, type=tuple[Series, Spend]))
         if not sent or not self._folder:
             return
         record = msgspec.json.decode(sent, type=Record)
@@ -104,8 +104,10 @@ class Controller:
 
     def finish(self, session: pytest.Session) -> None:
         if self._settings.plan_only:
-            forecasts = self.gates.deciding.forecasts(bool(self.gates.baseline_records))
-            self.epilogue += [self._plan_in_words(), *map(_wrapped, forecasts)]
+            forecasts = self.gates.deciding.forecasts(
+                bool(self.gates.baseline_records), self._estimates
+            )
+            self.epilogue += [self._estimates.in_words(), *map(_wrapped, forecasts)]
         if self._settings.shard and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             empty_by_chance = self._plan.batch.size > 0
             session.exitstatus = pytest.ExitCode.OK if empty_by_chance else session.exitstatus
@@ -142,16 +144,6 @@ class Controller:
         self.epilogue.append(f"Reports: {shown}/report.html, .md and .json")
         self._config.hook.pytest_eyeful_report(
             config=self._config, report=msgspec.to_builtins(summary), folder=folder
-        )
-
-    def _plan_in_words(self) -> str:
-        planned = Counter(trial.reviewer for trial in self._plan.trials)
-        rows = [*sorted(planned.items()), ("In all", planned.total())]
-        cached = {**self._cached, "In all": self._cached.total()}
-        return "\n".join(
-            f"{escape_controls(name)}: {count(n, 'review')} planned, "
-            f"{cached.get(name, 0):,} cached, {n - cached.get(name, 0):,} to run"
-            for name, n in rows
         )
 
 

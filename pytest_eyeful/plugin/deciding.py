@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Question, Record, Series, Trial
+from pytest_eyeful.plugin.estimates import Estimates
 from pytest_eyeful.plugin.pacing import Course
 from pytest_eyeful.plugin.planning import Gated, Plan
 from pytest_eyeful.plugin.settings import Settings
@@ -62,7 +63,7 @@ class Deciding:
             ]
         return []
 
-    def forecasts(self, has_baseline: bool) -> list[str]:
+    def forecasts(self, has_baseline: bool, estimates: Estimates) -> list[str]:
         from pytest_eyeful.report import decisions
         from pytest_eyeful.stats import forecast
         from pytest_eyeful.stats.sequential import Rule
@@ -77,7 +78,12 @@ class Deciding:
                     else:
                         rule = Rule(question.margin, counts, question.alpha, gated.deterministic)
                         expected = forecast.expected(rule, subjects, None)
-                    said = decisions.forecast(expected, question, counts[-1])
+                    said = decisions.forecast(
+                        expected,
+                        question,
+                        counts[-1],
+                        estimates.of_next(gated.series, expected.reviews),
+                    )
                 except EyefulError as error:
                     said = f"It would fail. {error}"
                 size = count(subjects, "subject")

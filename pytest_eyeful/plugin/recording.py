@@ -32,8 +32,8 @@ _KEPT = (
 
 class Recorder:
     def __init__(self, case: Case) -> None:
-        self.cached: bool | None = None
-        """Set in place of a review, under --eyeful-plan."""
+        self.cached: Spend | None = None
+        """Under --eyeful-plan, what the review cost, if it need not be made."""
         self._case = case
         self._context: Context | None = None
         self._record = Record(FORMAT, case.trial, "error", caveats=case.entry.caveats)
@@ -61,10 +61,11 @@ class Recorder:
             raise EyefulError("A reviewer sees only the change: call review(subject.change).")
         request = Request(change, trial, self._context, reader, keeps_failure)
         if plan_only:
-            self.cached = runner.is_cached(reviewer, request)
+            self.cached = runner.cached_spend(reviewer, request)
             pytest.skip("only planned")
         self._credit("reviewer", reviewer.identity(self._context))
-        review, origin = runner.obtain(reviewer, request)
+        review, origin = runner.obtain(reviewer, request, self._note_spend)
+        self._note_spend(review)
         self._note(absent_fields=places.absent_fields(review))
         build = functools.partial(self._case.entry.build, self._context)
         review = places.resolve(review, change, trial.project, self._record.defects, build)
@@ -139,6 +140,12 @@ class Recorder:
             scores[condition] = _checked(scorer.score(view, judge), view, len(self._record.defects))
         self._note(status="scored", scores=scores)
         return scores["none"]
+
+    def _note_spend(self, review: Review) -> None:
+        """A program may call another model than the one named. The record names its main one."""
+        self._note(review=review)
+        if main := max(review.spend.usage, key=lambda each: each.output_tokens, default=None):
+            self._credit("reviewer", replace(self._record.by["reviewer"], model=main.model))
 
     def _credit(self, role: str, who: Identity) -> None:
         self._note(by={**self._record.by, role: who})

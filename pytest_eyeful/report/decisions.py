@@ -63,15 +63,16 @@ def listed(title: str, items: Sequence[str]) -> list[str]:
     return [*lines, "  and more, in report.json"] if len(items) > _MOST_LISTED else lines
 
 
-def forecast(expected: Forecast, question: Question, planned: int) -> str:
+def forecast(expected: Forecast, question: Question, planned: int, cost: str) -> str:
+    """`cost` is a sentence on the expected reviews, or is empty."""
     if not expected.margin:
-        return f"It decides any margin exactly, after {count(planned, 'review')}."
+        return f"It decides any margin exactly, after {count(planned, 'review')}.{cost}"
     margin = math.ceil(1000 * expected.margin) / 1000
     text = (
         f"This plan can decide a margin of {_points(margin)}: an "
         f"unchanged reviewer would clear that nine times in ten. At {_points(question.margin)}, "
         f"expect it to pass {expected.green:.0%} of the time, after {expected.reviews:,} of "
-        f"{count(planned, 'review')} on average."
+        f"{count(planned, 'review')} on average.{cost}"
     )
     if expected.margin > question.margin:
         text += " Add subjects or runs, or widen the margin."

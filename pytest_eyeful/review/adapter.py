@@ -28,6 +28,8 @@ class Adapter:
     """Other programs that the program starts."""
     model: Literal["optional", "required", "unused"] = "optional"
     """An unused model is no part of the cache key, so naming another does not review again."""
+    adapts_requests: bool = False
+    """Whether the gateway may change a setting that the model refuses."""
 
 
 def left_document(job: Job, path: str) -> str | None:

@@ -52,6 +52,7 @@ class Command(Reviewer):
         image: str | None = None,
         hosts: Sequence[str] = (),
         secrets: Sequence[str] = (),
+        web_search: bool = False,
         fields: Mapping[str, str | Sequence[str]] | None = None,
         model: ModelOption = None,
         attempts: int = 3,
@@ -67,6 +68,8 @@ class Command(Reviewer):
         if unknown := sorted(set(fields or ()) - {"findings", *FIELDS}):
             known = ", ".join(FIELDS)
             raise EyefulError(f"Reviewer {name}: fields takes findings, {known}; not {unknown[0]}.")
+        if not isinstance(web_search, bool):
+            raise EyefulError(f"Reviewer {name}: web_search must be True or False.")
         if type(attempts) is not int or attempts < 1:
             raise EyefulError(f"Reviewer {name}: attempts must be 1 or more, not {attempts!r}.")
         self.attempts, self._model = attempts, named_model(model)
@@ -76,6 +79,7 @@ class Command(Reviewer):
         self._env = {variable: str(value) for variable, value in (env or {}).items()}
         self._ok_exit, self._timeout = sorted(ok_exit), timeout
         self._hosts, self._secrets, self._fields = tuple(hosts), tuple(secrets), fields
+        self._web_search = web_search
         self._launches: dict[Path, Launch] = {}
         self._trackers: dict[Path, InputTracker] = {}
         self._adapter = Adapter()
@@ -127,7 +131,13 @@ class Command(Reviewer):
         change, context = request.change, request.context
         launch, secrets = self._launch(context), self._secret_values()
         endpoint = self._endpoint(context)
-        access = ModelAccess(endpoint, self._hosts, context)
+        access = ModelAccess(
+            endpoint,
+            self._hosts,
+            context,
+            web_search=self._web_search,
+            adapts=self._adapter.adapts_requests,
+        )
         tracker = self._tracker(context)
         granted = None if context.sandbox.sees_reads else tracker.granted()
         with working_copy(change) as (scratch, checkout), access:
@@ -173,7 +183,8 @@ class Command(Reviewer):
         argv = [Path(each).name if os.path.isabs(each) else each for each in self.argv]
         env = {name: value for name, value in self._env.items() if not _LEFT_OUT.search(name)}
         settings = (env, self._ok_exit, self._timeout, self.image, self._hosts, self._fields)
-        return digest(argv, self._launch(context).content, endpoint and endpoint.model, settings)
+        version = digest(argv, self._launch(context).content, endpoint and endpoint.model, settings)
+        return digest(version, "web_search") if self._web_search else version
 
     def _tracker(self, context: Context) -> InputTracker:
         if context.root not in self._trackers:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.errors import Halt
 from pytest_eyeful.llm.endpoint import Endpoint
 from pytest_eyeful.model import Review
 from pytest_eyeful.review.reviewer import Attempt
@@ -20,7 +19,15 @@ if TYPE_CHECKING:
 class ModelAccess:
     """While it is entered, a job can reach its model and its hosts, if it has any."""
 
-    def __init__(self, endpoint: Endpoint | None, hosts: Sequence[str], context: Context) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint | None,
+        hosts: Sequence[str],
+        context: Context,
+        *,
+        web_search: bool,
+        adapts: bool,
+    ) -> None:
         self.address: GatewayAddress | None = None
         self.environment: dict[str, str] = {}
         self.secrets: list[str] = []
@@ -29,7 +36,9 @@ class ModelAccess:
         if endpoint or hosts:
             from pytest_eyeful.llm import gateway  # it loads httpx, which is slow
 
-            self._gateway = gateway.Gateway(endpoint, context.meter, hosts)
+            self._gateway = gateway.Gateway(
+                endpoint, context.meter, hosts, web_search=web_search, adapts=adapts
+            )
 
     def __enter__(self) -> None:
         if gateway := self._gateway:
@@ -53,7 +62,14 @@ class ModelAccess:
             ]
             self._cache.put("transcripts", name := digest(transcript), transcript)
             spend = replace(review.spend, usage=tuple(session.usage))
-            review = replace(review, spend=spend, transcript=f"{name}.json")
+            review = replace(
+                review,
+                spend=spend,
+                transcript=f"{name}.json",
+                refused_calls=sum(call.error for call in session.calls),
+                retried_calls=session.retries,
+                request_changes=tuple(sorted({c for call in session.calls for c in call.changes})),
+            )
         if session.refusal and not review.failure:
             review = replace(
                 review, failure=f"had every model call refused, with {session.refusal}"
@@ -61,5 +77,5 @@ class ModelAccess:
         if session.refused_hosts:
             advice = f"The gateway refused it. To allow it: hosts={sorted(session.refused_hosts)}"
             review = replace(review, stderr=f"{review.stderr}\n{advice}")
-        trouble = session.trouble
-        return Attempt(review, trouble if isinstance(trouble, Halt | None) else trouble.error)
+        timed_out = (review.failure or "").startswith("timed out")
+        return Attempt(review, session.trouble or (session.delay if timed_out else None))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.errors import EyefulError, Halt, Transient
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.model import Change, Identity, Review, Trial
 from pytest_eyeful.review.formats.reader import Reader
@@ -27,7 +27,7 @@ class Request:
 class Attempt(NamedTuple):
     review: Review
     """A reviewer's own failure is a review too, with `failure` set."""
-    trouble: EyefulError | None = None
+    trouble: Halt | Transient | None = None
     """A failure that is not the reviewer's, such as its provider's. It voids the attempt."""
     inputs: Inputs = Inputs()
 

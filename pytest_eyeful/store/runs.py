@@ -25,6 +25,12 @@ def start(home: Path, out: Path | None) -> Path:
     return folder
 
 
+def earlier(home: Path) -> list[Path]:
+    """The folders of earlier runs, latest first."""
+    files = (home / "runs").glob(f"*/{records.FILE_NAME}")
+    return [file.parent for file in sorted(files, key=os.path.getmtime, reverse=True)]
+
+
 def discard_reports(folder: Path) -> None:
     """If a run dies or reviews nothing, an earlier run's reports must not be taken for its own."""
     for name in (*_REPORTS, records.FILE_NAME):

@@ -36,7 +36,7 @@ def serving(answer):
                 self.end_headers()
                 self.wfile.write(data)
 
-        do_GET = do_PATCH = do_POST
+        do_GET = do_PATCH = do_CONNECT = do_POST
 
         def log_message(self, *_):
             pass
@@ -68,3 +68,14 @@ def completion(content, finish="stop", **message):
 def tool_call(name, **arguments):
     function = {"name": name, "arguments": json.dumps(arguments)}
     return completion(None, tool_calls=[{"id": "1", "type": "function", "function": function}])
+
+
+def in_turn(*replies):
+    """An `answer` that gives each reply once, and then the last one. A reply may be a function."""
+    waiting = list(replies)
+
+    def answer(request):
+        reply = waiting.pop(0) if len(waiting) > 1 else waiting[0]
+        return reply(request) if callable(reply) else reply
+
+    return answer

@@ -14,8 +14,9 @@ _SEARCH_TOOL = re.compile(r"search|retrieval|url_?context|maps|mcp", re.IGNORECA
 
 class Gemini(Api):
     billed = rf"POST {_MODEL}:(generateContent|streamGenerateContent)"
-    free = rf"POST {_MODEL}:countTokens|GET /v1(alpha|beta)/models(/\w[\w.@-]*)?"
+    free = rf"POST {_MODEL}:countTokens|GET {_MODEL}|GET {_VERSION}/models"
     conversation = ("systemInstruction", "system_instruction", "contents")
+    key_header = "x-goog-api-key"
 
     def url(self, endpoint: Endpoint, route: str) -> str:
         """The address may be that of Google's Chat Completions, which a judge needs."""
@@ -23,10 +24,6 @@ class Gemini(Api):
         root = re.sub(rf"({_VERSION}(/openai)?)?/*$", "", address.path)
         path = route if route.startswith("/") else f"/v1/{route}"
         return address._replace(path=root + path).geturl()
-
-    def credentials(self, endpoint: Endpoint, route: str) -> dict[str, str]:
-        key = {"x-goog-api-key": endpoint.api_key} if endpoint.api_key else {}
-        return key | endpoint.headers
 
     def model(self, route: str, request: Json) -> str | None:
         return route.partition("models/")[2].partition(":")[0]
@@ -49,7 +46,7 @@ class Gemini(Api):
         output = count(counts, "candidatesTokenCount") + count(counts, "thoughtsTokenCount")
         usage = Usage(
             model,
-            input_tokens=sent - read,
+            input_tokens=max(0, sent - read),
             cached_tokens=read,
             output_tokens=max(output, count(counts, "totalTokenCount") - sent),
             metered=bool(counts),

@@ -1,5 +1,7 @@
 """Anthropic's Messages API."""
 
+from msgspec.structs import replace
+
 from pytest_eyeful.llm.apis.protocol import (
     Api,
     Json,
@@ -18,8 +20,9 @@ _OUTSIDE_THE_TOTAL = ("compaction", "advisor_message")
 
 class Messages(Api):
     billed = r"POST /v1/messages"
-    free = r"POST /v1/messages/count_tokens"
+    free = r"POST /v1/messages/count_tokens|GET /v1/models(/\w[\w.@-]*)?"
     conversation = ("system", "messages")
+    key_header = "x-api-key"
 
     def remove_search(self, request: Json) -> list[str]:
         removed = remove_tools(request, searches) + remove_fields(request, "mcp_servers")
@@ -31,12 +34,14 @@ class Messages(Api):
         return part(part(event, "message") or event, "usage")
 
     def usage(self, model: str, counts: Json) -> list[Usage]:
-        by_model = {model: [_usage_of(model, counts)]}
-        for step in parts(counts, "iterations"):
-            if step.get("type") in _OUTSIDE_THE_TOTAL:
-                name = str(step.get("model") or model)
-                by_model.setdefault(name, []).append(_usage_of(name, step, calls=name != model))
-        return [total_usage(steps) for steps in by_model.values()]
+        steps = parts(counts, "iterations")
+        if not any(step.get("type") == "fallback_message" for step in steps):
+            steps = [counts, *(step for step in steps if step.get("type") in _OUTSIDE_THE_TOTAL)]
+        by_model: dict[str, list[Usage]] = {}
+        for step in steps:
+            name = str(step.get("model") or model)
+            by_model.setdefault(name, []).append(_usage_of(name, step))
+        return [replace(total_usage(own), calls=1) for own in by_model.values()]
 
     def ends(self, event: Json) -> bool:
         return event.get("type") == "message_stop"
@@ -47,13 +52,16 @@ def _adds_search(block: Json) -> bool:
     return block.get("type") == "tool_addition" and searches(part(tool, "definition") or tool)
 
 
-def _usage_of(model: str, counts: Json, calls: int = 1) -> Usage:
+def _usage_of(model: str, counts: Json) -> Usage:
+    written = count(counts, "cache_creation_input_tokens")
     return Usage(
         model,
-        int(calls),
         input_tokens=count(counts, "input_tokens"),
         cached_tokens=count(counts, "cache_read_input_tokens"),
-        cache_write_tokens=count(counts, "cache_creation_input_tokens"),
+        cache_write_tokens=written,
         output_tokens=count(counts, "output_tokens"),
         metered=bool(counts),
+        hour_write_tokens=min(
+            written, count(part(counts, "cache_creation"), "ephemeral_1h_input_tokens")
+        ),
     )

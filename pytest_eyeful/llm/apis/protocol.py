@@ -21,12 +21,15 @@ class Api:
     """The same for other calls that are passed on. Files, batches and billing are not."""
     conversation: tuple[str, ...]
     """The fields of a request that stay the same when it is tried again."""
+    key_header = "authorization"
 
     def url(self, endpoint: Endpoint, route: str) -> str:
         return endpoint.url(route)
 
-    def credentials(self, endpoint: Endpoint, route: str) -> dict[str, str]:
-        return endpoint.credentials(route)
+    def credentials(self, endpoint: Endpoint) -> dict[str, str]:
+        scheme = "Bearer " if self.key_header == "authorization" else ""
+        key = {self.key_header: scheme + endpoint.api_key} if endpoint.api_key else {}
+        return key | endpoint.headers
 
     def model(self, route: str, request: Json) -> str | None:
         return request.get("model")
@@ -68,7 +71,7 @@ def parts(holder: Mapping[str, Any], name: str) -> list[Json]:
 def count(holder: Mapping[str, Any], *names: str) -> int:
     """The first of these fields that is a number."""
     values = (holder.get(name) for name in names)
-    return next((int(value) for value in values if isinstance(value, int | float)), 0)
+    return next((max(0, int(value)) for value in values if isinstance(value, int | float)), 0)
 
 
 def searches(tool: Json) -> bool:

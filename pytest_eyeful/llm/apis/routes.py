@@ -1,6 +1,7 @@
 """Which API a call to the gateway belongs to."""
 
 import re
+from collections.abc import Container
 from typing import NamedTuple
 
 from pytest_eyeful.llm.apis.chat import Chat
@@ -20,8 +21,9 @@ class Route(NamedTuple):
     billed: bool
 
 
-def route_of(method: str, path: str) -> Route | None:
-    for api in APIS:
+def route_of(method: str, path: str, headers: Container[str]) -> Route | None:
+    """Several APIs have `/v1/models`. The header that holds the key tells them apart."""
+    for api in sorted(APIS, key=lambda api: api.key_header not in headers):
         for pattern, billed in ((api.billed, True), (api.free, False)):
             if re.fullmatch(pattern, f"{method} {path}"):
                 return Route(api, method, path.removeprefix("/v1/"), billed)

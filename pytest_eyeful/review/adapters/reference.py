@@ -59,4 +59,4 @@ def _reference(
     argv = ["python", "-I", PROGRAMS / "agent.py", arrangement, "{diff}", prompts, max_tokens]
     return Command(
         name, list(map(str, argv)), sources=[prompts], model=model, deterministic=deterministic
-    ).adapted(Adapter(model="required"))
+    ).adapted(Adapter(model="required", adapts_requests=True))

@@ -1,113 +1,301 @@
-import json
+"""The official SDKs, through the gateway, against a scripted provider."""
 
-import anthropic
+import contextlib
+import dataclasses
+import socket
+import time
+
 import httpx
-import openai
+import httpx2
 import pytest
-from kit.servers import completion
+from kit.providers import (
+    CHAT,
+    GEMINI,
+    MESSAGES,
+    RESPONSES,
+    VENDORS,
+    gemini_client,
+    openai_client,
+    stream,
+)
+from kit.servers import in_turn
 
+from pytest_eyeful.errors import Halt, Transient
+from pytest_eyeful.llm import tunnel
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.gateway import Gateway
 from pytest_eyeful.llm.meter import Meter, read_prices
-from pytest_eyeful.model import Spend
 
-CHAT_USAGE = {"prompt_tokens": 100, "completion_tokens": 10}
-CHAT_USAGE["prompt_tokens_details"] = {"cached_tokens": 30}
-RESPONSE = {
-    "output": [{"type": "message", "content": [{"type": "output_text", "text": "hi"}]}],
-    "usage": {
-        "input_tokens": 100,
-        "output_tokens": 10,
-        "input_tokens_details": {"cached_tokens": 30},
-    },
-}
-MESSAGE = {
-    "type": "message",
-    "role": "assistant",
-    "content": [{"type": "text", "text": "hi"}],
-    "usage": {"input_tokens": 70, "cache_read_input_tokens": 30, "output_tokens": 10},
-}
-HELLO = [{"role": "user", "content": "hello"}]
+every_vendor = pytest.mark.parametrize("vendor", VENDORS, ids=lambda vendor: vendor.name)
+both_ways = pytest.mark.parametrize("streamed", [False, True])
 
 
-def upstream(request):
-    route = request.path.removeprefix("/v1/")
-    if not request.body.get("stream"):
-        chat = completion("hi") | {"usage": CHAT_USAGE}
-        return {"chat/completions": chat, "responses": RESPONSE, "messages": MESSAGE}[route]
-    asked = request.body.get("stream_options", {}).get("include_usage", False)
-    start = MESSAGE | {"content": [], "usage": MESSAGE["usage"] | {"output_tokens": 1}}
-    events = {
-        "chat/completions": [
-            {"choices": [{"index": 0, "delta": {"content": "hi"}, "finish_reason": "stop"}]}
-        ]
-        + [{"choices": [], "usage": CHAT_USAGE}] * asked,
-        "responses": [{"type": "response.completed", "response": RESPONSE}],
-        "messages": [
-            {"type": "message_start", "message": start},
-            {"type": "content_block_start", "index": 0, "content_block": MESSAGE["content"][0]},
-            {"type": "message_delta", "delta": {}, "usage": {"output_tokens": 10}},
-            {"type": "message_stop"},
-        ],
-    }[route]
-    text = "".join(
-        (f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n"
-        for e in events
+@pytest.fixture(scope="module")
+def http():
+    with httpx2.Client(verify=False, trust_env=False) as client:
+        yield client
+
+
+@pytest.fixture
+def gateway(model, context):
+    return lambda meter=context.meter, **options: Gateway(
+        Endpoints().reviewers, meter, (), **options
     )
-    return 200, text.encode(), {"content-type": "text/event-stream"}
 
 
-def chat(stream):
-    reply = openai.OpenAI().chat.completions.create(model="m", messages=HELLO, stream=stream)
-    if stream:
-        return "".join(chunk.choices[0].delta.content for chunk in reply)
-    return reply.choices[0].message.content
+@pytest.fixture
+def review(gateway, http):
+    """The session of a reviewer that asks each question in turn, and hides every failure."""
+
+    def run(vendor, streamed, *questions, request=None, **options):
+        with gateway(**options) as opened:
+            opened.session.answers = []
+            for question in questions or ["hello"]:
+                with contextlib.suppress(Exception):
+                    answer = vendor.ask(
+                        opened.environment(), http, streamed, question, **request or {}
+                    )
+                    opened.session.answers.append(answer)
+        return opened.session
+
+    return run
 
 
-def respond(stream):
-    reply = openai.OpenAI().responses.create(model="m", input="hello", stream=stream)
-    return (list(reply)[-1].response if stream else reply).output_text
+def counts(usage):
+    return usage.input_tokens, usage.cached_tokens, usage.output_tokens
 
 
-def message(stream):
-    messages, request = anthropic.Anthropic().messages, {"model": "m", "max_tokens": 9}
-    if not stream:
-        return messages.create(messages=HELLO, **request).content[0].text
-    with messages.stream(messages=HELLO, **request) as events:
-        return events.get_final_text()
-
-
-@pytest.mark.parametrize("stream", [False, True])
-@pytest.mark.parametrize("ask", [chat, respond, message])
-def test_the_official_clients_are_passed_through_and_metered(
-    model, context, monkeypatch, ask, stream
-):
-    model.answer = upstream
-    with Gateway(Endpoints().reviewers, context.meter, ()) as gateway:
-        for name, value in gateway.environment().items():
-            monkeypatch.setenv(name, value)
-        assert ask(stream) == "hi"
-    [call], [request] = gateway.session.calls, model.requests
-    assert (call.usage.input_tokens, call.usage.cached_tokens, call.usage.output_tokens) == (
-        70,
-        30,
-        10,
-    )
+@both_ways
+@every_vendor
+def test_a_call_is_passed_through_and_metered(model, gateway, http, vendor, streamed):
+    model.answer = vendor.answer
+    with gateway() as opened:
+        assert vendor.ask(opened.environment(), http, streamed) == "hi"
+    session = opened.session
+    [call], [request] = session.calls, model.requests
+    assert (call.usage.model, counts(call.usage), call.usage.estimated) == ("m", (70, 30, 10), 0)
+    assert (session.usage, session.trouble) == ([call.usage], None)
     assert "hello" in call.request
-    assert "hi" in call.response
-    assert model.key in str(request.headers)
-    assert gateway.session.token not in str(request.headers)
-    priced = (
-        Meter(context.cache, prices=read_prices(["m 2 10 1"]))
-        .priced(Spend(0, (call.usage,) * 2))
-        .usage
-    )
-    assert priced[0].usd == pytest.approx(2 * (140 + 100 + 30) / 1e6)
+    assert '"hi"' in call.response
+    header = {"messages": "x-api-key", "gemini": "x-goog-api-key"}.get(vendor.name, "authorization")
+    assert request.headers[header].endswith(model.key)
+    assert session.token not in str(request)
 
 
-def test_a_token_opens_only_its_own_gateway_and_only_model_routes(model, context):
-    one, other = (Gateway(Endpoints().reviewers, context.meter, ()) for _ in range(2))
-    with one, other:
+PASSING_FAULTS = {
+    "limit": (429, {"error": {"message": "Slow down"}}, {}),
+    "outage": (500, {"error": {"message": "Overloaded"}}, {}),
+    "cut body": (200, b'{"id"', {"content-length": 99}),
+    "web page": (200, b"<html>Sign in</html>", {}),
+}
+
+
+@pytest.mark.parametrize("fault", PASSING_FAULTS)
+@both_ways
+@every_vendor
+def test_trouble_stands_until_a_retry_gets_through(model, review, vendor, streamed, fault):
+    model.answer = in_turn(PASSING_FAULTS[fault], vendor.answer)
+    session = review(vendor, streamed, "first", "second")
+    assert isinstance(session.trouble, Transient)
+    assert (session.answers[-1], session.retries) == ("hi", 0)
+
+    model.answer = in_turn(PASSING_FAULTS[fault], vendor.answer)
+    session = review(vendor, streamed, "first", "second", "first")
+    assert (session.trouble, session.retries) == (None, 1)
+    assert list(map(counts, session.usage)) == [(70, 30, 10)] * 2
+
+
+@every_vendor
+def test_a_stream_that_fails_or_breaks_off_is_trouble(model, review, vendor):
+    start = vendor.events[0]
+    endings = [stream(start), stream(start, **{"content-length": 9999})]
+    for broken in endings + [stream(start, error) for error in vendor.error_events]:
+        model.answer = in_turn(broken, vendor.answer)
+        session = review(vendor, True, "first", "second")
+        assert isinstance(session.trouble, Transient)
+        assert [usage.estimated for usage in session.usage] == [1, 0]
+        assert session.usage[0].input_tokens > 0
+
+
+def test_a_retry_need_not_be_streamed(model, gateway, http):
+    model.answer = in_turn(stream(*MESSAGES.error_events), MESSAGES.answer)
+    with gateway() as opened:
+        with pytest.raises(Exception, match="Overloaded"):
+            MESSAGES.ask(opened.environment(), http, True)
+        MESSAGES.ask(opened.environment(), http, False)
+    assert opened.session.trouble is None
+
+
+def test_a_retry_that_is_refused_has_not_got_through(model, review):
+    model.answer = in_turn(PASSING_FAULTS["outage"], (400, {"error": "too long"}, {}))
+    assert review(CHAT, False, "first", "first").trouble
+
+
+@every_vendor
+def test_a_broken_stream_does_not_stop_a_budgeted_run(model, review, context, vendor):
+    model.answer = in_turn(stream(vendor.events[0]), vendor.answer)
+    meter = Meter(context.cache, "run", read_prices(["m 1 1"]), budget=1)
+    assert review(vendor, True, "first", "first", meter=meter).trouble is None
+
+
+@pytest.mark.parametrize(
+    ("vendor", "status", "error", "headers"),
+    [
+        (CHAT, 429, {"code": "insufficient_quota"}, {}),
+        (RESPONSES, 429, {"message": "Slow down"}, {"retry-after": 3600}),
+        (MESSAGES, 400, {"message": "You have reached your specified API usage limits."}, {}),
+        (MESSAGES, 401, {"type": "authentication_error"}, {}),
+        (GEMINI, 400, {"details": [{"reason": "API_KEY_INVALID"}]}, {}),
+        (GEMINI, 429, {"details": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]}, {}),
+    ],
+)
+@both_ways
+def test_a_spent_quota_or_a_bad_key_stops_the_run(
+    model, review, vendor, streamed, status, error, headers
+):
+    model.answer = in_turn((status, {"error": error}, headers), vendor.answer)
+    assert isinstance(review(vendor, streamed, "first", "first").trouble, Halt)
+
+
+@pytest.mark.parametrize(
+    ("vendor", "error", "headers"),
+    [
+        (CHAT, {}, {"retry-after-ms": 30}),
+        (RESPONSES, {}, {"retry-after": 0.03}),
+        (MESSAGES, {}, {"retry-after": 0.03}),
+        (GEMINI, {"details": [{"retryDelay": "0.03s"}]}, {}),
+    ],
+)
+@both_ways
+def test_a_limit_of_a_stated_length_is_waited_out(model, review, vendor, streamed, error, headers):
+    answer, times = in_turn((429, {"error": error}, headers), vendor.answer), []
+    model.answer = lambda request: times.append(time.monotonic()) or answer(request)
+    session = review(vendor, streamed)
+    assert (session.answers, session.trouble, session.retries) == (["hi"], None, 1)
+    assert times[1] - times[0] >= 0.03
+
+
+def test_a_reviewer_that_gives_up_during_the_wait_has_trouble(model, review):
+    model.answer = in_turn((429, {}, {"retry-after": 100}), CHAT.answer)
+    session = review(CHAT, False, request={"timeout": 0.1})
+    assert (session.trouble.wait, len(model.requests)) == (100, 1)
+
+
+def test_a_fault_of_our_own_is_trouble(model, review, context):
+    session = review(CHAT, False, meter=dataclasses.replace(context.meter, prices=None))
+    assert "The gateway failed: TypeError" in str(session.trouble.error)
+
+
+FUNCTION = {"type": "function", "name": "search"}
+REMOTE = {"type": "url", "name": "remote", "url": "https://mcp.invalid"}
+NETWORKED = {"type": "shell", "environment": {"network_policy": {"type": "allowlist"}}}
+OWN_TOOL = {"name": "WebSearch", "input_schema": {"type": "object"}}
+SEARCH_TOOL = {"type": "web_search_20260318", "name": "web_search"}
+
+
+@pytest.mark.parametrize(
+    ("vendor", "asked", "left"),
+    [
+        (CHAT, {"web_search_options": {}}, {}),
+        (CHAT, {"extra_body": {"search_parameters": {"mode": "on"}}}, {}),
+        (CHAT, {"extra_body": {"plugins": [{"id": "web"}]}}, {"plugins": []}),
+        (RESPONSES, {"tools": [{"type": "web_search"}], "tool_choice": "required"}, {}),
+        (
+            RESPONSES,
+            {
+                "tools": [{"type": "mcp"}, FUNCTION, NETWORKED, {"type": "tool_search"}],
+                "tool_choice": {"type": "mcp"},
+            },
+            {"tools": [FUNCTION, {"type": "tool_search"}]},
+        ),
+        (
+            MESSAGES,
+            {
+                "tools": [SEARCH_TOOL, {"type": "web_fetch_20260318"}, OWN_TOOL],
+                "tool_choice": {"type": "tool", "name": "web_search"},
+            },
+            {"tools": [OWN_TOOL]},
+        ),
+        (
+            MESSAGES,
+            {"tools": [{"type": "mcp_toolset"}], "extra_body": {"mcp_servers": [REMOTE]}},
+            {},
+        ),
+        (
+            GEMINI,
+            {"tools": [{"google_search": {}}, {"url_context": {}, "code_execution": {}}]},
+            {"tools": [{"codeExecution": {}}]},
+        ),
+    ],
+)
+def test_the_provider_may_not_search_unless_it_is_allowed(model, review, vendor, asked, left):
+    model.answer = vendor.answer
+    review(vendor, False)
+    guarded = review(vendor, False, request=asked)
+    allowed = review(vendor, False, request=asked, web_search=True)
+    plain, without, whole = (request.body for request in model.requests)
+    without.pop("generationConfig", None)
+    assert without == plain | left != whole
+    assert guarded.calls[0].changes
+    assert not allowed.calls[0].changes
+
+
+def test_the_sdks_other_calls_pass(model, gateway, http):
+    model.answer = lambda request: RESPONSES.whole | {"input_tokens": 7, "totalTokens": 7}
+    with gateway() as opened:
+        openai = openai_client(opened.environment(), http)
+        with pytest.raises(Exception, match="not one of this review's"):
+            openai.responses.retrieve("resp_1")
+        openai.responses.create(model="m", input="hello", background=True)
+        assert openai.responses.retrieve("resp_1").output_text == "hi"
+        assert openai.responses.input_tokens.count(model="m", input="hello").input_tokens == 7
+        openai.responses.compact(model="m", input="hello")
+        openai.models.retrieve("vendor/m")
+        google = gemini_client(opened.environment(), http)
+        assert google.models.count_tokens(model="m", contents="hello").total_tokens == 7
+        google.models.get(model="m")
+    assert "background" not in model.requests[0].body
+    assert model.requests[-3].path == "/v1/models/vendor/m"
+    assert model.requests[-2].path == "/v1/models/m:countTokens"
+    assert model.requests[-1].headers["x-goog-api-key"] == model.key
+    assert list(map(counts, opened.session.usage)) == [(70, 30, 10)] * 2
+
+
+def test_a_server_that_cannot_count_tokens_is_no_trouble(model, gateway, http):
+    model.answer = lambda request: (404, {}, {})
+    with gateway() as opened, pytest.raises(Exception, match="404"):
+        openai_client(opened.environment(), http).responses.input_tokens.count(model="m")
+    assert opened.session.trouble is None
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/v1beta", "/v1beta/openai/"])
+def test_any_of_googles_addresses_serves_gemini(model, gateway, http, monkeypatch, ending):
+    monkeypatch.setenv("EYEFUL_BASE_URL", model.url + ending)
+    model.answer = GEMINI.answer
+    with gateway() as opened:
+        url = f"http://127.0.0.1:{opened.port}/v1beta/models/m:generateContent"
+        assert http.post(url, params={"key": opened.session.token}, json={}).is_success
+    assert model.requests[0].path == "/v1beta/models/m:generateContent"
+
+
+def test_a_server_that_refuses_to_be_asked_for_usage_is_not_asked(model, review):
+    refusal = (422, {"detail": [{"loc": ["body", "stream_options"]}]}, {})
+    with_text = CHAT.events[1] | {"usage": CHAT.whole["usage"]}
+    model.answer = in_turn(refusal, stream(CHAT.events[0], with_text, "[DONE]"))
+    session = review(CHAT, True)
+    assert (session.answers, counts(*session.usage)) == (["hi"], (70, 30, 10))
+    assert "stream_options" not in model.requests[1].body
+
+
+def test_a_users_request_is_not_adapted(model, review):
+    model.answer = lambda request: (400, {"error": "temperature is not supported"}, {})
+    session = review(CHAT, False, request={"temperature": 0})
+    assert (len(model.requests), session.trouble) == (1, None)
+    assert "temperature" in session.refusal
+
+
+def test_a_token_opens_only_its_own_gateway_and_only_model_routes(model, gateway):
+    with gateway() as one, gateway() as other:
 
         def status(route, token):
             url = f"http://127.0.0.1:{one.port}/v1/{route}"
@@ -122,29 +310,14 @@ def test_a_token_opens_only_its_own_gateway_and_only_model_routes(model, context
         status("chat/completions", one.session.token)
 
 
-@pytest.mark.parametrize("method", ["generateContent", "streamGenerateContent?alt=sse"])
-def test_gemini_is_passed_through_and_metered(model, context, method):
-    counts = {"promptTokenCount": 100, "cachedContentTokenCount": 30, "candidatesTokenCount": 4}
-    reply = {
-        "candidates": [{"finishReason": "STOP"}],
-        "usageMetadata": counts | {"thoughtsTokenCount": 6},
-    }
-    stream = (
-        200,
-        f"data: {json.dumps(reply)}\r\n\r\n".encode(),
-        {"content-type": "text/event-stream"},
-    )
-    model.answer = lambda request: stream if "sse" in request.path else reply
-    with Gateway(Endpoints().reviewers, context.meter, ()) as gateway:
-        env, path = gateway.environment(), f"/v1beta/models/g:{method}"
-        key = {"x-goog-api-key": env["GEMINI_API_KEY"]}
-        assert "STOP" in httpx.post(env["GOOGLE_GEMINI_BASE_URL"] + path, json={}, headers=key).text
-    [usage], [request] = gateway.session.usage, model.requests
-    assert (usage.model, usage.input_tokens, usage.cached_tokens, usage.output_tokens) == (
-        "g",
-        70,
-        30,
-        10,
-    )
-    assert (request.path, request.headers["x-goog-api-key"]) == (path, model.key)
-    assert not gateway.session.trouble
+def test_a_granted_host_is_reached_through_the_users_proxy(server, monkeypatch):
+    proxy = server(lambda request: b"")
+    monkeypatch.setenv("https_proxy", proxy.url.replace("//", "//me:p%40ss@"))
+    monkeypatch.setenv("no_proxy", "localhost")
+    with socket.create_server(("127.0.0.1", 0)) as host:
+        port = host.getsockname()[1]
+        tunnel.connect("localhost", port).close()
+        tunnel.connect("127.0.0.1", port).close()
+    [request] = proxy.requests
+    assert (request.method, request.path) == ("CONNECT", f"127.0.0.1:{port}")
+    assert request.headers["proxy-authorization"] == "Basic bWU6cEBzcw=="

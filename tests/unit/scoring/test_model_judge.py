@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from kit.processes import eventually
-from kit.servers import completion
+from kit.servers import completion, in_turn
 
 from pytest_eyeful import Defect, EyefulError, Finding, judges, net
 from pytest_eyeful.benchmarks.code_review_bench.labels import published
@@ -21,17 +21,11 @@ YES = '{"reason": "One fault.", "same_issue": true}'
 
 @pytest.fixture(autouse=True)
 def _quick(context, monkeypatch):
-    monkeypatch.setattr(client, "_refused", {})
     monkeypatch.setattr(net, "TRIES", 3)
 
 
 def compare(**options):
     return judges.Model(**options).compare(FINDING, DEFECT)
-
-
-def in_turn(*replies):
-    waiting = list(replies)
-    return lambda request: waiting.pop(0) if len(waiting) > 1 else waiting[0]
 
 
 def test_the_model_is_asked_last_and_once(model):
@@ -92,8 +86,15 @@ def test_a_failed_call_is_an_error_and_is_not_cached(model, reply):
     assert compare().match
 
 
-def test_a_cut_off_reply_is_asked_again_with_more_room(model):
-    model.answer = in_turn(completion("<think>", finish="length"), completion(YES))
+@pytest.mark.parametrize(
+    "cut_off",
+    [
+        completion("<think>", finish="length"),
+        (400, {"error": {"message": "max_tokens or model output limit was reached."}}, {}),
+    ],
+)
+def test_a_cut_off_reply_is_asked_again_with_more_room(model, cut_off):
+    model.answer = in_turn(cut_off, completion(YES))
     assert compare().match
     assert [request.body["max_tokens"] for request in model.requests] == [1024, 8192]
 
@@ -115,11 +116,20 @@ def test_throttling_waits_as_long_as_it_is_told(model, monkeypatch):
     assert waits == [7, 2]
 
 
+def test_a_limit_of_no_stated_length_is_given_its_minute(model, monkeypatch):
+    monkeypatch.setattr(time, "sleep", (waits := []).append)
+    model.answer = lambda request: (429, {}, {})
+    with pytest.raises(Halt, match="Run again later"):
+        compare()
+    assert waits == [20, 40]
+
+
 @pytest.mark.parametrize(
     "reply",
     [
         (429, {"error": {"code": "insufficient_quota"}}, {}),
         (429, {}, {"retry-after": 86400}),
+        (400, {"error": {"message": "You have reached your specified API usage limits."}}, {}),
         (401, {"error": "bad key sk-real-key-0123456789"}, {}),
     ],
 )

@@ -1,0 +1,100 @@
+"""What a provider's trouble, refusals and prices become in a run."""
+
+import time
+
+import pytest
+from kit import BUG
+from kit.projects import LEXICAL, fraction
+from kit.servers import completion, in_turn, tool_call
+
+ASK = """
+import urllib.request
+def ask(question, model="scripted", **more):
+    body = {"model": model, "messages": [{"role": "user", "content": question}], **more}
+    request = urllib.request.Request(
+        os.environ["OPENAI_BASE_URL"] + "/chat/completions", json.dumps(body).encode(),
+        {"authorization": "Bearer " + os.environ["OPENAI_API_KEY"]})
+    try:
+        return json.load(urllib.request.urlopen(request))
+    except OSError:
+        return None
+"""
+LIMIT = (429, {"error": "Slow down"}, {})
+PRICE = ("-o", "eyeful_prices=scripted 10000 0")  # a dollar a call
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The long sleeps, which are left out."""
+    noted, sleep = [], time.sleep
+    monkeypatch.setattr(time, "sleep", lambda s: noted.append(s) if s > 5 else sleep(s))
+    return noted
+
+
+def test_a_limit_on_an_early_call_is_waited_for_and_is_then_an_error(project, model, waits):
+    model.answer = lambda request: LIMIT if "first" in str(request.body) else completion("hi")
+    reviewer = ASK + "seen = ask('first'); ask('second'); say(HIT) if seen else say()"
+    project.set_up(reviewer, subjects=1, more=LEXICAL).run(*PRICE, status=1)
+    [record] = project.records
+    assert (record["status"], waits) == ("error", [20, 40])
+    assert record["review"]["spend"]["usage"][0]["usd"] == 3
+
+    model.answer = in_turn(LIMIT, completion("hi"))
+    project.run()
+    assert fraction(project.result["recall"]) == (1, 1)
+    assert "1 review by mine took 1 more attempt" in project.said
+    assert "mine had 1 call refused, and 0 tried again" in project.said
+
+
+def test_a_time_out_after_trouble_is_no_miss(project, model):
+    model.answer = in_turn(LIMIT, completion("hi"))
+    reviewer = ASK + "ask('first') or ask('first'); import time; time.sleep(60)"
+    project.set_up(reviewer, subjects=1, options=", timeout=2, attempts=1", more=LEXICAL)
+    project.run(status=1)
+    assert (project.records[0]["status"], len(model.requests)) == ("error", 2)
+
+
+def test_the_record_has_the_model_that_was_called_at_its_list_price(project, model):
+    reviewer = ASK + "ask('first', 'claude-sonnet-4-5', web_search_options={}); say(HIT)"
+    project.set_up(reviewer, subjects=1, more=LEXICAL).run("--eyeful-budget=1")
+    assert project.records[0]["by"]["reviewer"]["model"] == "claude-sonnet-4-5"
+    assert project.result["cost"]["usd"] == pytest.approx((100 * 3 + 10 * 15) / 1e6)
+    assert "the gateway removed web_search_options" in project.said
+
+    project.set_up(reviewer, subjects=1, options=", web_search=True", more=LEXICAL).run()
+    assert ["web_search_options" in request.body for request in model.requests] == [False, True]
+
+
+def test_our_own_reviewer_is_adapted_to_what_the_model_takes(project, model):
+    def answer(request):
+        if request.body.get("reasoning_effort") != "none":
+            return 400, {"error": "Function tools with reasoning_effort are not supported"}, {}
+        if "max_tokens" not in request.body or "max_completion_tokens" in request.body:
+            return 422, {"detail": [{"loc": ["body", "max_completion_tokens"]}]}, {}
+        return tool_call("finish", findings=[{"path": "m0.py", "line": 2, "message": BUG}])
+
+    model.answer = answer
+    project.set_up(subjects=1, reviewers="[reviewers.single()]", more=LEXICAL).run()
+    assert fraction(project.result["recall"]) == (1, 1)
+    assert 'the gateway set reasoning_effort="none"' in project.said
+    assert "the gateway sent max_completion_tokens as max_tokens" in project.said
+
+
+def test_the_plan_estimates_dollars_from_earlier_reviews(project, model):
+    gate = """
+@pytest.mark.eyeful_gate(reviewer="mine", margin=0.05)
+def test_not_worse(decision): ...
+"""
+    reviewer = ASK + "ask('first'); say(HIT)"
+    project.set_up(reviewer, subjects=3, more=LEXICAL).run("--eyeful-plan")
+    assert "No earlier review by mine on shop has a price" in project.said
+    project.run("-k", "s0")
+    project.run("--eyeful-plan", *PRICE)
+    assert "In all: 3 reviews planned, 1 cached, 2 to run, for about $2.00" in project.said
+
+    project.set_up(reviewer + " # edited", subjects=3, more=LEXICAL + gate)
+    project.run("--eyeful-plan", *PRICE)
+    assert "0 cached, 3 to run, for about $3.00" in project.said
+    assert "goes by 1 earlier review with scripted" in project.said
+    assert "Those would cost about $3.00" in project.said
+    assert len(model.requests) == 1
