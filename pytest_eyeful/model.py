@@ -21,6 +21,12 @@ Series = tuple[str, str, str]
 
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 CHECKS: tuple[Check, ...] = get_args(Check)
+SPLITTER_ROLES = {
+    "structure": "list splitter",
+    "paragraphs": "text splitter",
+    "model": "text splitter",
+}
+"""The splitters of one role get the same kind of prose, so two runs must use the same one."""
 
 
 # What is reviewed
@@ -221,6 +227,17 @@ class Retrieved(Struct, frozen=True):
     body: str
 
 
+class Identity(Struct, frozen=True, omit_defaults=True):
+    """Which reviewer, verifier, judge or scorer did the work. An edit changes `version`."""
+
+    name: str
+    version: str
+    model: str | None = None
+    caveat: str | None = None
+    settings: str = ""
+    """For a user's own judge or scorer: a digest of what else it uses, beyond `version`."""
+
+
 class Review(Struct, frozen=True, omit_defaults=True):
     """One run of one reviewer on one change."""
 
@@ -243,6 +260,8 @@ class Review(Struct, frozen=True, omit_defaults=True):
     """Calls that repeated one which had met a provider's trouble."""
     request_changes: tuple[str, ...] = ()
     """What the gateway changed in its requests, such as "removed web_search"."""
+    splitter: Identity | None = None
+    """What split its prose into findings: `structure`, `paragraphs` or `model`."""
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -304,17 +323,6 @@ class Score(Struct, frozen=True, omit_defaults=True):
 # What is kept
 
 
-class Identity(Struct, frozen=True, omit_defaults=True):
-    """Which reviewer, verifier, judge or scorer did the work. An edit changes `version`."""
-
-    name: str
-    version: str
-    model: str | None = None
-    caveat: str | None = None
-    settings: str = ""
-    """For a user's own judge or scorer: a digest of what else it uses, beyond `version`."""
-
-
 class Trial(Struct, frozen=True, order=True):
     """One planned review."""
 
@@ -367,7 +375,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     for_tuning: bool = False
     """Whether thresholds are chosen on this subject."""
     by: dict[str, Identity] = {}
-    """By role: reviewer, verifier, judge and scorer."""
+    """By role: reviewer, verifier, judge, scorer, and one of `SPLITTER_ROLES`."""
     review: Review | None = None
     absent_fields: tuple[str, ...] = ()
     """The entries of the reviewer's `fields=` that none of its findings had."""

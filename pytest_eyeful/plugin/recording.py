@@ -13,12 +13,24 @@ from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, ReviewLost
-from pytest_eyeful.model import Change, Condition, Identity, Record, Review, Score, Spend, Subject
+from pytest_eyeful.model import (
+    SPLITTER_ROLES,
+    Change,
+    Condition,
+    Identity,
+    Record,
+    Review,
+    Score,
+    Spend,
+    Subject,
+)
+from pytest_eyeful.named import Endpoint, named_model
 from pytest_eyeful.plugin.identity import identify
 from pytest_eyeful.plugin.items import Case
 from pytest_eyeful.review import places, runner
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.reviewer import Request
+from pytest_eyeful.scoring.judges.model import Model
 from pytest_eyeful.store.files import FORMAT, digest
 from pytest_eyeful.text import clip, count, escape_controls, tail, well_formed
 
@@ -36,6 +48,7 @@ class Recorder:
         """Under --eyeful-plan, what the review cost, if it need not be made."""
         self._case = case
         self._context: Context | None = None
+        self._judge_model: Endpoint | None = None
         self._record = Record(FORMAT, case.trial, "error", caveats=case.entry.caveats)
         self._note(for_tuning=case.dataset.for_tuning, groups=dict(case.entry.groups))
 
@@ -59,13 +72,17 @@ class Recorder:
         reviewer, trial = self._case.reviewer, self._case.trial
         if not isinstance(change, Change):
             raise EyefulError("A reviewer sees only the change: call review(subject.change).")
-        request = Request(change, trial, self._context, reader, keeps_failure)
+        request = Request(
+            change, trial, self._context, reader, keeps_failure, self._judge_model, plan_only
+        )
         if plan_only:
             self.cached = runner.cached_spend(reviewer, request)
             pytest.skip("only planned")
         self._credit("reviewer", reviewer.identity(self._context))
         review, origin = runner.obtain(reviewer, request, self._note_spend)
         self._note_spend(review)
+        if review.splitter:
+            self._credit(SPLITTER_ROLES[review.splitter.name], review.splitter)
         self._note(absent_fields=places.absent_fields(review))
         build = functools.partial(self._case.entry.build, self._context)
         review = places.resolve(review, change, trial.project, self._record.defects, build)
@@ -83,6 +100,8 @@ class Recorder:
     @contextlib.contextmanager
     def watching(self, arguments: dict[str, object]) -> Iterator[None]:
         """Wrap the test's scorer and verifier, so that what they return is recorded."""
+        if isinstance(judge := arguments.get("judge"), Model):
+            self._judge_model = named_model(judge.model)
         for name, method, watch in (
             ("scorer", "score", self._score),
             ("verifier", "verify", self._verify),

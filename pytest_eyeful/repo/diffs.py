@@ -47,6 +47,10 @@ def names(file: PatchedFile) -> tuple[str | None, str | None]:
     )
 
 
+def changed_paths(diff: str) -> set[str]:
+    return {name for file in parse(diff) for name in names(file) if name}
+
+
 def line_at_head(file: PatchedFile, old_line: int) -> int:
     """Where a line of base stands in head. A removed one stands where it was taken out."""
     shift = 0

@@ -1,6 +1,7 @@
-"""Notes on what reviewers said that could not be read."""
+"""Notes on how reviewers' output was read, and on what could not be."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pytest_eyeful.model import Record
@@ -10,7 +11,12 @@ from pytest_eyeful.text import count, one_line
 def notes(records: Sequence[Record]) -> Iterator[str]:
     """`records` are sorted."""
     for (dataset, _, reviewer), group in itertools.groupby(records, lambda r: r.trial.series):
-        said = [(r, finding) for r in group if r.review for finding in r.review.findings]
+        own = list(group)
+        splitters = (record.review.splitter for record in own if record.review)
+        if ways := Counter(f"by {each.model or each.name}" for each in splitters if each):
+            told = ", ".join(f"{one_line(way)} in {count(n, 'review')}" for way, n in ways.items())
+            yield f"{dataset}: {reviewer}'s prose was split into findings {told}."
+        said = [(r, finding) for r in own if r.review for finding in r.review.findings]
         if lost := [(record, finding) for record, finding in said if finding.unresolved]:
             record, finding = lost[0]
             yield (

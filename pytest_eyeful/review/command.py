@@ -9,7 +9,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.errors import EyefulError, Unavailable
+from pytest_eyeful.errors import EyefulError, Unavailable, one_of
 from pytest_eyeful.llm.endpoint import Endpoint, Endpoints
 from pytest_eyeful.llm.secrets import credentials_among, redact
 from pytest_eyeful.model import Change, Identity, Review, Spend
@@ -20,6 +20,7 @@ from pytest_eyeful.review.formats.items import FIELDS
 from pytest_eyeful.review.inputs import Inputs, InputTracker
 from pytest_eyeful.review.launch import PLACEHOLDER, Launch, prepare
 from pytest_eyeful.review.model_access import ModelAccess
+from pytest_eyeful.review.prose import reader as prose
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
 from pytest_eyeful.sandbox.protocol import Job, Outcome
 from pytest_eyeful.store.files import digest
@@ -54,6 +55,7 @@ class Command(Reviewer):
         secrets: Sequence[str] = (),
         web_search: bool = False,
         fields: Mapping[str, str | Sequence[str]] | None = None,
+        format: str = "json",
         model: ModelOption = None,
         attempts: int = 3,
         deterministic: bool = False,
@@ -73,6 +75,7 @@ class Command(Reviewer):
         if type(attempts) is not int or attempts < 1:
             raise EyefulError(f"Reviewer {name}: attempts must be 1 or more, not {attempts!r}.")
         self.attempts, self._model = attempts, named_model(model)
+        self._format = one_of("format", format, "json", "prose")
         self.argv = tuple(map(str, argv))
         self.image = image
         self._sources, self._read = tuple(map(Path, sources)), tuple(map(Path, read))
@@ -168,6 +171,8 @@ class Command(Reviewer):
     def parse(self, review: Review, request: Request) -> Review:
         if self._adapter.parse:
             return self._adapter.parse(review, request)
+        if self._format == "prose":
+            return prose.read(review, request, CHECKOUT, self._fields)
         return replace(review, findings=request.reader.read(review.output, CHECKOUT, self._fields))
 
     def inputs_hold(self, inputs: Inputs, request: Request) -> bool:
@@ -200,17 +205,14 @@ class Command(Reviewer):
     def _launch(self, context: Context) -> Launch:
         if context.root not in self._launches:
             try:
-                self._launches[context.root] = prepare(
-                    self.argv,
-                    self._sources,
-                    self._read,
-                    self._adapter.helpers,
-                    context,
-                    in_image=bool(self.image),
-                )
+                self._launches[context.root] = self._new_launch(context)
             except EyefulError as error:
                 raise EyefulError(f"Reviewer {self.name}: {error}") from None
         return self._launches[context.root]
+
+    def _new_launch(self, context: Context) -> Launch:
+        parts = (self.argv, self._sources, self._read, self._adapter.helpers)
+        return prepare(*parts, context, in_image=bool(self.image))
 
     def _document(self, job: Job, outcome: Outcome) -> str | None:
         if self._adapter.document:

@@ -48,7 +48,8 @@ class InputTracker:
 
     def granted(self) -> Seen:
         """Stands in for what a job reads, where the sandbox cannot see that."""
-        paths = [path for top in self._launch.granted for path in walk(top, self._answers)]
+        tops = (*self._launch.granted, *self._launch.tracked)
+        paths = [path for top in tops for path in walk(top, self._answers)]
         real = [*map(os.path.realpath, [*paths, *self._package_lists]), *self._launch.digests]
         links = {str(path): stamp(str(path)) for path in paths if path.is_symlink()}
         return Seen({path: stamp(path, listed=True) for path in real}, links)
@@ -129,7 +130,7 @@ class InputTracker:
     @functools.cached_property
     def _granted_in_system(self) -> list[str]:
         """The user's own files in places that are otherwise ignored, such as /dev/shm."""
-        real = map(os.path.realpath, self._launch.granted)
+        real = map(os.path.realpath, (*self._launch.granted, *self._launch.tracked))
         return [path for path in real if f"{path}/".startswith(self._ignored)]
 
     @functools.cached_property

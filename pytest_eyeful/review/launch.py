@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Change
-from pytest_eyeful.repo.diffs import changed_packages
+from pytest_eyeful.repo.diffs import changed_packages, changed_paths
 from pytest_eyeful.sandbox import programs
 from pytest_eyeful.sandbox.policy import Policy
 from pytest_eyeful.sandbox.programs import Program
@@ -35,10 +36,25 @@ class Launch:
     """Of each file in those two, by its real path."""
     project_reads: tuple[str, ...]
     """Digests of the other files that `read` grants by a path from the project."""
+    tracked: tuple[Path, ...] = ()
+    """More that it may read. An edit there changes its version, and reviews again if it is read."""
+
+    def tracking(self, paths: Sequence[Path], listed: Iterable[Path]) -> Self:
+        files = _digests(paths, ())
+        return replace(
+            self,
+            tracked=tuple(paths),
+            listed=(*self.listed, *listed),
+            digests=self.digests | {os.path.realpath(file[0]): file[2] for file in files},
+            project_reads=(*self.project_reads, *(file[2] for file in files)),
+        )
 
     def policy(self, change: Change, context: Context) -> Policy:
-        read = [*self.granted, *filter(None, [change.corpus])]
+        read = [*self.granted, *self.tracked, *filter(None, [change.corpus])]
         hidden, listed = list(context.answers), list(self.listed)
+        # Where a subject comes from the project's own history, a tracked file may hold its fix.
+        if repositories := {a for a in hidden for path in self.tracked if path.is_relative_to(a)}:
+            hidden += [top / path for top in repositories for path in changed_paths(change.diff)]
         for program in self.programs:
             private = (context.root, *program.installed(changed_packages(change.diff)))
             read += program.read

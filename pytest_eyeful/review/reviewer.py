@@ -8,6 +8,7 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Halt, Transient
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.model import Change, Identity, Review, Trial
+from pytest_eyeful.named import Endpoint
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.inputs import Inputs
 
@@ -22,6 +23,10 @@ class Request:
     reader: Reader
     keeps_failure: bool = False
     """Whether a failed review is cached too."""
+    judge_model: Endpoint | None = None
+    """The judge's own model, where it has one. It splits running text into findings."""
+    plan_only: bool = False
+    """Whether no model may be called."""
 
 
 class Attempt(NamedTuple):

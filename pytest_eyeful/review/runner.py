@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from pytest_eyeful.errors import Transient, Unreadable
 from pytest_eyeful.model import Origin, Review, Spend
+from pytest_eyeful.review.inputs import Inputs
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
 from pytest_eyeful.review.stored import StoredReviews
 from pytest_eyeful.text import clip
@@ -32,15 +33,13 @@ def obtain(
     """
     context = request.context
     if (key := reviewer.cache_key(request)) is None:
-        return _made(reviewer, request, on_void)[1], None
+        return _made(reviewer, request, on_void, [])[1], None
     stored = StoredReviews(reviewer, request, key)
     with context.cache.lock("reviews", key):
         if cached := _cached(reviewer, request, stored):
             review, origin = cached
         else:
-            (attempt, review), origin = _made(reviewer, request, on_void), "made"
-            if _is_final(review) or (request.keeps_failure and not context.fresh):
-                stored.put(replace(review, findings=attempt.review.findings), attempt.inputs)
+            review, origin = _made_and_stored(reviewer, request, stored, on_void), "made"
     spend = context.meter.priced(review.spend)
     return replace(review, output=clip(review.output, _LONGEST_OUTPUT), spend=spend), origin
 
@@ -49,23 +48,55 @@ def _cached(
     reviewer: Reviewer, request: Request, stored: StoredReviews
 ) -> tuple[Review, Origin] | None:
     """Output is parsed anew, so that a better parser needs no new review."""
-    if request.context.fresh or not (found := stored.get()):
+    if request.context.fresh:
         return None
-    review, inputs = _parsed(reviewer, request, found[0]), found[1]
-    if not (_is_final(review) or request.keeps_failure):
-        return None
-    return review, "old cache" if inputs.assumed else "cache"
+    kept: tuple[Review, Origin] | None = None
+    if found := stored.get():
+        review = _parsed(reviewer, request, found[0])
+        kept = review, "old cache" if found[1].assumed else "cache"
+        if _is_final(review):
+            return kept
+    for raw in stored.unread():
+        if _is_final(review := _parsed(reviewer, request, raw)):
+            return review, "cache"
+    return kept if request.keeps_failure else None
+
+
+def _made_and_stored(
+    reviewer: Reviewer, request: Request, stored: StoredReviews, on_void: Callable[[Review], None]
+) -> Review:
+    unread: list[tuple[Review, Inputs]] = []
+    try:
+        attempt, review = _made(reviewer, request, on_void, unread)
+    finally:
+        if unread:
+            stored.put_unread(unread)
+    if _is_final(review) or (request.keeps_failure and not request.context.fresh):
+        stored.put(replace(review, findings=attempt.review.findings, splitter=None), attempt.inputs)
+    if _is_final(review):
+        stored.drop_unread()
+    return review
 
 
 def _made(
-    reviewer: Reviewer, request: Request, on_void: Callable[[Review], None]
+    reviewer: Reviewer,
+    request: Request,
+    on_void: Callable[[Review], None],
+    unread: list[tuple[Review, Inputs]],
 ) -> tuple[Attempt, Review]:
-    """The last attempt, and its review with its findings and the spend of all attempts."""
+    """The last attempt, and its review with its findings and the spend of all attempts.
+
+    `unread` gets each attempt that ran well, until the output of one is read.
+    """
     review = Review(attempts=0)
     for number in range(1, reviewer.attempts + 1):
         attempt = reviewer.attempt(request, number)
-        review = _after(review, _parsed(reviewer, request, attempt.review))
-        trouble = attempt.trouble
+        latest, trouble = attempt.review, attempt.trouble
+        if not trouble and not latest.failure:
+            unread.append((_after(review, latest), attempt.inputs))
+            if not (latest := _parsed(reviewer, request, latest)).failure:
+                unread.clear()
+        review = _after(review, latest)
         if isinstance(trouble, Transient) and number < reviewer.attempts:
             time.sleep(trouble.seconds(number, reviewer.attempts, _FIRST_WAIT))
         elif trouble:

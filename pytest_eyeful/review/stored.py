@@ -2,9 +2,11 @@
 
 The latest is `reviews/KEY`, and names the list of what it read. When that list no longer holds,
 the review moves to `earlier-reviews/KEY/`, so that going back to an earlier prompt costs nothing.
+Attempts whose output has not been read as findings wait in `unread-reviews/KEY`, for a parser that
+can read them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import asdict
 
@@ -12,6 +14,8 @@ from pytest_eyeful.model import Review
 from pytest_eyeful.review.inputs import Inputs
 from pytest_eyeful.review.reviewer import Request, Reviewer
 from pytest_eyeful.store.files import digest
+
+_UNREAD = "unread-reviews"
 
 
 class _Entry(Review, frozen=True):
@@ -44,13 +48,29 @@ class StoredReviews:
 
     def put(self, review: Review, inputs: Inputs) -> None:
         """Store `review` in place of any that `get` would have given."""
-        latest, name = self._cache.get("reviews", self._key, _Entry), digest(inputs)
+        latest = self._cache.get("reviews", self._key, _Entry)
         if latest and latest.inputs and not self._if_current(latest.inputs):
             self._cache.put(self._earlier, latest.inputs, latest)
-        self._cache.remember("inputs", name, Inputs, lambda: inputs)
-        self._cache.put("reviews", self._key, _Entry(**asdict(review), inputs=name))
+        self._cache.put("reviews", self._key, self._entry(review, inputs))
         for replaced, _ in self._current_earlier_ones():
             self._cache.remove(self._earlier, replaced)
+
+    def unread(self) -> Iterator[Review]:
+        """Those whose inputs are as they are now, in the order in which they were made."""
+        for entry in self._cache.get(_UNREAD, self._key, list[_Entry]) or ():
+            if self._if_current(entry.inputs):
+                yield entry.review
+
+    def put_unread(self, attempts: Sequence[tuple[Review, Inputs]]) -> None:
+        entries = [self._entry(review, inputs) for review, inputs in attempts]
+        self._cache.put(_UNREAD, self._key, entries)
+
+    def drop_unread(self) -> None:
+        self._cache.remove(_UNREAD, self._key)
+
+    def _entry(self, review: Review, inputs: Inputs) -> _Entry:
+        self._cache.remember("inputs", name := digest(inputs), Inputs, lambda: inputs)
+        return _Entry(**asdict(review), inputs=name)
 
     def _current_earlier_ones(self) -> Iterator[tuple[str, Inputs]]:
         for name in self._cache.keys(self._earlier):

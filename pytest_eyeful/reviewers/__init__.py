@@ -8,10 +8,12 @@ from pytest_eyeful.review.adapters.eyeful import eyeful
 from pytest_eyeful.review.adapters.reference import fixed, panel, single
 from pytest_eyeful.review.adapters.revmux import revmux
 from pytest_eyeful.review.command import Command
+from pytest_eyeful.review.function.reviewer import Function
 from pytest_eyeful.review.recorded import recorded
 
 __all__ = [
     "Command",
+    "Function",
     "every_hunk",
     "eyeful",
     "fixed",

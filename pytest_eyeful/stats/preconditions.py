@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Identity, Record
+from pytest_eyeful.model import SPLITTER_ROLES, Identity, Record
 from pytest_eyeful.stats.measures import identities
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
 from pytest_eyeful.store.baselines import WHOLE_RUN
@@ -81,6 +81,11 @@ def require_alike(current: ReviewerRuns, earlier: ReviewerRuns, fix: str) -> Non
                 f"The two were scored by another {role}: {_label(ours)} against {_label(theirs)}. "
                 f"{fix}"
             )
+    for role in dict.fromkeys(SPLITTER_ROLES.values()):
+        used = dict.fromkeys([*identities(current, role), *identities(earlier, role)])
+        if len(used) > 1:
+            ways = " against ".join(map(_label, used))
+            raise EyefulError(f"The two had their prose split in different ways: {ways}. {fix}")
     versions: dict[tuple[str, str], set[str]] = {}
     for record in (*current.records, *earlier.records):
         for part, version in (("answers", record.answers_id), ("change", record.change_id)):

@@ -27,7 +27,10 @@ def only_document(output: str, formats: Sequence[Format] | None = None) -> list[
     if len(documents) > 1:
         raise Unreadable("it holds several findings documents that differ. Print only one")
     if not documents:
-        raise Unreadable('it holds no findings document. For none, print {"findings": []}')
+        raise Unreadable(
+            'it holds no findings document. For none, print {"findings": []}. '
+            'For a review in words, pass format="prose"'
+        )
     return documents[0]
 
 

@@ -30,10 +30,21 @@ def items(output: str, fields: Fields) -> list[Any]:
     return [_renamed(item, paths, absent) if isinstance(item, dict) else item for item in found]
 
 
-def _findings(output: str, paths: list[str], *, is_mapped: bool) -> list[Any]:
-    """Of a stream of events, the last to have one of `paths` counts."""
-    if not any(paths):
-        return only_document(output, [partial(_list_at, "")])
+def final_message(output: str, fields: Fields | None) -> str:
+    """What an agent said last, where `output` is its events. Otherwise `output` itself."""
+    if named := (fields or {}).get("findings"):
+        (value, _), _ = _last_held(output, [named] if isinstance(named, str) else list(named))
+        return value if isinstance(value, str) else output
+    if output.lstrip().startswith(("{", "[")):
+        stream = envelopes.events(each.value for each in embedded_json(output))
+        if results := list(filter(envelopes.is_result, stream)):
+            envelopes.refuse_failure(stream)
+            return said if isinstance(said := envelopes.answer(results[-1]), str) else output
+    return output
+
+
+def _last_held(output: str, paths: list[str]) -> tuple[tuple[Any, str], Any]:
+    """Of a stream of events, the last to have one of `paths`, after what `_follow` gives for it."""
     text = without_thinking(output)
     embedded = list(embedded_json(text))
     values = [each.value for each in embedded]
@@ -45,7 +56,13 @@ def _findings(output: str, paths: list[str], *, is_mapped: bool) -> list[Any]:
         raise Unreadable(f"it holds no JSON with `{'` or `'.join(paths)}`")
     if values[-1] is None and not text[embedded[-1].start :].strip().count("\n"):
         raise Unreadable("its last event breaks off")
-    (value, rest), holder = held[-1]
+    return held[-1]
+
+
+def _findings(output: str, paths: list[str], *, is_mapped: bool) -> list[Any]:
+    if not any(paths):
+        return only_document(output, [partial(_list_at, "")])
+    (value, rest), holder = _last_held(output, paths)
     if isinstance(value, list):
         found = value
     else:  # an agent's final message, or its structured answer

@@ -1,0 +1,1 @@
+"""A reviewer that is a Python function."""

@@ -1,0 +1,1 @@
+"""Reads a review that is written for people."""
