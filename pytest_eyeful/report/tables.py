@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pytest_eyeful.report import decisions, words
 from pytest_eyeful.report.summary import Summary
+from pytest_eyeful.report.tradeoff import Tradeoff, tradeoff
 from pytest_eyeful.stats.measures import Result
 from pytest_eyeful.stats.metrics import METRICS
 from pytest_eyeful.stats.pairs import Comparison, Side
@@ -24,6 +25,8 @@ class Table:
     notes: Sequence[str] = ()
     minor: bool = False
     """Left out of the terminal."""
+    chart: Tradeoff | None = None
+    """What the page draws above it."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,7 @@ def sections(summary: Summary) -> Iterator[Section]:
             *_groups(results),
             _severities(results),
             _cost(results),
+            *_recall_against_cost(results),
             _breakdown("Recall by category", results, lambda result: result.recall_by_category),
             _breakdown("Recall by project", results, lambda result: result.recall_by_project),
             _projects(results),
@@ -337,3 +341,13 @@ def _cost(results: list[Result]) -> Table:
     ]
     header = ["reviewer", "tokens", "seconds", "cost", "cost a defect found"]
     return Table("Cost of one review", header, rows)
+
+
+def _recall_against_cost(results: list[Result]) -> Iterator[Table]:
+    if chart := tradeoff(results):
+        rows = [
+            [f"{n}. {label(result)}", models, words.estimate(result.recall), chart.amount(cost)]
+            for n, (result, models, cost) in enumerate(chart.points, start=1)
+        ]
+        header = ["reviewer", "model", "recall", "a review"]
+        yield Table("Recall against cost, cheapest first", header, rows, chart=chart)

@@ -22,6 +22,8 @@ class Cost(Struct, frozen=True):
     seconds_per_review: Interval
     usd_per_review: Interval
     usd_per_defect_found: Interval
+    models: list[str]
+    """Those that were really called."""
 
 
 def dollars(usage: Iterable[Usage]) -> float | None:
@@ -63,6 +65,7 @@ def cost_of(side: ReviewerRuns) -> Cost | None:
         _per([total.seconds for total in totals.values()], reviews),
         _UNKNOWN if usd is None else _per(money, reviews),
         _UNKNOWN if usd is None else _per(money, found),
+        sorted({each.model for each in usage}),
     )
 
 

@@ -1,6 +1,7 @@
 """Each reviewer, and the judge, may have a model of its own."""
 
 import pytest
+from kit import BUG
 from kit.projects import fraction
 from kit.servers import completion
 
@@ -45,6 +46,39 @@ def test_each_key_goes_to_its_own_host_only(project, model, server, monkeypatch)
     assert calls(other) == {("large", "Bearer other-key-0123"), ("free", None), ("judge", None)}
     assert [r["by"]["reviewer"]["model"] for r in project.records] == ["small", "large", "free"]
     assert [fraction(each["recall"]) for each in project.report["results"]] == [(1, 1)] * 3
+
+
+GRID = """
+import json, os, urllib.request
+
+def review(change, prompt):
+    request = urllib.request.Request(
+        os.environ["OPENAI_BASE_URL"] + "/chat/completions",
+        json.dumps({"model": os.environ["EYEFUL_MODEL"], "messages": [prompt]}).encode(),
+        {"authorization": "Bearer " + os.environ["OPENAI_API_KEY"]})
+    return json.load(urllib.request.urlopen(request))["choices"][0]["message"]["content"]
+"""
+
+
+def test_one_run_sets_two_models_and_two_prompts_against_their_cost(project, model, monkeypatch):
+    def answer(request):
+        finds = request.body["model"] == "large" and request.body["messages"] == ["bugs"]
+        return completion(f"- m0.py:2: {BUG}" if finds else "No issues found.")
+
+    monkeypatch.delenv("EYEFUL_MODEL")
+    model.answer = answer
+    listed = """[
+        reviewers.Function(f"{m}-{p}", __import__("bot").review, model=m, params={"prompt": p})
+        for m in ("large", "small") for p in ("bugs", "style")
+    ]"""
+    project.set_up(subjects=1, reviewers=listed).write({"bot.py": GRID}).run()
+    assert "1. large-bugs large 100% [2, 100] 110 tokens" in project.said
+
+    project.write({"pytest.ini": "[pytest]\neyeful_prices =\n large 1000 0\n small 100 0"}).run()
+    assert len(model.requests) == 4
+    assert "1. small-bugs small 0% [0, 98] $0.01" in project.said
+    assert "| 3. large-bugs | large | 100% [2, 100] | \\$0.1 |" in project.read("report.md")
+    assert project.read("report.html").count("<circle") == 4
 
 
 @pytest.mark.parametrize(
