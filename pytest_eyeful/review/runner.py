@@ -29,7 +29,7 @@ def obtain(
 ) -> tuple[Review, Origin | None]:
     """A reviewer's own failure is a review. Any other failure is an exception.
 
-    Before that is raised, `on_void` gets a review without findings, since it was paid for.
+    Before that is raised, `on_void` gets any review that was paid for, without its findings.
     """
     context = request.context
     if (key := reviewer.cache_key(request)) is None:
@@ -100,8 +100,9 @@ def _made(
         if isinstance(trouble, Transient) and number < reviewer.attempts:
             time.sleep(trouble.seconds(number, reviewer.attempts, _FIRST_WAIT))
         elif trouble:
-            spend = request.context.meter.priced(review.spend)
-            on_void(replace(review, findings=(), output="", spend=spend))
+            if review.spend.usage:
+                spend = request.context.meter.priced(review.spend)
+                on_void(replace(review, findings=(), output="", spend=spend))
             raise trouble.error if isinstance(trouble, Transient) else trouble
         elif _is_final(review):
             break
