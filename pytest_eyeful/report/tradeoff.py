@@ -31,6 +31,7 @@ def tradeoff(results: Sequence[Result]) -> Tradeoff | None:
         Point(result, ", ".join(cost.models), amount)
         for result, cost in costs
         if (amount := (cost.usd_per_review if in_dollars else cost.tokens_per_review).value)
+        is not None
     ]
     points.sort(key=lambda point: point.cost)
     is_choice = len({point.result.reviewer for point in points}) > 1

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from kit import BUG
-from kit.projects import fraction
+from kit.projects import LEXICAL, fraction
 from kit.repositories import commit, git
 
 from pytest_eyeful import EyefulError, reviewers
@@ -149,6 +149,48 @@ def test_a_function_in_conftest(project):
     assert made(evals(project, "from conftest import review", files, listed))
     assert messages(project) == ["It is wrong"]
     assert not made(edit(project, "conftest.py", "return 1", "return 2"))
+
+
+def test_a_vendors_sdk_from_a_package_of_tests_on_workers(project, model):
+    code = """
+        from dataclasses import dataclass
+        from .wording import START
+
+        @dataclass
+        class Note:
+            message: str
+
+        async def review(change):
+            from openai import AsyncOpenAI
+
+            prompt = (Path(__file__).parents[1] / "prompts/short.md").read_text()
+            messages = [{"role": "user", "content": prompt}]
+            reply = await AsyncOpenAI().chat.completions.create(model="own", messages=messages)
+            return [Note(START + reply.choices[0].message.content)]
+    """
+    listed = "[reviewers.Function('mine', review, model='own')]"
+    evals(project, code, {"prompts/short.md": "Be short."}, listed)
+    text = (project.path / "test_evals.py").read_text()
+    package = {"test_mine.py": text, "__init__.py": "", "wording.py": "START = 'It said '"}
+    project.write({f"evals/{name}": content for name, content in package.items()})
+    project.write(
+        {
+            "test_evals.py": None,
+            "conftest.py": f"import pytest\nfrom pytest_eyeful import judges\n{LEXICAL}",
+        }
+    )
+    project.run("--import-mode=importlib", "-n1")
+    assert messages(project) == ["It said hello"]
+    assert model.requests[0].body["messages"][0]["content"] == "Be short."
+
+
+@pytest.mark.usefixtures("engine")
+def test_in_docker(project):
+    files = {"bot.py": "def say():\n    return [{'message': 'one'}]\n"}
+    evals(project, "import bot\ndef review(change):\n    return bot.say()", files)
+    assert made(project, "--eyeful-sandbox=docker")
+    assert made(edit(project, "bot.py", "one", "another"), "--eyeful-sandbox=docker")
+    assert messages(project) == ["another"]
 
 
 def test_it_cannot_read_answers_even_where_its_code_names_them(project, shop):

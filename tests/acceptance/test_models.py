@@ -74,9 +74,9 @@ def test_one_run_sets_two_models_and_two_prompts_against_their_cost(project, mod
     project.set_up(subjects=1, reviewers=listed).write({"bot.py": GRID}).run()
     assert "1. large-bugs large 100% [2, 100] 110 tokens" in project.said
 
-    project.write({"pytest.ini": "[pytest]\neyeful_prices =\n large 1000 0\n small 100 0"}).run()
+    project.write({"pytest.ini": "[pytest]\neyeful_prices =\n large 1000 0\n small 0 0"}).run()
     assert len(model.requests) == 4
-    assert "1. small-bugs small 0% [0, 98] $0.01" in project.said
+    assert "1. small-bugs small 0% [0, 98] $0 " in project.said
     assert "| 3. large-bugs | large | 100% [2, 100] | \\$0.1 |" in project.read("report.md")
     assert project.read("report.html").count("<circle") == 4
 

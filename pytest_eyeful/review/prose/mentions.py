@@ -52,8 +52,10 @@ class Places:
 
     def is_path(self, text: str) -> bool:
         """Whether `text` is a path and no more, as in a heading for one file's findings."""
-        path = self.first(text).path
-        return bool(path and re.fullmatch(r"(?i)[\W\d]*((in|file)\W*)?", text.replace(path, "")))
+        path, line, _ = self.first(text)
+        if not path or line:
+            return False
+        return bool(re.fullmatch(r"(?i)[\W\d]*+((in|file)\W*)?", text.replace(path, "")))
 
     def _paths(self, text: str) -> Iterator[tuple[str, int]]:
         for token in self._token.finditer(text):

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 _FENCE = re.compile(r"\s*(```|~~~)[^`]*")
-_HEADING = re.compile(r"(#{1,6})\s+(.+)|\*\*([^*]+)\*\*:?")
+_HEADING = re.compile(r"(#{1,6})\s+(.+)|\*\*([^*]+)\*\*:?|(\*\*\d{1,3}[.)] .+)")
 _BULLET = re.compile(r" {0,3}(?:[-*+•]|\(?\d{1,3}[.)])\s+")
-# Lines that start an item with no bullet: "[P1] ...", "**1. ..." and "cart.py:12: ...".
-_BARE_ITEM = re.compile(r"\[P\d\]|\*\*\d{1,3}[.)]|`?[\w./-]+\.\w+:\d+(?:[-:]\d+)?`?(?::| [-–—]) ")
+# Lines that start an item with no bullet: "[P1] ..." and "cart.py:12: ...".
+_BARE_ITEM = re.compile(r"\[P\d\]|`?[\w./-]+\.\w+:\d+(?:[-:]\d+)?`?(?::| [-–—]) ")
 _RULER = re.compile(r"\s*([-=*_]\s*){3,}+")
 _TABLE_RULER = re.compile(r"\|[-:| ]+")
 _BOLD_LEVEL = 7
@@ -47,7 +47,8 @@ def outline(text: str) -> Section:
     path = [Section()]
     for block in blocks(text):
         if block.kind == "paragraph" and (heading := _HEADING.fullmatch(block.text)):
-            section = Section(heading[2] or heading[3], len(heading[1] or "") or _BOLD_LEVEL)
+            title = heading[2] or heading[3] or heading[4]
+            section = Section(title, len(heading[1] or "") or _BOLD_LEVEL)
             path = [above for above in path if above.level < section.level]
             path[-1].children.append(section)
             path.append(section)

@@ -65,7 +65,7 @@ _NUMBERED = re.compile(rf"(?i)\W*(?:\d+[.):]|{_PROBLEMS}(?: #?\d|:)|\[(?:{SEVERI
 def topic_of(heading: str) -> Topic | None:
     """None for a heading that says something of its own."""
     words = " ".join(re.findall(r"[^\W\d_][\w'\u2019]*", heading.lower()))
-    if _CLEAN.search(heading):
+    if _CLEAN.search(heading) and not re.fullmatch(_TOPICS["praise"], words):
         return "summary" if is_all_clear(heading) else "review"
     if re.fullmatch(rf"(?i)\W*{_PROBLEMS} #?\d+\W*", heading):
         return None

@@ -117,6 +117,7 @@ REVIEWS = {
 
         Nice work.
     """,
+    "places as headings": "## cart.py:12\nBad.\n## tax.py:3\nToo.\n## What looks good\n- Names",
     "lines": "cart.py:12: divides by zero\r\ntax.py:3:7: error: rounds twice\r\n",
     "table": """
         | File | Line | Issue |
@@ -253,6 +254,11 @@ def test_a_review_that_says_it_found_nothing(split, said):
 def test_an_error_or_a_non_answer_is_never_read_as_a_review(split, said):
     with pytest.raises(Unreadable):
         split(said)
+
+
+def test_the_text_below_a_numbered_title_belongs_to_it(split):
+    [finding] = split("**1. Off by one** — `cart.py:12`\n\nThe subtraction is gone.")
+    assert (finding.place, finding.message[-8:]) == ("cart.py:12", "is gone.")
 
 
 def test_one_clean_section_does_not_clear_another(split):
