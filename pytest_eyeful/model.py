@@ -218,6 +218,14 @@ class Audit(Struct, frozen=True, omit_defaults=True):
     """Those denied that no program needs in order to start. They exclude the review."""
 
 
+class ToolCalls(Struct, frozen=True):
+    """What an agent's model asked its program to do."""
+
+    made: int
+    failed: int
+    """Those that were refused or that ended in an error."""
+
+
 class Retrieved(Struct, frozen=True):
     """An earlier comment that a retrieving reviewer drew on."""
 
@@ -236,6 +244,8 @@ class Identity(Struct, frozen=True, omit_defaults=True):
     caveat: str | None = None
     settings: str = ""
     """For a user's own judge or scorer: a digest of what else it uses, beyond `version`."""
+    program: str = ""
+    """For an agent: its package and that package's version."""
 
 
 class Review(Struct, frozen=True, omit_defaults=True):
@@ -248,7 +258,7 @@ class Review(Struct, frozen=True, omit_defaults=True):
     stderr: str = ""
     spend: Spend = field(default_factory=Spend)
     transcript: str | None = None
-    """The name of a file in the cache's `transcripts` folder."""
+    """The name of a file in the `transcripts` folder of the cache, and of the run."""
     sandbox: str | None = None
     audit: Audit | None = None
     retrieved: tuple[Retrieved, ...] | None = None
@@ -262,6 +272,7 @@ class Review(Struct, frozen=True, omit_defaults=True):
     """What the gateway changed in its requests, such as "removed web_search"."""
     splitter: Identity | None = None
     """What split its prose into findings: `structure`, `paragraphs` or `model`."""
+    tool_calls: ToolCalls | None = None
 
     @property
     def conditions(self) -> tuple[Condition, ...]:

@@ -150,7 +150,8 @@ class Command(Reviewer):
             job = Job(
                 argv, scratch, checkout, env, policy, self._timeout, access.address, self.image
             )
-            outcome = context.sandbox.run(self._adapter.prepare(job, change))
+            job = self._prepared(job, request)
+            outcome = context.sandbox.run(job)
             document = self._document(job, outcome)
         hidden = [*secrets.values(), *credentials_among(self._env).values()]
 
@@ -165,7 +166,7 @@ class Command(Reviewer):
             sandbox=context.sandbox.kind,
             audit=outcome.audit,
         )
-        inputs = tracker.take(outcome.seen or granted or tracker.granted(), policy, scratch)
+        inputs = tracker.take(outcome.seen or granted or tracker.granted(), job.policy, scratch)
         return access.account_for(review, kept)._replace(inputs=inputs)
 
     def parse(self, review: Review, request: Request) -> Review:
@@ -213,6 +214,9 @@ class Command(Reviewer):
     def _new_launch(self, context: Context) -> Launch:
         parts = (self.argv, self._sources, self._read, self._adapter.helpers)
         return prepare(*parts, context, in_image=bool(self.image))
+
+    def _prepared(self, job: Job, request: Request) -> Job:
+        return self._adapter.prepare(job, request.change)
 
     def _document(self, job: Job, outcome: Outcome) -> str | None:
         if self._adapter.document:

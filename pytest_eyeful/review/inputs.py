@@ -11,7 +11,7 @@ from msgspec import Struct
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Audit
 from pytest_eyeful.review.launch import NOT_SOURCE, Launch, walk
-from pytest_eyeful.sandbox.policy import RUNTIME, Policy
+from pytest_eyeful.sandbox.policy import RUNTIME, SHELL_FILES, Policy
 from pytest_eyeful.sandbox.protocol import Seen
 from pytest_eyeful.sandbox.stamps import FILE, FOLDER, stamp
 from pytest_eyeful.store.files import digest, file_digest
@@ -20,6 +20,7 @@ _BYTECODE = re.compile(r"/__pycache__(?:/([^/]+?)\.[^/]+\.pyc)?$")
 # These describe the machine, and differ on every runner of a CI service.
 _MACHINE = (
     *("/proc/", "/sys/", "/dev/", "/run/"),
+    *(f"{os.path.realpath(path)}/" for path in SHELL_FILES),
     *(f"{os.path.realpath(path)}/" for path in RUNTIME if path.is_relative_to("/etc")),
 )
 

@@ -7,6 +7,12 @@ from pytest_eyeful.review.adapters.controls import every_hunk, most_deleted, ruf
 from pytest_eyeful.review.adapters.eyeful import eyeful
 from pytest_eyeful.review.adapters.reference import fixed, panel, single
 from pytest_eyeful.review.adapters.revmux import revmux
+from pytest_eyeful.review.agents.aider import aider
+from pytest_eyeful.review.agents.claude_code import claude_code
+from pytest_eyeful.review.agents.codex import codex
+from pytest_eyeful.review.agents.gemini import gemini
+from pytest_eyeful.review.agents.opencode import opencode
+from pytest_eyeful.review.agents.pr_agent import pr_agent
 from pytest_eyeful.review.command import Command
 from pytest_eyeful.review.function.reviewer import Function
 from pytest_eyeful.review.recorded import recorded
@@ -14,11 +20,17 @@ from pytest_eyeful.review.recorded import recorded
 __all__ = [
     "Command",
     "Function",
+    "aider",
+    "claude_code",
+    "codex",
     "every_hunk",
     "eyeful",
     "fixed",
+    "gemini",
     "most_deleted",
+    "opencode",
     "panel",
+    "pr_agent",
     "published",
     "recorded",
     "retrieval",

@@ -22,6 +22,10 @@ RUNTIME = tuple(
     if os.path.exists(name)
 )
 """The system's programs and libraries, and the settings that they start from."""
+SHELL_FILES = tuple(
+    Path("/etc", name) for name in ("profile", "bash.bashrc", "bashrc", "inputrc", "shells")
+)
+"""What a shell reads as it starts. /etc/profile.d is left out, since it may export keys."""
 
 
 @dataclass(frozen=True)

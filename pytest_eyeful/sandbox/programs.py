@@ -16,7 +16,7 @@ from pytest_eyeful.errors import EyefulError
 PACKAGE = Path(pytest_eyeful.__file__).resolve().parent
 SHIPPED_ANSWERS = PACKAGE / "datasets" / "answers"
 _OWN_BIN = Path(sys.executable).parent
-_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _SYSTEM_PREFIXES = (Path("/usr"), Path("/usr/local"))
 
 
@@ -61,7 +61,7 @@ class Program:
 
 def search_path(used: Iterable[Program]) -> str:
     bins = (str(folder) for program in used for folder in program.bins)
-    return os.pathsep.join(dict.fromkeys([*bins, *_SYSTEM_PATH]))
+    return os.pathsep.join(dict.fromkeys([*bins, *SYSTEM_PATH]))
 
 
 def find(name: str, root: Path) -> Program:

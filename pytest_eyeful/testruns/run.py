@@ -172,24 +172,33 @@ def _run(
 
 
 def _job(context: Context, suite: Suite, command: str, scratch: Path, checkout: Path) -> Job:
-    env = {**RUNNERS[suite.log].env, **suite.env}
     if suite.image:
+        env = {**RUNNERS[suite.log].env, **suite.env}
         mounts = {IMAGE_CHECKOUT: checkout}
         argv = ("bash", "-c", command)
         cwd = Path(IMAGE_CHECKOUT)
         return Job(argv, scratch, cwd, env, image=suite.image, mounts=mounts)
-    python = "python" if suite.requirements is None else _python_with(context, suite.requirements)
-    used = [programs.find(python, context.root), *_other_programs(command, context.root)]
-    env["PATH"] = programs.search_path(used)
-    if "PYTHONPATH" in env:  # tests may change folder
-        folders = env["PYTHONPATH"].split(os.pathsep)
-        env["PYTHONPATH"] = os.pathsep.join(str(checkout / folder) for folder in folders)
+    used = [python_for(context, suite), *_other_programs(command, context.root)]
+    env = variables_for(suite, checkout) | {"PATH": programs.search_path(used)}
     policy = Policy(
         read=tuple(path for program in used for path in program.read),
         hidden=(*context.answers, context.root, *used[0].shipped_answers),
         listed=used[0].import_folders,
     )
     return Job(("/bin/sh", "-c", command), scratch, checkout, env, policy)
+
+
+def python_for(context: Context, suite: Suite) -> programs.Program:
+    python = "python" if suite.requirements is None else _python_with(context, suite.requirements)
+    return programs.find(python, context.root)
+
+
+def variables_for(suite: Suite, checkout: Path) -> dict[str, str]:
+    env = {**RUNNERS[suite.log].env, **suite.env}
+    if "PYTHONPATH" in env:  # tests may change folder
+        folders = env["PYTHONPATH"].split(os.pathsep)
+        env["PYTHONPATH"] = os.pathsep.join(str(checkout / folder) for folder in folders)
+    return env
 
 
 def _other_programs(command: str, root: Path) -> list[programs.Program]:

@@ -1,0 +1,165 @@
+"""A `Command` that runs an agent program, and tells a review that never happened from a miss."""
+
+import dataclasses
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError, Unreadable
+from pytest_eyeful.llm.endpoint import required
+from pytest_eyeful.model import Change, Identity, Review, ToolCalls
+from pytest_eyeful.repo import diffs
+from pytest_eyeful.review.adapter import Adapter, left_document
+from pytest_eyeful.review.agents.prompts import DEFAULT_FOCUS
+from pytest_eyeful.review.agents.shell import with_shell
+from pytest_eyeful.review.agents.tool import Task, Tool, ToolCall, events
+from pytest_eyeful.review.agents.versions import version_of
+from pytest_eyeful.review.command import Command
+from pytest_eyeful.review.formats.envelopes import refuse_failure
+from pytest_eyeful.review.launch import Launch
+from pytest_eyeful.review.reviewer import Attempt, Request
+from pytest_eyeful.sandbox import programs
+from pytest_eyeful.sandbox.protocol import Job
+from pytest_eyeful.store import transcripts
+from pytest_eyeful.store.files import digest
+from pytest_eyeful.text import count, one_line, tail
+
+_MOST_BYTES_SHOWN = 200_000
+
+
+class Agent(Command):
+    def __init__(self, tool: Tool, name: str, prompt: str | None, **options: Any) -> None:
+        super().__init__(name, [tool.program], **options)
+        if prompt is not None and not (isinstance(prompt, str) and prompt.strip()):
+            raise EyefulError(
+                f"Reviewer {name}: prompt must be text that says what to look for, not {prompt!r}."
+            )
+        self._tool, self._focus = tool, prompt or DEFAULT_FOCUS
+        self.adapted(
+            Adapter(
+                document=(lambda job: left_document(job, left)) if (left := tool.output) else None,
+                helpers=("python",) if tool.calls else (),
+                model="required",
+            )
+        )
+
+    def identity(self, context: Context) -> Identity:
+        plain, version = super().identity(context), self._version(context)
+        return replace(
+            plain,
+            version=digest(plain.version, self._settings(context)),
+            program=f"{self._tool.package} {version}".strip(),
+        )
+
+    def cache_key(self, request: Request) -> str:
+        return digest(super().cache_key(request), self._settings(request.context))
+
+    def attempt(self, request: Request, number: int) -> Attempt:
+        attempt = super().attempt(request, number)
+        review, calls = attempt.review, []
+        if self._tool.calls:
+            calls = list(self._tool.calls(events(review.output)))
+            failed = sum(call.failed for call in calls)
+            review = replace(review, tool_calls=ToolCalls(len(calls), failed))
+        review = self._with_answer(review)
+        # A retry would erase the evidence of a forbidden read.
+        if attempt.trouble or (review.audit and review.audit.forbidden):
+            return attempt._replace(review=review)
+        cause = self._why_void(review, calls, request.context)
+        trouble = EyefulError(f"{self.name} {cause}") if cause else None
+        return attempt._replace(review=review, trouble=trouble)
+
+    def _launch(self, context: Context) -> Launch:
+        try:
+            if not self.image:
+                programs.find(self._tool.program, context.root)
+        except EyefulError:
+            raise EyefulError(
+                f"Reviewer {self.name}: the program {self._tool.program!r} is not on PATH. "
+                f"Install it with: {self._tool.install}"
+            ) from None
+        return super()._launch(context)
+
+    def _prepared(self, job: Job, request: Request) -> Job:
+        change, launch = request.change, self._launch(request.context)
+        task = Task(
+            self._model_name(request.context),
+            self._focus,
+            change.base,
+            change.head,
+            job.env["EYEFUL_BASE_URL"],
+            str(job.scratch),
+            () if self._tool.calls else tuple(_files_to_show(change, job.cwd)),
+            launch.programs[0].site_folders if launch.programs else (),
+        )
+        start = self._tool.start(task)
+        for path, text in start.files.items():
+            (job.scratch / path).parent.mkdir(parents=True, exist_ok=True)
+            (job.scratch / path).write_bytes(text.encode())
+        argv, env = (*job.argv, *start.arguments), {**start.env, **job.env}
+        job = dataclasses.replace(job, argv=argv, env=env)
+        if self.image:
+            return job
+        if self._tool.calls:
+            return with_shell(job, launch, request)
+        # The program may itself need the project under review, and its model can read nothing.
+        needed = launch.programs[0].installed(diffs.changed_packages(change.diff))
+        hidden = tuple(path for path in job.policy.hidden if path not in needed)
+        return dataclasses.replace(job, policy=dataclasses.replace(job.policy, hidden=hidden))
+
+    def _with_answer(self, review: Review) -> Review:
+        """`review` with the final message as its output. The transcript holds the rest."""
+        try:
+            if self._tool.calls:
+                refuse_failure(events(review.output))
+        except Unreadable as error:
+            return replace(review, failure=review.failure or f"failed: {error}")
+        if review.failure:
+            return review
+        if not (answer := self._tool.answer(review.output)).strip():
+            return replace(review, failure="gave no answer")
+        return replace(review, output=answer)
+
+    def _why_void(self, review: Review, calls: list[ToolCall], context: Context) -> str | None:
+        named = self._model_name(context)
+        made = transcripts.read(context.cache, review.transcript) if review.transcript else []
+        asked = {call.model for call in made if call.model}
+        if not asked:
+            ending = f", and {review.failure}" if review.failure else ""
+            said = tail(f"{review.output}\n{review.stderr}".strip())
+            return f"never called the model{ending}.\n{said}".strip()
+        if others := sorted(asked - {named}):
+            return f"called {one_line(others[0])}, and its model is {named}."
+        if calls and all(call.failed for call in calls):
+            return (
+                f"could not look at the change, since it made {count(len(calls), 'tool call')} "
+                f"and none succeeded. The first gave: {one_line(calls[0].result, 500)}"
+            )
+        return None
+
+    def _model_name(self, context: Context) -> str:
+        return required(self._endpoint(context), self.name).model
+
+    def _settings(self, context: Context) -> object:
+        """All that the plain command's identity lacks."""
+        start = self._tool.start(Task("{model}", self._focus))
+        return self._version(context), start.arguments, start.env, start.files
+
+    def _version(self, context: Context) -> str:
+        """Empty where the program comes from an image."""
+        used = self._launch(context).programs
+        return version_of(used[0], self._tool.package) if used else ""
+
+
+def _files_to_show(change: Change, checkout: Path) -> Iterator[str]:
+    """The changed files, as far as they fit."""
+    room = _MOST_BYTES_SHOWN
+    for file in diffs.parse(change.diff):
+        name = diffs.names(file)[1]
+        if name and not file.is_binary_file and (path := checkout / name).is_file():
+            if not path.is_symlink() and (size := path.stat().st_size) <= room:
+                room -= size
+                yield name

@@ -1,0 +1,68 @@
+"""The reviewer Codex."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pytest_eyeful.llm.named import ModelOption
+from pytest_eyeful.review.agents import prompts
+from pytest_eyeful.review.agents.agent import Agent
+from pytest_eyeful.review.agents.tool import Event, Start, Task, Tool, ToolCall, events, of_type
+from pytest_eyeful.review.command import Command
+
+
+def codex(
+    name: str = "codex", *, model: ModelOption = None, prompt: str | None = None, **options: Any
+) -> Command:
+    """Codex, which speaks OpenAI's Responses API. `prompt` says what to look for."""
+    return Agent(_TOOL, name, prompt, model=model, **options)
+
+
+# Its own sandbox cannot start inside ours, and its built-in provider would try WebSockets.
+_CONFIG = """\
+model_provider = "gateway"
+sandbox_mode = "danger-full-access"
+approval_policy = "never"
+allow_login_shell = false
+web_search = "disabled"
+check_for_update_on_startup = false
+analytics.enabled = false
+features.plugins = false
+features.apps = false
+
+[model_providers.gateway]
+name = "gateway"
+base_url = "{base_url}"
+env_key = "OPENAI_API_KEY"
+wire_api = "responses"
+"""
+
+
+def _start(task: Task) -> Start:
+    arguments = ["exec", "--json", "--ephemeral", "--model", task.model, prompts.for_a_shell(task)]
+    config = _CONFIG.format(base_url=task.base_url)
+    return Start(arguments, files={"home/.codex/config.toml": config})
+
+
+def _answer(output: str) -> str:
+    messages = of_type("agent_message", _items(events(output)))
+    return str(messages[-1]["text"]) if messages else ""
+
+
+def _calls(stream: list[Event]) -> Iterator[ToolCall]:
+    for item in _items(stream):
+        if "status" in item:
+            yield ToolCall(item["status"] != "completed", str(item.get("aggregated_output", item)))
+
+
+def _items(stream: list[Event]) -> list[Event]:
+    return [event["item"] for event in of_type("item.completed", stream)]
+
+
+_TOOL = Tool(
+    program="codex",
+    package="@openai/codex",
+    install="npm install -g @openai/codex",
+    start=_start,
+    answer=_answer,
+    calls=_calls,
+)

@@ -1,0 +1,76 @@
+"""What must be known of one agent program: how to start it, and how to read what it says."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Event = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Task:
+    """One review. The defaults stand for any review, as in the reviewer's identity."""
+
+    model: str
+    focus: str
+    """What to look for."""
+    base: str = "{base}"
+    head: str = "{head}"
+    base_url: str = "{base_url}"
+    """The gateway's, as OpenAI's clients take it."""
+    scratch: str = "{scratch}"
+    files: tuple[str, ...] = ()
+    """The changed files that a program without tools is shown in full."""
+    site_folders: tuple[Path, ...] = ()
+    """Where a Python program's packages are."""
+
+    @property
+    def diff(self) -> str:
+        return f"{self.scratch}/change.diff"
+
+
+@dataclass(frozen=True)
+class Start:
+    arguments: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Its settings, by their paths in the scratch space. HOME is `home`."""
+
+
+class ToolCall(NamedTuple):
+    failed: bool
+    result: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool:
+    program: str
+    package: str
+    """Its name on npm or PyPI."""
+    install: str
+    start: Callable[[Task], Start]
+    answer: Callable[[str], str]
+    """Takes the final message from its output."""
+    output: str | None = None
+    """A file in the scratch space that stands in for standard output."""
+    calls: Callable[[list[Event]], Iterator[ToolCall]] | None = None
+    """Finds the model's tool calls among its events. None where the model gets no tools."""
+
+
+def events(output: str) -> list[Event]:
+    """The JSON objects in an output that has one on each line."""
+    found = []
+    for line in output.split("\n"):
+        try:
+            value = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(value, dict):
+            found.append(value)
+    return found
+
+
+def of_type(kind: str, stream: list[Event]) -> list[Event]:
+    return [event for event in stream if event.get("type") == kind]

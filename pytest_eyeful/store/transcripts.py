@@ -1,0 +1,32 @@
+"""The calls that one review made to its model, as the gateway stored them in the cache."""
+
+import json
+import re
+
+from msgspec import Struct
+
+from pytest_eyeful.store.cache import Cache
+
+FOLDER = "transcripts"
+"""In the cache, and in a run's folder."""
+
+
+class Call(Struct, frozen=True):
+    route: str
+    request: str
+    status: int
+    response: str
+    seconds: float
+
+    @property
+    def model(self) -> str | None:
+        """The model that it asked for an answer. Gemini's API has that in the route."""
+        if re.search(r"count_?tokens", self.route, re.IGNORECASE):
+            return None
+        in_route = re.search(r"models/(.+):", self.route)
+        return in_route[1] if in_route else json.loads(self.request).get("model")
+
+
+def read(cache: Cache, name: str) -> list[Call]:
+    """Empty where the cache lacks it."""
+    return cache.get(FOLDER, name.removesuffix(".json"), list[Call]) or []
