@@ -136,3 +136,12 @@ def embedded_json(text: str) -> Iterator[Embedded]:
 def subject_id(name: str) -> str:
     """A pull request's URL stands for the subject OWNER/REPO/pull/N."""
     return name.removeprefix("https://github.com/")
+
+
+def json_object(text: str) -> dict[str, Any]:
+    """Empty where `text` is anything else."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

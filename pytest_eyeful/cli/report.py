@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pytest_eyeful import report
 from pytest_eyeful.cli.common import say
-from pytest_eyeful.report import terminal
+from pytest_eyeful.report import terminal, transcripts
 from pytest_eyeful.report.summary import summarise
 from pytest_eyeful.store.batches import merge
 
@@ -19,5 +19,7 @@ def run(arguments: Namespace) -> int:
     records = merge(arguments.runs)
     summary = summarise(records)
     report.write(arguments.out, summary, records)
+    folders = [run if run.is_dir() else run.parent for run in arguments.runs]
+    transcripts.copy(arguments.out, records, folders)
     say(f"{terminal.render(summary)}\n\nReports: {arguments.out}/report.html, .md and .json")
     return 0 if summary.complete else 1

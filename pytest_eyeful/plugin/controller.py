@@ -20,6 +20,7 @@ from pytest_eyeful.plugin.planning import Plan
 from pytest_eyeful.plugin.settings import Settings
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store import runs
+from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.files import FORMAT
 from pytest_eyeful.text import escape_controls
 
@@ -120,7 +121,7 @@ class Controller:
 
     def _report(self, folder: Path, session: pytest.Session) -> None:
         from pytest_eyeful import report
-        from pytest_eyeful.report import terminal
+        from pytest_eyeful.report import terminal, transcripts
         from pytest_eyeful.report.summary import summarise
 
         cause = session.shouldstop or session.shouldfail
@@ -138,6 +139,7 @@ class Controller:
         if self.gates.decisions and (note := self.gates.deciding.why_all_were_made()):
             self.epilogue.append(_wrapped(note))
         report.write(folder, summary, records)
+        transcripts.export(folder, records, Cache(self._settings.cache))
         shown = folder if self._settings.out else self._settings.home / runs.LATEST
         start = self._config.invocation_params.dir
         shown = shown.relative_to(start) if shown.is_relative_to(start) else shown

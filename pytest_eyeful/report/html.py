@@ -12,6 +12,7 @@ from pytest_eyeful.report import tables, words
 from pytest_eyeful.report.summary import Summary
 from pytest_eyeful.stats.metrics import METRICS
 from pytest_eyeful.stats.resampling import Interval
+from pytest_eyeful.store import transcripts
 from pytest_eyeful.text import clip
 
 _TEMPLATES = jinja2.Environment(
@@ -38,6 +39,10 @@ def render(summary: Summary, records: Sequence[Record]) -> str:
         # Each is parsed only when opened, so that a large report still opens at once.
         details=map(_details, ordered),
     )
+
+
+def render_transcript(calls: list[dict[str, Any]]) -> str:
+    return _TEMPLATES.get_template("transcript.html").render(calls=calls)
 
 
 def _embed(value: object) -> Markup:
@@ -90,5 +95,12 @@ def _review(record: Record) -> dict[str, Any]:
         "problem": record.problem,
         "findings": record.graded("none") or [(f, None) for f in review.findings] if review else [],
         "retrieved": review and review.retrieved,
+        "tool_calls": review and review.tool_calls,
+        "transcript": review and _transcript_page(review.transcript or ""),
         "output": clip(review.output, 4000) if review and record.status != "scored" else "",
     }
+
+
+def _transcript_page(name: str) -> str | None:
+    page = f"{transcripts.FOLDER}/{name.removesuffix('.json')}.html"
+    return page if transcripts.is_name(name) else None

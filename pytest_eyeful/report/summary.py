@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from pytest_eyeful.model import Record
-from pytest_eyeful.report import calls, unread
+from pytest_eyeful.report import calls, tool_calls, unread
 from pytest_eyeful.stats import pairs
 from pytest_eyeful.stats.cost import dollars, tokens
 from pytest_eyeful.stats.decision import Decision
@@ -114,7 +114,12 @@ def summarise(
             for record in records
             if record.status in ("failed", "excluded", "error")
         ],
-        [*unread.notes(records), *calls.notes(records), *dict.fromkeys(_caveats(needed))],
+        [
+            *unread.notes(records),
+            *calls.notes(records),
+            *tool_calls.notes(records),
+            *dict.fromkeys(_caveats(needed)),
+        ],
         Origins(origins["made"], origins["cache"] + origins["old cache"]),
     )
 

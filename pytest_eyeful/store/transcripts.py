@@ -1,11 +1,12 @@
 """The calls that one review made to its model, as the gateway stored them in the cache."""
 
-import json
 import re
+from typing import Any
 
 from msgspec import Struct
 
 from pytest_eyeful.store.cache import Cache
+from pytest_eyeful.text import json_object
 
 FOLDER = "transcripts"
 """In the cache, and in a run's folder."""
@@ -19,12 +20,21 @@ class Call(Struct, frozen=True):
     seconds: float
 
     @property
+    def body(self) -> dict[str, Any]:
+        return json_object(self.request)
+
+    @property
     def model(self) -> str | None:
         """The model that it asked for an answer. Gemini's API has that in the route."""
         if re.search(r"count_?tokens", self.route, re.IGNORECASE):
             return None
         in_route = re.search(r"models/(.+):", self.route)
-        return in_route[1] if in_route else json.loads(self.request).get("model")
+        return in_route[1] if in_route else self.body.get("model")
+
+
+def is_name(name: str) -> bool:
+    """A record can come from anywhere, and its transcript's name becomes a path and a link."""
+    return bool(re.fullmatch(r"[0-9a-f]{16,}\.json", name))
 
 
 def read(cache: Cache, name: str) -> list[Call]:

@@ -16,7 +16,7 @@ class Request:
 
 
 @contextlib.contextmanager
-def serving(answer):
+def serving(answer, port=0):
     """A loopback server. `answer(request)` gives a body, or (status, body, headers)."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -44,7 +44,7 @@ def serving(answer):
     class Server(ThreadingHTTPServer):
         request_queue_size = 64
 
-    with Server(("127.0.0.1", 0), Handler) as server:
+    with Server(("127.0.0.1", port), Handler) as server:
         server.answer, server.requests = answer, []
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

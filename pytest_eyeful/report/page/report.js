@@ -61,6 +61,8 @@ function review(run) {
     note(`${hit.project}, similarity ${hit.similarity.toFixed(2)}: ${hit.body}`));
   return [
     make("h3", "", `Run ${run.run} `, tag(run.mark, MARKS[run.mark][1])),
+    run.transcript && make("p", "", Object.assign(make("a", "", "Transcript"), { href: run.transcript })),
+    run.tool_calls && note(`Tool calls: ${run.tool_calls.made}. Failed or refused: ${run.tool_calls.failed}.`),
     run.problem && make("pre", "", run.problem),
     run.findings.length ? run.findings.map(finding) : note("No findings."),
     hits.length && folded("Retrieved", hits),

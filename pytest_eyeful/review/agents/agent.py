@@ -59,16 +59,18 @@ class Agent(Command):
 
     def attempt(self, request: Request, number: int) -> Attempt:
         attempt = super().attempt(request, number)
-        review, calls = attempt.review, []
+        review, context, calls = attempt.review, request.context, []
+        made = transcripts.read(context.cache, review.transcript) if review.transcript else []
         if self._tool.calls:
-            calls = list(self._tool.calls(events(review.output)))
+            calls = list(self._tool.calls(events(review.output), [call.body for call in made]))
             failed = sum(call.failed for call in calls)
             review = replace(review, tool_calls=ToolCalls(len(calls), failed))
         review = self._with_answer(review)
         # A retry would erase the evidence of a forbidden read.
         if attempt.trouble or (review.audit and review.audit.forbidden):
             return attempt._replace(review=review)
-        cause = self._why_void(review, calls, request.context)
+        asked = {call.model for call in made if call.model}
+        cause = _why_void(review, calls, asked, self._model_name(context))
         trouble = EyefulError(f"{self.name} {cause}") if cause else None
         return attempt._replace(review=review, trouble=trouble)
 
@@ -100,6 +102,8 @@ class Agent(Command):
             (job.scratch / path).parent.mkdir(parents=True, exist_ok=True)
             (job.scratch / path).write_bytes(text.encode())
         argv, env = (*job.argv, *start.arguments), {**start.env, **job.env}
+        if start.stdin:
+            argv = ("/bin/sh", "-c", 'exec "$@" <"$0"', str(job.scratch / start.stdin), *argv)
         job = dataclasses.replace(job, argv=argv, env=env)
         if self.image:
             return job
@@ -123,23 +127,6 @@ class Agent(Command):
             return replace(review, failure="gave no answer")
         return replace(review, output=answer)
 
-    def _why_void(self, review: Review, calls: list[ToolCall], context: Context) -> str | None:
-        named = self._model_name(context)
-        made = transcripts.read(context.cache, review.transcript) if review.transcript else []
-        asked = {call.model for call in made if call.model}
-        if not asked:
-            ending = f", and {review.failure}" if review.failure else ""
-            said = tail(f"{review.output}\n{review.stderr}".strip())
-            return f"never called the model{ending}.\n{said}".strip()
-        if others := sorted(asked - {named}):
-            return f"called {one_line(others[0])}, and its model is {named}."
-        if calls and all(call.failed for call in calls):
-            return (
-                f"could not look at the change, since it made {count(len(calls), 'tool call')} "
-                f"and none succeeded. The first gave: {one_line(calls[0].result, 500)}"
-            )
-        return None
-
     def _model_name(self, context: Context) -> str:
         return required(self._endpoint(context), self.name).model
 
@@ -154,12 +141,29 @@ class Agent(Command):
         return version_of(used[0], self._tool.package) if used else ""
 
 
+def _why_void(review: Review, calls: list[ToolCall], asked: set[str], named: str) -> str | None:
+    """`asked` are the models that it called, and `named` is the one that it should have."""
+    if not asked:
+        ending = f", and {review.failure}" if review.failure else ""
+        said = tail(f"{review.output}\n{review.stderr}".strip())
+        return f"never called the model{ending}.\n{said}".strip()
+    if others := sorted(asked - {named}):
+        return f"called {one_line(others[0])}, and its model is {named}."
+    if calls and all(call.failed for call in calls):
+        return (
+            f"could not look at the change, since it made {count(len(calls), 'tool call')} "
+            f"and none succeeded. The first gave: {one_line(calls[0].result, 500)}"
+        )
+    return None
+
+
 def _files_to_show(change: Change, checkout: Path) -> Iterator[str]:
     """The changed files, as far as they fit."""
     room = _MOST_BYTES_SHOWN
     for file in diffs.parse(change.diff):
         name = diffs.names(file)[1]
-        if name and not file.is_binary_file and (path := checkout / name).is_file():
-            if not path.is_symlink() and (size := path.stat().st_size) <= room:
-                room -= size
-                yield name
+        if not name or file.is_binary_file or (path := checkout / name).is_symlink():
+            continue
+        if path.is_file() and (size := path.stat().st_size) <= room:
+            room -= size
+            yield name

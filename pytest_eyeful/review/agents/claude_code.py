@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_eyeful.llm.named import ModelOption
+from pytest_eyeful.named import ModelOption
 from pytest_eyeful.review.agents import prompts
 from pytest_eyeful.review.agents.agent import Agent
 from pytest_eyeful.review.agents.tool import Event, Start, Task, Tool, ToolCall, events, of_type
@@ -45,7 +45,7 @@ def _answer(output: str) -> str:
     return str(results[-1].get("result") or "") if results else ""
 
 
-def _calls(stream: list[Event]) -> Iterator[ToolCall]:
+def _calls(stream: list[Event], _requests: list[Event]) -> Iterator[ToolCall]:
     for event in of_type("user", stream):
         content = event["message"]["content"]
         for block in of_type("tool_result", content) if isinstance(content, list) else ():

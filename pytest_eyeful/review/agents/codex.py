@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_eyeful.llm.named import ModelOption
+from pytest_eyeful.named import ModelOption
 from pytest_eyeful.review.agents import prompts
 from pytest_eyeful.review.agents.agent import Agent
 from pytest_eyeful.review.agents.tool import Event, Start, Task, Tool, ToolCall, events, of_type
@@ -48,10 +48,18 @@ def _answer(output: str) -> str:
     return str(messages[-1]["text"]) if messages else ""
 
 
-def _calls(stream: list[Event]) -> Iterator[ToolCall]:
+def _calls(stream: list[Event], requests: list[Event]) -> Iterator[ToolCall]:
     for item in _items(stream):
         if "status" in item:
             yield ToolCall(item["status"] != "completed", str(item.get("aggregated_output", item)))
+    # A call that it refuses makes no event, and only the model is told.
+    items = [item for request in requests for item in request.get("input", ())]
+    names = {item["call_id"]: item["name"] for item in of_type("function_call", items)}
+    results = {item["call_id"]: item["output"] for item in of_type("function_call_output", items)}
+    for call, result in results.items():
+        never_ran = names.get(call) == "exec_command" and "Wall time" not in str(result)
+        if never_ran or str(result).startswith("unsupported call"):
+            yield ToolCall(True, str(result))
 
 
 def _items(stream: list[Event]) -> list[Event]:

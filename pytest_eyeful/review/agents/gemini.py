@@ -1,15 +1,17 @@
 """The reviewer Gemini CLI."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_eyeful.llm.named import ModelOption
+from pytest_eyeful.named import ModelOption
 from pytest_eyeful.review.agents import prompts
 from pytest_eyeful.review.agents.agent import Agent
-from pytest_eyeful.review.agents.tool import Event, Start, Task, Tool, ToolCall, events, of_type
+from pytest_eyeful.review.agents.tool import Event, Start, Task, Tool, ToolCall, events
 from pytest_eyeful.review.command import Command
 
+_BAD_EXIT = r"(?m)^(Exit Code: -?[1-9]|Signal: )"
 _SUBAGENTS = ("codebase_investigator", "cli_help", "generalist")
 
 
@@ -53,9 +55,17 @@ def _answer(output: str) -> str:
     return "".join(pieces)
 
 
-def _calls(stream: list[Event]) -> Iterator[ToolCall]:
-    for event in of_type("tool_result", stream):
-        yield ToolCall(event["status"] != "success", str(event.get("error") or event.get("output")))
+def _calls(_stream: list[Event], requests: list[Event]) -> Iterator[ToolCall]:
+    """Its events call a command a success whatever its exit code, which only the model is told."""
+    contents = (content for request in requests for content in request.get("contents", ()))
+    parts = (part for content in contents for part in content.get("parts", ()))
+    results = (part["functionResponse"] for part in parts if "functionResponse" in part)
+    for result in {result.get("id"): result for result in results}.values():
+        response = result["response"]
+        text = str(response.get("error") or response.get("output"))
+        exited = result["name"] == "run_shell_command" and re.search(_BAD_EXIT, text)
+        if result["name"] not in ("update_topic", "write_todos"):
+            yield ToolCall("error" in response or bool(exited), text)
 
 
 _TOOL = Tool(

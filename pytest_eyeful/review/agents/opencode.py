@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_eyeful.llm.named import ModelOption
+from pytest_eyeful.named import ModelOption
 from pytest_eyeful.review.agents import prompts
 from pytest_eyeful.review.agents.agent import Agent
 from pytest_eyeful.review.agents.tool import Event, Start, Task, Tool, ToolCall, events, of_type
@@ -39,8 +39,9 @@ def _start(task: Task) -> Start:
     env = {"OPENCODE_CONFIG_CONTENT": json.dumps(config)}
     for download in ("MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"):
         env[f"OPENCODE_DISABLE_{download}"] = "1"
-    # Without a title, it asks the model for one.
-    return Start(["run", "--format=json", "--title=review", prompts.for_a_shell(task)], env)
+    # Without a title it asks the model for one, and in an argument it escapes the prompt's quotes.
+    files = {"prompt.txt": prompts.for_a_shell(task)}
+    return Start(["run", "--format=json", "--title=review"], env, files, stdin="prompt.txt")
 
 
 def _client(model: str) -> str:
@@ -55,13 +56,15 @@ def _answer(output: str) -> str:
     return "\n".join(part["text"] for part in parts if part["messageID"] == parts[-1]["messageID"])
 
 
-def _calls(stream: list[Event]) -> Iterator[ToolCall]:
+def _calls(stream: list[Event], _requests: list[Event]) -> Iterator[ToolCall]:
     for event in of_type("tool_use", stream):
-        state = event["part"]["state"]
+        tool, state = event["part"]["tool"], event["part"]["state"]
         failed = state["status"] != "completed" or state.get("metadata", {}).get("exit", 0) != 0
         # A call of a tool that does not exist is passed to one named "invalid", which succeeds.
-        failed |= event["part"]["tool"] == "invalid"
-        yield ToolCall(failed, str(state.get("error") or state.get("output")))
+        if tool != "todowrite":
+            yield ToolCall(
+                failed or tool == "invalid", str(state.get("error") or state.get("output"))
+            )
 
 
 _TOOL = Tool(

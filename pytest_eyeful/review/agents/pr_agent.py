@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from pytest_eyeful.llm.named import ModelOption
+from pytest_eyeful.named import ModelOption
 from pytest_eyeful.review.agents.agent import Agent
 from pytest_eyeful.review.agents.tool import Start, Task, Tool
 from pytest_eyeful.review.command import Command
@@ -33,8 +33,8 @@ def _start(task: Task) -> Start:
         "CONFIG__CUSTOM_MODEL_MAX_TOKENS": "128000",
         "CONFIG__LOG_LEVEL": "WARNING",
         "CONFIG__PROPAGATE_TOOL_ERRORS": "true",
-        # A value is read as TOML, unless it names another type.
-        "PR_REVIEWER__EXTRA_INSTRUCTIONS": f"@json {json.dumps(task.focus)}",
+        # A value is read as TOML, whose strings are like those of JSON.
+        "PR_REVIEWER__EXTRA_INSTRUCTIONS": json.dumps(task.focus, ensure_ascii=False),
         "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     }
     # It would download a tokenizer, of which its own environment holds a copy.

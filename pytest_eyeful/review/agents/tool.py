@@ -1,10 +1,11 @@
 """What must be known of one agent program: how to start it, and how to read what it says."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from pytest_eyeful.text import json_object
 
 Event = dict[str, Any]
 
@@ -37,6 +38,8 @@ class Start:
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
     """Its settings, by their paths in the scratch space. HOME is `home`."""
+    stdin: str | None = None
+    """One of `files`."""
 
 
 class ToolCall(NamedTuple):
@@ -55,21 +58,16 @@ class Tool:
     """Takes the final message from its output."""
     output: str | None = None
     """A file in the scratch space that stands in for standard output."""
-    calls: Callable[[list[Event]], Iterator[ToolCall]] | None = None
-    """Finds the model's tool calls among its events. None where the model gets no tools."""
+    calls: Callable[[list[Event], list[Event]], Iterator[ToolCall]] | None = None
+    """Finds the model's tool calls, from its events and its requests to the model.
+
+    Calls that only keep notes are left out. It is None where the model gets no tools.
+    """
 
 
 def events(output: str) -> list[Event]:
     """The JSON objects in an output that has one on each line."""
-    found = []
-    for line in output.split("\n"):
-        try:
-            value = json.loads(line)
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(value, dict):
-            found.append(value)
-    return found
+    return list(filter(None, map(json_object, output.split("\n"))))
 
 
 def of_type(kind: str, stream: list[Event]) -> list[Event]:
