@@ -14,7 +14,9 @@ _BYTECODE = re.compile(r"__pycache__/([^/]+?)\.[^/.]+(\.opt-\d)?\.pyc$")
 _SEARCHED_UPWARDS = re.compile(
     r"(.*?)/(\.git(/(HEAD|config|info/exclude))?|\.(git)?ignore|\.gitattributes|\.rgignore"
     r"|\.editorconfig|\.?ruff\.toml|pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(ini|toml)"
-    r"|pyvenv\.cfg|\.python-version|package\.json|[tj]sconfig\.json|\.npmrc)"
+    r"|pyvenv\.cfg|\.python-version|package\.json|[tj]sconfig\.json|\.npmrc"
+    r"|(AGENTS|CLAUDE|CLAUDE\.local|GEMINI)\.md|\.mcp\.json|(\.gemini/)?\.env"
+    r"|\.claude/((AGENTS|CLAUDE)\.md|rules))"
 )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from kit import needs
 from kit.agent_model import INPUT_TOKENS, OUTPUT_TOKENS
-from kit.offline import KEY, run_offline
+from kit.offline import KEY, lived_in_home, run_offline
 from kit.projects import LEXICAL, fraction
 
 pytestmark = pytest.mark.slow
@@ -50,11 +50,12 @@ def review(project, shared_cache):
     def run(agent, options, commands, status=0):
         project.write({"test_evals.py": EVALS.format(reviewer=f"{agent}({options})") + LEXICAL})
         answer = _answer(agent, defect)
-        done, requests = run_offline(project.path, folder, arguments, commands, answer)
+        done, requests = run_offline(project.path, home, folder, arguments, commands, answer)
         assert done.returncode == status, done.stdout
         return requests
 
-    return run
+    with lived_in_home() as home:
+        yield run
 
 
 def _answer(agent, defect):

@@ -29,12 +29,12 @@ _USERS_FILES = (
 _SET_FLAGS, _UP = 0x8914, 1
 
 
-def run_offline(folder, programs, arguments, commands, answer):
+def run_offline(folder, home, programs, arguments, commands, answer):
     """pytest's ending, and the requests that the model got."""
     unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
     done = subprocess.run(
         [*unshare, sys.executable, "-m", "kit.offline"],
-        input=json.dumps([str(folder), str(programs), arguments, commands, answer]),
+        input=json.dumps([str(folder), home, str(programs), arguments, commands, answer]),
         cwd=ROOT / "tests",
         env={"PATH": os.defpath},
         capture_output=True,
@@ -46,19 +46,19 @@ def run_offline(folder, programs, arguments, commands, answer):
 
 
 @contextlib.contextmanager
-def _lived_in_home():
+def lived_in_home():
     """Scratch space goes here, so that the programs' searches of parent folders find something."""
     with tempfile.TemporaryDirectory() as home:
         write(Path(home), dict.fromkeys(_USERS_FILES, ""))
         yield home
 
 
-def _inside(folder, programs, arguments, commands, answer):
+def _inside(folder, home, programs, arguments, commands, answer):
     assert [name for _, name in socket.if_nameindex()] == ["lo"]
     with socket.socket() as handle:
         fcntl.ioctl(handle, _SET_FLAGS, struct.pack("16sH22x", b"lo", _UP))
     # The address is part of a cache key, and no port is taken in here.
-    with serving(scripted(commands, answer), port=8000) as model, _lived_in_home() as home:
+    with serving(scripted(commands, answer), port=8000) as model:
         env = {
             "PATH": f"{programs}:/usr/local/bin:/usr/bin:/bin",
             "HOME": home,
