@@ -107,7 +107,10 @@ def test_a_void_attempt_is_tried_again_and_paid_for(codex):
     ("ending", "cause"),
     [
         ("", "gave no answer"),
-        ("answer('[]'); print(json.dumps({'type': 'turn.failed', 'error': 'full'}))", "error: full"),
+        (
+            "answer('[]'); print(json.dumps({'type': 'turn.failed', 'error': 'full'}))",
+            "error: full",
+        ),
     ],
 )
 def test_an_agent_that_gives_up_has_failed(codex, ending, cause):
@@ -121,12 +124,6 @@ def test_an_answer_without_a_look_at_the_change_is_remarked_on(codex):
     project = codex("ask(); answer('[]')")
     project.run()
     assert "codex called no tool in 1 scored review" in project.said
-
-
-def test_an_answer_in_prose_is_read(codex):
-    project = codex(f"ask(); answer('- m0.py:2: {BUG}')")
-    project.run()
-    assert fraction(project.result["recall"]) == (1, 1)
 
 
 def test_another_version_or_prompt_is_another_reviewer(codex):

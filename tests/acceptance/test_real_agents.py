@@ -129,6 +129,27 @@ def test_opencode_speaks_the_api_of_its_model(project, review, model, route):
     assert all(request["path"].endswith(route) for request in requests)
 
 
+@pytest.mark.parametrize(
+    ("agent", "model", "call"),
+    [
+        (
+            "claude_code",
+            "claude-opus-4-5",
+            {"name": "Agent", "subagent_type": "Explore", "model": "haiku", "description": "Look"},
+        ),
+        (
+            "gemini",
+            "gemini-2.5-pro",
+            {"name": "invoke_agent", "agent_name": "codebase_investigator"},
+        ),
+    ],
+)
+def test_a_subagent_calls_the_same_model(project, review, agent, model, call):
+    requests = review(agent, f"model={model!r}", [LOOK, call | {"prompt": "Look around."}])
+    assert len(requests) > 3
+    assert {usage["model"] for usage in project.records[0]["review"]["spend"]["usage"]} == {model}
+
+
 @pytest.mark.parametrize(("agent", "model"), WITH_A_SHELL)
 def test_an_answer_after_only_failed_tool_calls_is_an_error(project, review, agent, model):
     failing = ["cat absent.txt", {"name": "no_such_tool"}, {"no_such_argument": 1}]

@@ -2,13 +2,14 @@
 
 import dataclasses
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.errors import EyefulError, Unreadable
+from pytest_eyeful.errors import EyefulError, Transient, Unreadable
 from pytest_eyeful.llm.endpoint import required
 from pytest_eyeful.model import Change, Identity, Review, ToolCalls
 from pytest_eyeful.repo import diffs
@@ -38,13 +39,9 @@ class Agent(Command):
                 f"Reviewer {name}: prompt must be text that says what to look for, not {prompt!r}."
             )
         self._tool, self._focus = tool, prompt or DEFAULT_FOCUS
-        self.adapted(
-            Adapter(
-                document=(lambda job: left_document(job, left)) if (left := tool.output) else None,
-                helpers=("python",) if tool.calls else (),
-                model="required",
-            )
-        )
+        document = partial(left_document, path=tool.output) if tool.output else None
+        helpers = ("python",) if tool.calls else ()
+        self.adapted(Adapter(document=document, helpers=helpers, model="required"))
 
     def identity(self, context: Context) -> Identity:
         plain, version = super().identity(context), self._version(context)
@@ -71,7 +68,7 @@ class Agent(Command):
             return attempt._replace(review=review)
         asked = {call.model for call in made if call.model}
         cause = _why_void(review, calls, asked, self._model_name(context))
-        trouble = EyefulError(f"{self.name} {cause}") if cause else None
+        trouble = Transient(EyefulError(f"{self.name} {cause}"), wait=0) if cause else None
         return attempt._replace(review=review, trouble=trouble)
 
     def _launch(self, context: Context) -> Launch:
