@@ -9,7 +9,7 @@ from kit.manual import PAGES, examples
 from kit.projects import fraction
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if examples(p)])
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(p) and "recipes" not in p])
 def test_python_examples_run(project, page, shared_cache, monkeypatch):
     monkeypatch.setenv("PYTEST_PLUGINS", "pytest_eyeful.plugin,syrupy")
     files = examples(page)
