@@ -126,6 +126,12 @@ def test_an_answer_without_a_look_at_the_change_is_remarked_on(codex):
     assert "codex called no tool in 1 scored review" in project.said
 
 
+def test_an_answer_in_prose_is_read(codex):
+    project = codex(f"ask(); answer('- m0.py:2: {BUG}')")
+    project.run()
+    assert fraction(project.result["recall"]) == (1, 1)
+
+
 def test_another_version_or_prompt_is_another_reviewer(codex):
     def run(**changes):
         project = codex("ask(); answer()", **changes)
@@ -140,6 +146,27 @@ def test_another_version_or_prompt_is_another_reviewer(codex):
     assert run() == (first, "cache")
 
 
+def _change_iniconfig(project, tmp_path):
+    """Makes the subject a change to a package that is installed beside pytest."""
+    (repo := tmp_path / "repo").mkdir()
+    for text in ("", "CHANGED = True\n"):
+        commit(repo, {"src/iniconfig/__init__.py": text})
+    head, base = git(repo, "rev-list", "main").split()
+    subject = project.subjects[0] | {"repo": str(repo), "base": base, "head": head, "defects": []}
+    project.write({"shop.json": [subject]})
+
+
+def test_a_program_without_tools_may_import_the_project(project, model, programs, tmp_path):
+    history = "next(a for a in sys.argv if 'history-file' in a).partition('=')[2]"
+    body = f"import iniconfig; ask(); open({history}, 'w').write('LLM RESPONSE 1\\nASSISTANT []')"
+    write(programs, {"aider": STAND_IN + body})
+    (programs / "aider").chmod(0o755)
+    project.set_up(subjects=1, reviewers="[reviewers.aider()]", more=LEXICAL)
+    _change_iniconfig(project, tmp_path)
+    project.run()
+    assert project.records[0]["status"] == "scored"
+
+
 @pytest.mark.parametrize(
     ("command", "status"),
     [
@@ -150,12 +177,8 @@ def test_another_version_or_prompt_is_another_reviewer(codex):
 )
 def test_which_copy_of_the_project_the_shell_can_read(codex, tmp_path, command, status):
     project = codex(f"ask(); shell({command!r}); answer()")
-    (repo := tmp_path / "repo").mkdir()
-    for text in ("", "CHANGED = True\n"):
-        commit(repo, {"src/iniconfig/__init__.py": text})
-    head, base = git(repo, "rev-list", "main").split()
-    subject = project.subjects[0] | {"repo": str(repo), "base": base, "head": head, "defects": []}
-    project.write({"shop.json": [subject]}).run(status=int(status != "scored"))
+    _change_iniconfig(project, tmp_path)
+    project.run(status=int(status != "scored"))
     assert project.records[0]["status"] == status
 
 

@@ -31,6 +31,7 @@ USE_THE_SHELL = (
 WITH_A_SHELL = [
     ("claude_code", "claude-sonnet-4-5"),
     ("codex", "scripted"),
+    ("codex", "gpt-6.1-sol"),  # which calls tools from a script
     ("gemini", "gemini-2.5-flash"),  # which it would swap for a newer one
     ("opencode", "scripted"),
 ]
@@ -148,6 +149,14 @@ def test_a_subagent_calls_the_same_model(project, review, agent, model, call):
     requests = review(agent, f"model={model!r}", [LOOK, call | {"prompt": "Look around."}])
     assert len(requests) > 3
     assert {usage["model"] for usage in project.records[0]["review"]["spend"]["usage"]} == {model}
+
+
+@pytest.mark.parametrize(("agent", "model"), WITH_A_SHELL[:2])
+def test_web_search_is_offered_only_where_it_is_allowed(review, agent, model):
+    for allowed in (False, True):
+        [request] = review(agent, f"model={model!r}, web_search={allowed}", [])
+        offered = {tool.get("name") or tool["type"] for tool in request["body"]["tools"]}
+        assert bool(offered & {"WebSearch", "web_search"}) == allowed
 
 
 @pytest.mark.parametrize(("agent", "model"), WITH_A_SHELL)

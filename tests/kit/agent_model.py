@@ -5,6 +5,7 @@ import re
 
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 10
 SHELLS = {
+    "exec": "cmd",
     "Bash": "command",
     "bash": "command",
     "exec_command": "cmd",
@@ -20,7 +21,10 @@ def scripted(commands, answer):
     """
 
     def reply(request):
-        sent, tools = json.dumps(request.body), json.dumps(request.body.get("tools"))
+        sent, tools = (
+            json.dumps(request.body),
+            json.dumps(request.body.get("tools") or request.body),
+        )
         turn = len(set(re.findall(r"call_of_turn_(\d+)", sent)))
         shell = next((name for name in SHELLS if f'"name": "{name}"' in tools), None)
         call = None
@@ -91,6 +95,9 @@ def _responses(call, text, model):
     if call:
         item = {"type": "function_call", "id": "fc_1", "status": "completed"}
         item |= {"call_id": call[0], "name": call[1], "arguments": json.dumps(call[2])}
+    if call and call[1] == "exec":  # Codex has its newer models call tools from a script
+        script = f"text(await tools.exec_command({item.pop('arguments')}))"
+        item |= {"type": "custom_tool_call", "input": script}
     response = {"id": "resp_1", "object": "response", "created_at": 1, "model": model}
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
     usage["total_tokens"] = INPUT_TOKENS + OUTPUT_TOKENS

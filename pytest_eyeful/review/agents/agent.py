@@ -33,7 +33,7 @@ _MOST_BYTES_SHOWN = 200_000
 
 class Agent(Command):
     def __init__(self, tool: Tool, name: str, prompt: str | None, **options: Any) -> None:
-        super().__init__(name, [tool.program], **options)
+        super().__init__(name, [tool.program], **{"format": "prose", **options})
         if prompt is not None and not (isinstance(prompt, str) and prompt.strip()):
             raise EyefulError(
                 f"Reviewer {name}: prompt must be text that says what to look for, not {prompt!r}."
@@ -71,28 +71,29 @@ class Agent(Command):
         trouble = Transient(EyefulError(f"{self.name} {cause}"), wait=0) if cause else None
         return attempt._replace(review=review, trouble=trouble)
 
-    def _launch(self, context: Context) -> Launch:
+    def _new_launch(self, context: Context) -> Launch:
         try:
             if not self.image:
                 programs.find(self._tool.program, context.root)
         except EyefulError:
             raise EyefulError(
-                f"Reviewer {self.name}: the program {self._tool.program!r} is not on PATH. "
+                f"The program {self._tool.program!r} is not on PATH. "
                 f"Install it with: {self._tool.install}"
             ) from None
-        return super()._launch(context)
+        return super()._new_launch(context)
 
     def _prepared(self, job: Job, request: Request) -> Job:
         change, launch = request.change, self._launch(request.context)
         task = Task(
-            self._model_name(request.context),
-            self._focus,
-            change.base,
-            change.head,
-            job.env["EYEFUL_BASE_URL"],
-            str(job.scratch),
-            () if self._tool.calls else tuple(_files_to_show(change, job.cwd)),
-            launch.programs[0].site_folders if launch.programs else (),
+            model=self._model_name(request.context),
+            focus=self._focus,
+            web_search=self._web_search,
+            base=change.base,
+            head=change.head,
+            base_url=job.env["EYEFUL_BASE_URL"],
+            scratch=str(job.scratch),
+            files=() if self._tool.calls else tuple(_files_to_show(change, job.cwd)),
+            site_folders=launch.programs[0].site_folders if launch.programs else (),
         )
         start = self._tool.start(task)
         for path, text in start.files.items():

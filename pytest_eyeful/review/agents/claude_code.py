@@ -30,9 +30,10 @@ _MODEL_VARIABLES = (
 
 
 def _start(task: Task) -> Start:
+    tools = f"{_TOOLS},WebSearch" if task.web_search else _TOOLS
     arguments = ["--print", prompts.for_a_shell(task), "--model", task.model]
     arguments += ["--output-format", "stream-json", "--verbose", "--no-session-persistence"]
-    arguments += ["--tools", _TOOLS, "--allowedTools", _TOOLS, "--permission-mode", "dontAsk"]
+    arguments += ["--tools", tools, "--allowedTools", tools, "--permission-mode", "dontAsk"]
     arguments += ["--add-dir", f"{task.scratch}/tmp", "--strict-mcp-config"]
     env = dict.fromkeys(_MODEL_VARIABLES, task.model)
     env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"

@@ -23,7 +23,7 @@ model_provider = "gateway"
 sandbox_mode = "danger-full-access"
 approval_policy = "never"
 allow_login_shell = false
-web_search = "disabled"
+web_search = "{search}"
 check_for_update_on_startup = false
 analytics.enabled = false
 features.plugins = false
@@ -39,7 +39,9 @@ wire_api = "responses"
 
 def _start(task: Task) -> Start:
     arguments = ["exec", "--json", "--ephemeral", "--model", task.model, prompts.for_a_shell(task)]
-    config = _CONFIG.format(base_url=task.base_url)
+    config = _CONFIG.format(
+        base_url=task.base_url, search="live" if task.web_search else "disabled"
+    )
     return Start(arguments, files={"home/.codex/config.toml": config})
 
 
@@ -52,14 +54,20 @@ def _calls(stream: list[Event], requests: list[Event]) -> Iterator[ToolCall]:
     for item in _items(stream):
         if "status" in item:
             yield ToolCall(item["status"] != "completed", str(item.get("aggregated_output", item)))
-    # A call that it refuses makes no event, and only the model is told.
-    items = [item for request in requests for item in request.get("input", ())]
-    names = {item["call_id"]: item["name"] for item in of_type("function_call", items)}
-    results = {item["call_id"]: item["output"] for item in of_type("function_call_output", items)}
-    for call, result in results.items():
-        never_ran = names.get(call) == "exec_command" and "Wall time" not in str(result)
-        if never_ran or str(result).startswith("unsupported call"):
-            yield ToolCall(True, str(result))
+    yield from (ToolCall(True, refusal) for refusal in _refusals(requests))
+
+
+def _refusals(requests: list[Event]) -> Iterator[str]:
+    """A call that never ran makes no event, and only the model is told."""
+    items = [item for sent in requests for item in sent.get("input", ()) if "call_id" in item]
+    names = {item["call_id"]: item["name"] for item in items if "name" in item}
+    outputs = {item["call_id"]: item["output"] for item in items if "output" in item}
+    for call, output in outputs.items():
+        text = output if isinstance(output, str) else "".join(p.get("text", "") for p in output)
+        never_started = names.get(call) == "exec_command" and "Wall time" not in text
+        # Its newer models call tools from a script.
+        if never_started or text.startswith(("unsupported call", "Script failed")):
+            yield text
 
 
 def _items(stream: list[Event]) -> list[Event]:

@@ -36,7 +36,7 @@ def _start(task: Task) -> Start:
         "security": {"auth": {"selectedType": "gemini-api-key"}},
         "privacy": {"usageStatisticsEnabled": False},
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-        "tools": {"exclude": ["google_web_search", "web_fetch"]},
+        "tools": {"exclude": [] if task.web_search else ["google_web_search", "web_fetch"]},
         "agents": {"overrides": {name: {"modelConfig": model} for name in _SUBAGENTS}},
         "experimental": {"dynamicModelConfiguration": True},
         "modelConfigs": models,

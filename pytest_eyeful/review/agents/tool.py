@@ -17,6 +17,8 @@ class Task:
     model: str
     focus: str
     """What to look for."""
+    web_search: bool = False
+    """Whether the provider may search for the model."""
     base: str = "{base}"
     head: str = "{head}"
     base_url: str = "{base_url}"
