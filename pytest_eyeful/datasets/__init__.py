@@ -1,5 +1,6 @@
 """Subjects to review."""
 
+from pytest_eyeful.benchmarks.bugs.dataset import bugs
 from pytest_eyeful.benchmarks.code_review_bench.dataset import code_review_bench
 from pytest_eyeful.benchmarks.from_file import from_file
 from pytest_eyeful.benchmarks.regressions.dataset import regressions
@@ -8,6 +9,7 @@ from pytest_eyeful.benchmarks.review_comments.dataset import review_comments
 from pytest_eyeful.benchmarks.swe_bench.dataset import swe_bench
 
 __all__ = [
+    "bugs",
     "code_review_bench",
     "from_file",
     "regressions",

@@ -1,5 +1,6 @@
 """The exact rule: a finding is valid when its fix, applied alone, satisfies the hidden tests."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pytest_eyeful.code_reader import CodeReader
@@ -39,12 +40,7 @@ class ByTests:
 
     def score(self, review: Review, judge: object = None) -> Score:
         grades = [self.grade(finding) for finding in review.findings]
-        valid = [index for index in canonical_order(review.findings) if grades[index].valid]
-        for index in valid[1:]:
-            reason, fixed = "Another finding has fixed that defect.", grades[index]
-            verdicts = tuple(Verdict(defect.counted) for defect in self.subject.defects)
-            grades[index] = Grade(False, reason=reason, verdicts=verdicts, remark=fixed.remark)
-        return Score(tuple(grades))
+        return first_fix_only(self.subject, review.findings, grades)
 
     def unmet(self, fix: str, hidden: HiddenTests) -> list[str]:
         """The hidden tests that do not succeed with `fix`."""
@@ -69,6 +65,15 @@ class ByTests:
             return Grade(False, reason=reason, remark=remark)
         found = tuple(n for n, defect in enumerate(self.subject.defects) if defect.counted)
         return Grade(True, found, "Its fix makes the hidden tests pass.", remark=remark)
+
+
+def first_fix_only(subject: Subject, findings: Sequence[Finding], grades: list[Grade]) -> Score:
+    valid = [index for index in canonical_order(findings) if grades[index].valid]
+    for index in valid[1:]:
+        reason, fixed = "Another finding has fixed that defect.", grades[index]
+        verdicts = tuple(Verdict(defect.counted) for defect in subject.defects)
+        grades[index] = Grade(False, reason=reason, verdicts=verdicts, remark=fixed.remark)
+    return Score(tuple(grades))
 
 
 def _objection(effect: Effect, hidden: HiddenTests) -> str | None:

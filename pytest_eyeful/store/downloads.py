@@ -81,7 +81,9 @@ class Downloads:
         return path
 
 
-def unpack(archive: Path, destination: Path) -> None:
+def unpack(
+    archive: Path, destination: Path, keep: Callable[[str], bool] = lambda path: True
+) -> None:
     """Unpack an archive's plain files, less its top folder. Links and .git are left out."""
     try:
         with tarfile.open(archive) as tar:
@@ -90,7 +92,11 @@ def unpack(archive: Path, destination: Path) -> None:
                 if name.is_absolute() or ".." in name.parts:
                     raise EyefulError(f"{archive} would write outside its folder: {str(name)!r}.")
                 wanted = member.isfile() and len(name.parts) > 1 and ".git" not in name.parts
-                if wanted and (source := tar.extractfile(member)):
+                if (
+                    wanted
+                    and keep("/".join(name.parts[1:]))
+                    and (source := tar.extractfile(member))
+                ):
                     path = destination.joinpath(*name.parts[1:])
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with path.open("wb") as file:

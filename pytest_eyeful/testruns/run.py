@@ -5,7 +5,6 @@ import functools
 import os
 import platform
 import shlex
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -22,6 +21,7 @@ from pytest_eyeful.sandbox import programs
 from pytest_eyeful.sandbox.policy import Policy
 from pytest_eyeful.sandbox.protocol import Job
 from pytest_eyeful.store.files import digest
+from pytest_eyeful.testruns import environments
 from pytest_eyeful.testruns.runners import RUNNERS
 from pytest_eyeful.testruns.runners.protocol import Result, Results, Runner
 from pytest_eyeful.text import count, tail
@@ -178,10 +178,14 @@ def _job(context: Context, suite: Suite, command: str, scratch: Path, checkout: 
         argv = ("bash", "-c", command)
         cwd = Path(IMAGE_CHECKOUT)
         return Job(argv, scratch, cwd, env, image=suite.image, mounts=mounts)
+    modules = []
+    if suite.requirements and RUNNERS[suite.log].installer == "npm":
+        modules = [environments.node_modules(context, suite.requirements)]
+        (scratch / "node_modules").symlink_to(modules[0])  # Node looks in a checkout's parents
     used = [python_for(context, suite), *_other_programs(command, context.root)]
     env = variables_for(suite, checkout) | {"PATH": programs.search_path(used)}
     policy = Policy(
-        read=tuple(path for program in used for path in program.read),
+        read=(*modules, *(path for program in used for path in program.read)),
         hidden=(*context.answers, context.root, *used[0].shipped_answers),
         listed=used[0].import_folders,
     )
@@ -189,8 +193,9 @@ def _job(context: Context, suite: Suite, command: str, scratch: Path, checkout: 
 
 
 def python_for(context: Context, suite: Suite) -> programs.Program:
-    python = "python" if suite.requirements is None else _python_with(context, suite.requirements)
-    return programs.find(python, context.root)
+    if suite.requirements is None or RUNNERS[suite.log].installer == "npm":
+        return programs.find("python", context.root)
+    return programs.find(environments.python_with(context, suite.requirements), context.root)
 
 
 def variables_for(suite: Suite, checkout: Path) -> dict[str, str]:
@@ -208,25 +213,6 @@ def _other_programs(command: str, root: Path) -> list[programs.Program]:
         return [] if "/" in first or first.startswith("python") else [programs.find(first, root)]
     except (EyefulError, ValueError, IndexError):
         return []
-
-
-def _python_with(context: Context, requirements: tuple[str, ...]) -> str:
-    """The interpreter of an environment that holds exactly these wheels."""
-
-    def install(folder: Path) -> bool:
-        context.say(f"installing {count(len(requirements), 'test requirement')}")
-        pip = ("-m", "pip", "install", "--quiet", "--no-deps", "--only-binary", ":all:")
-        for argv in (
-            (sys.executable, "-m", "venv", str(folder)),
-            (str(folder / "bin/python"), *pip, *requirements),
-        ):
-            done = subprocess.run(argv, capture_output=True, text=True)
-            if done.returncode:
-                raise EyefulError(f"Cannot install the tests' requirements:\n{tail(done.stderr)}")
-        return True
-
-    key = digest(requirements, sys.base_prefix, sys.version, str(context.cache.root))
-    return str(context.cache.build("environments", key, bool, install)[0] / "bin/python")
 
 
 @functools.cache

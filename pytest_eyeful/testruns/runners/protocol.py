@@ -18,6 +18,8 @@ class Runner:
     own_files: str
     """A pattern for the paths of its tests, and of the settings that could change their results."""
     env: Mapping[str, str] = field(default_factory=dict)
+    installer: Literal["pip", "npm"] = "pip"
+    """What installs a subject's `requirements`."""
     did_not_run: tuple[int, ...] = ()
     """Exit codes that mean that no test was run."""
     found_no_tests: Callable[[int, str], bool] = lambda exit_code, log: False

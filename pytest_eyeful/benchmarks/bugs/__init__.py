@@ -1,0 +1,1 @@
+"""Real bugs of Python and JavaScript releases, each shown among three sound functions."""

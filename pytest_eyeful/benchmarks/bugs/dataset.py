@@ -1,0 +1,86 @@
+"""Chooses subjects from the manifest."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import get_args
+
+from msgspec.structs import replace
+
+from pytest_eyeful.benchmarks.bugs import building, manifest
+from pytest_eyeful.benchmarks.bugs.manifest import Kind, Language, Recipe
+from pytest_eyeful.benchmarks.bugs.proof import Prover
+from pytest_eyeful.benchmarks.bugs.scorer import ByTestsAndReason
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError, one_of
+from pytest_eyeful.model import Subject, Trial
+from pytest_eyeful.scoring.optional import ExcusingOptional
+from pytest_eyeful.scoring.rules import RULES
+from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
+
+_CAVEAT = "Its descriptions are model-labelled, and its titles and bases are made up."
+
+
+def bugs(
+    *,
+    language: str | None = None,
+    kind: str | None = None,
+    sample: int | None = None,
+    score: str = "judge",
+) -> Dataset:
+    """Real bugs of Python and JavaScript releases, and clean twins.
+
+    `language` is "python" or "javascript", and `kind` is "as-new", "regression" or "clean".
+    `sample` keeps that many subjects, always the same ones, spread over the projects.
+    """
+    if language is not None:
+        one_of("language", language, *get_args(Language))
+    if kind is not None:
+        one_of("kind", kind, *get_args(Kind))
+    if sample is not None and (type(sample) is not int or sample < 1):
+        raise EyefulError(f"sample={sample!r} is no number of subjects. Use 1 or more.")
+    one_of("score", score, *RULES)
+
+    def entries(_: Sources) -> list[Entry]:
+        suite = manifest.load()
+        recipes = [
+            recipe
+            for recipe in suite.subjects
+            if language in (None, recipe.language) and kind in (None, recipe.kind)
+        ]
+        if sample is not None:
+            recipes = spread(recipes, sample)
+        return [_entry(each, suite.requirements[each.language], score) for each in recipes]
+
+    return Dataset("-".join(filter(None, ("bugs", language, kind))), score, entries)
+
+
+def spread(recipes: Sequence[Recipe], size: int) -> list[Recipe]:
+    """One of each project in turn, in the order of a hash. A larger sample holds a smaller one."""
+    if size > len(recipes):
+        raise EyefulError(f"sample={size} is more than the {len(recipes)} subjects there are.")
+    taken: Counter[str] = Counter()
+    turns = {}
+    for recipe in sorted(recipes, key=lambda recipe: hashlib.sha256(recipe.id.encode()).digest()):
+        turns[recipe.id] = taken[recipe.project]
+        taken[recipe.project] += 1
+    chosen = set(sorted(turns, key=turns.__getitem__)[:size])
+    return [recipe for recipe in recipes if recipe.id in chosen]
+
+
+def _entry(recipe: Recipe, requirements: tuple[str, ...], rule: str) -> Entry:
+    def build(context: Context) -> Subject:
+        subject = building.build(context, recipe, requirements)
+        if rule != "tests" or recipe.kind == "clean":
+            return subject
+        return replace(subject, hidden=Prover(context, recipe, subject.change).prove())
+
+    scorer = partial(_by_tests, recipe) if rule == "tests" else RULES[rule]
+    year = recipe.fixed_on[:4] if recipe.fixed_on else "unknown"
+    groups = {"kind": recipe.kind, "language": recipe.language, "year fixed": year}
+    return Entry(recipe.id, recipe.project, build, scorer, caveats=(_CAVEAT,), groups=groups)
+
+
+def _by_tests(recipe: Recipe, subject: Subject, _: Trial, context: Context) -> ExcusingOptional:
+    return ExcusingOptional(ByTestsAndReason(subject, context, recipe), subject)

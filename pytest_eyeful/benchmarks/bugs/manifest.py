@@ -1,0 +1,85 @@
+"""The suite's facts. Subjects are made from line ranges of archives, so no source is shipped."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
+
+PATH = SHIPPED_ANSWERS / "bugs.json"
+
+Language = Literal["python", "javascript"]
+Kind = Literal["as-new", "regression", "clean"]
+
+
+class Excerpt(Struct, frozen=True):
+    """Lines of a file of one release. They count from 1, and include the last."""
+
+    version: str
+    path: str
+    line: int
+    end_line: int
+
+
+class Splice(Struct, frozen=True, omit_defaults=True):
+    """Replaces lines of head. Where `end_line` is before `line`, it inserts."""
+
+    path: str
+    line: int
+    end_line: int
+    text: tuple[Excerpt, ...] = ()
+
+
+class Shown(Struct, frozen=True):
+    """A function of head that the change adds or edits."""
+
+    name: str
+    path: str
+    line: int
+    end_line: int
+    undo: Splice
+    """Gives the function as the base has it."""
+
+
+class Bug(Struct, frozen=True, omit_defaults=True):
+    function: int
+    """An index into the subject's `functions`."""
+    description: str
+    fixed_in: str | None = None
+    optional: bool = False
+
+
+class Recipe(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    id: str
+    project: str
+    language: Language
+    kind: Kind
+    title: str
+    head: str
+    fixed_in: str
+    """The release that fixed the first bug. For a clean twin, that is its head."""
+    fixed_on: str | None
+    """The day of that release, where its registry gives one."""
+    archives: dict[str, str]
+    """The SHA-256 of each release that is used."""
+    functions: tuple[Shown, ...]
+    bugs: tuple[Bug, ...] = ()
+    """Unless it is clean, the first is the one that its tests show. All others are optional."""
+    fix: tuple[Splice, ...] = ()
+    tests: tuple[str, ...] = ()
+    """Arguments for the test command, which runs the tests of `fixed_in`."""
+    fail_to_pass: tuple[str, ...] = ()
+    twin_of: str | None = None
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: Literal[1] = 1
+    labelling: str
+    requirements: dict[Language, tuple[str, ...]]
+    """What the projects' tests import."""
+    subjects: tuple[Recipe, ...]
+
+
+def load() -> Manifest:
+    return msgspec.json.decode(PATH.read_bytes(), type=Manifest)

@@ -1,0 +1,1 @@
+"""Programs for working on the project, which are not installed with it."""

@@ -1,0 +1,1 @@
+"""Grows and proves the suite behind `datasets.bugs()`. See docs/suite.md."""
