@@ -1,5 +1,6 @@
 """Reviewers to measure."""
 
+from pytest_eyeful.benchmarks.bugs.controls import vague, wrong_reason
 from pytest_eyeful.benchmarks.code_review_bench.published import published
 from pytest_eyeful.benchmarks.review_bench.agent import review_bench_agent
 from pytest_eyeful.benchmarks.review_comments.retriever import retrieval
@@ -38,4 +39,6 @@ __all__ = [
     "revmux",
     "ruff",
     "single",
+    "vague",
+    "wrong_reason",
 ]

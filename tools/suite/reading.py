@@ -77,8 +77,12 @@ def with_all_bugs(
         first = next((bug for bug in bugs if (bug.function, bug.fixed_in) == tested), None)
         if not first:
             raise EyefulError(f"{recipe.id} has lost the label of its bug. Restore it.")
-        bugs = [replace(first, optional=False), *(bug for bug in bugs if bug != first)]
-    return replace(recipe, bugs=tuple(bugs))
+        bugs = [replace(first, optional=False), *bugs]
+    # A bug that is listed twice would excuse a finding that repeats another.
+    distinct: dict[tuple[int, str], Bug] = {}
+    for bug in bugs:
+        distinct.setdefault((bug.function, bug.description), bug)
+    return replace(recipe, bugs=tuple(distinct.values()))
 
 
 def check_names(workspace: Workspace, edits: Iterable[Edit]) -> None:
