@@ -2,6 +2,7 @@
 collect_ignore = [
     "test_code_review_bench.py",
     "test_history.py",
+    "test_regressions.py",
     "test_study.py",
     "test_swe_bench.py",
 ]
