@@ -25,5 +25,5 @@ def test_the_model_is_not_worse(decision):
 
 @pytest.mark.eyeful_gate
 @pytest.mark.parametrize("control", [each.name for each in CONTROLS])
-def test_a_control_is_worse_than_the_model(results, control):
-    assert results.compare("a-model", reviewer=control, metric="recall").regressed
+def test_a_control_finds_less_than_the_model(results, control):
+    assert results.of(control).recall.high < results.of("a-model").recall.low

@@ -90,6 +90,8 @@ class Change(Struct, frozen=True):
     tests: Suite | None = None
     corpus: Path | None = None
     """Earlier review comments that a reviewer may retrieve from."""
+    is_library: bool = False
+    """Whether it is of a public library, which a reviewer may itself depend on."""
 
 
 class Subject(Struct, frozen=True):

@@ -56,9 +56,13 @@ class Launch:
         if repositories := {a for a in hidden for path in self.tracked if path.is_relative_to(a)}:
             hidden += [top / path for top in repositories for path in changed_paths(change.diff)]
         for program in self.programs:
-            private = (context.root, *program.installed(changed_packages(change.diff)))
             read += program.read
-            hidden += [*program.shipped_answers, *(p for p in private if p not in self.granted)]
+            hidden += program.shipped_answers
+            if context.root not in self.granted:
+                hidden.append(context.root)
+            for copy in program.installed(changed_packages(change.diff)):
+                if copy not in self.granted:
+                    hidden += programs.compiled_sources(copy) if change.is_library else [copy]
             listed += program.import_folders
         return Policy(tuple(read), tuple(hidden), tuple(listed))
 

@@ -1,5 +1,6 @@
 """Finds a program, and what it must read in order to start."""
 
+import compileall
 import contextlib
 import functools
 import os
@@ -57,6 +58,15 @@ class Program:
         homes = [*self.site_folders, *(v for s in self.site_folders for v in s.glob("*/_vendor"))]
         names = [f"{package}{suffix}" for package in sorted(packages) for suffix in ("", ".py")]
         return tuple(home / name for home in homes for name in names if (home / name).exists())
+
+
+@functools.cache
+def compiled_sources(package: Path) -> tuple[Path, ...]:
+    """The source files of an installed package. Python imports it without them, from bytecode."""
+    sources = tuple(package.rglob("*.py")) if package.is_dir() else (package,)
+    for source in sources:  # pip has done this already, and uv has not
+        compileall.compile_file(source, quiet=2)
+    return sources
 
 
 def search_path(used: Iterable[Program]) -> str:

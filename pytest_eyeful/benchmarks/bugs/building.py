@@ -34,7 +34,8 @@ def build(context: Context, recipe: Recipe, requirements: tuple[str, ...]) -> Su
     seen = (recipe.archives, recipe.head, recipe.functions, recipe.title)
     subject = build_subject(context, recipe.id, seen, partial(_make, context, recipe))
     suite = replace(_SUITES[recipe.language], requirements=requirements)
-    return replace(subject, change=replace(subject.change, tests=suite), defects=_defects(recipe))
+    change = replace(subject.change, tests=suite, is_library=True)
+    return replace(subject, change=change, defects=defects(recipe))
 
 
 def archive(context: Context, recipe: Recipe, version: str) -> Path:
@@ -82,7 +83,7 @@ def _write_metadata(recipe: Recipe, folder: Path) -> None:
     (home / "PKG-INFO").write_text(metadata)
 
 
-def _defects(recipe: Recipe) -> tuple[Defect, ...]:
+def defects(recipe: Recipe) -> tuple[Defect, ...]:
     places = (recipe.functions[bug.function] for bug in recipe.bugs)
     return tuple(
         Defect(bug.description, at.path, at.line, at.end_line, "bug", counted=not bug.optional)

@@ -8,12 +8,13 @@ import pytest
 from kit.repositories import git
 
 from pytest_eyeful import datasets, judges
-from pytest_eyeful.benchmarks.bugs import building, manifest
+from pytest_eyeful.benchmarks.bugs import building, controls, manifest
 from pytest_eyeful.benchmarks.bugs.dataset import spread
 from pytest_eyeful.benchmarks.bugs.manifest import Bug, Excerpt, Recipe, Shown, Splice
 from pytest_eyeful.benchmarks.bugs.proof import Prover
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Finding, Review
+from pytest_eyeful.model import Change, Finding, Review, Subject
+from pytest_eyeful.scoring.by_judge import ByJudge
 from pytest_eyeful.subjects.dataset import Sources
 
 SUITE = manifest.load()
@@ -58,6 +59,19 @@ def test_no_description_names_its_function():
         if re.search(rf"\b{re.escape(name)}\b", bug.description)
     ]
     assert not named
+
+
+@pytest.mark.parametrize(
+    ("guess", "limit"), [(controls.suspect_all, 0.05), (controls.describe_another, 0.10)]
+)
+def test_the_right_place_without_the_right_reason_earns_little(guess, limit):
+    credited = 0
+    for recipe in FAULTY:
+        subject = Subject(recipe.id, recipe.project, Change(""), building.defects(recipe))
+        findings, defect = guess(recipe, SUITE.subjects), subject.defects[0]
+        assert (defect.path, defect.line) in {(each.path, each.line) for each in findings}
+        credited += len(ByJudge(subject).score(Review(tuple(findings)), judges.Lexical()).found)
+    assert credited <= limit * len(FAULTY)
 
 
 def test_a_twin_looks_like_its_subject():
