@@ -23,7 +23,12 @@ RUNTIME = tuple(
 )
 """The system's programs and libraries, and the settings that they start from."""
 SHELL_FILES = tuple(
-    Path("/etc", name) for name in ("profile", "bash.bashrc", "bashrc", "inputrc", "shells")
+    Path(name)
+    for name in (
+        *("/etc/profile", "/etc/bash.bashrc", "/etc/bashrc", "/etc/inputrc", "/etc/shells"),
+        "/etc/debian_version",  # pip fails where this exists and cannot be read
+    )
+    if os.path.exists(name)
 )
 """What a shell reads as it starts. /etc/profile.d is left out, since it may export keys."""
 

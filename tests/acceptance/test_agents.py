@@ -146,6 +146,26 @@ def test_another_version_or_prompt_is_another_reviewer(codex):
     assert run() == (first, "cache")
 
 
+EVERYDAY_COMMANDS = [
+    "git log -p && git status && git blame m0.py && find . -name '*.py' && ls -a . .. ~",
+    'cd "$(mktemp -d)" && cat > test_it.py <<END\nimport m0\ndef test(): pass\nEND\npytest',
+    "python -m pip list && python3 -m compileall -q . && whoami",
+]
+
+
+@pytest.mark.parametrize("sandbox", ["native", pytest.param("docker", marks=pytest.mark.slow)])
+def test_everyday_commands_work_and_exclude_nothing(codex, request, sandbox):
+    if sandbox == "docker":
+        request.getfixturevalue("engine")
+    commands = [*EVERYDAY_COMMANDS, "ls /tmp; ps; exit 1"]
+    project = codex(f"ask(); list(map(shell, {commands!r})); answer()", "attempts=1")
+    for origin in ("made", "cache"):
+        project.run(f"--eyeful-sandbox={sandbox}")
+        [record] = project.records
+        assert record["origin"] == origin
+        assert record["review"]["tool_calls"] == {"made": 4, "failed": 1}
+
+
 def _change_iniconfig(project, tmp_path):
     """Makes the subject a change to a package that is installed beside pytest."""
     (repo := tmp_path / "repo").mkdir()
