@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -38,7 +39,7 @@ WITH_A_SHELL = [
 
 
 @pytest.fixture
-def review(project, shared_cache):
+def review(project, shared_cache, request):
     folder = needs(os.environ.get("EYEFUL_TEST_AGENTS"), "EYEFUL_TEST_AGENTS is not set")
     for program in ("claude", "codex", "gemini", "opencode", "aider", "pr-agent", "rg"):
         assert Path(folder, program).exists(), "PATH would find a copy that is not the tests' own"
@@ -49,6 +50,7 @@ def review(project, shared_cache):
     [defect] = project.records[0]["defects"]
 
     def run(agent, options, commands, status=0):
+        options += f", env={{'TEST': {request.node.name!r}}}"  # so that tests share no review
         project.write({"test_evals.py": EVALS.format(reviewer=f"{agent}({options})") + LEXICAL})
         answer = _answer(agent, defect)
         done, requests = run_offline(project.path, home, folder, arguments, commands, answer)
@@ -105,6 +107,7 @@ def test_an_agent_reads_the_change_and_runs_the_code(project, review, agent, mod
     assert "/checkout/toolz/__init__.py 42" in seen
     assert "2 passed" in seen
     assert "Permission denied" not in seen
+    assert not re.search(r'"(name|type)": "\w*web_?(search|fetch)', json.dumps(requests), re.I)
     assert project.records[0]["review"]["tool_calls"] == {"made": 3, "failed": 1}
     assert "1 of 3 tool calls" in project.read("report.md")
 
@@ -152,11 +155,10 @@ def test_a_subagent_calls_the_same_model(project, review, agent, model, call):
 
 
 @pytest.mark.parametrize(("agent", "model"), WITH_A_SHELL[:2])
-def test_web_search_is_offered_only_where_it_is_allowed(review, agent, model):
-    for allowed in (False, True):
-        [request] = review(agent, f"model={model!r}, web_search={allowed}", [])
-        offered = {tool.get("name") or tool["type"] for tool in request["body"]["tools"]}
-        assert bool(offered & {"WebSearch", "web_search"}) == allowed
+def test_web_search_can_be_allowed(review, agent, model):
+    [request] = review(agent, f"model={model!r}, web_search=True", [])
+    offered = {tool.get("name") or tool["type"] for tool in request["body"]["tools"]}
+    assert offered & {"WebSearch", "web_search"}
 
 
 @pytest.mark.parametrize(("agent", "model"), WITH_A_SHELL)
