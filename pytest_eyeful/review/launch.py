@@ -57,12 +57,11 @@ class Launch:
             hidden += [top / path for top in repositories for path in changed_paths(change.diff)]
         for program in self.programs:
             read += program.read
-            hidden += program.shipped_answers
-            if context.root not in self.granted:
-                hidden.append(context.root)
+            private = [context.root]
             for copy in program.installed(changed_packages(change.diff)):
                 if copy not in self.granted:
-                    hidden += programs.compiled_sources(copy) if change.is_library else [copy]
+                    private += programs.compiled_sources(copy) if change.is_library else [copy]
+            hidden += [*program.shipped_answers, *(p for p in private if p not in self.granted)]
             listed += program.import_folders
         return Policy(tuple(read), tuple(hidden), tuple(listed))
 

@@ -29,10 +29,16 @@ class ByJudge:
             for defect, verdict in enumerate(row)
             if verdict.match
         }
-        # Defects that count are served first; the rest only excuse what is left.
-        pairs = assign(findings, {p: s for p, s in strengths.items() if defects[p[1]].counted})
-        left = {p: s for p, s in strengths.items() if p[0] not in pairs}
-        excused = assign(findings, {p: s for p, s in left.items() if not defects[p[1]].counted})
+        optional = {p: s for p, s in strengths.items() if not defects[p[1]].counted}
+        # A finding that fits an optional defect better is about that one, and earns no other.
+        counted = {
+            pair: strength
+            for pair, strength in strengths.items()
+            if pair not in optional
+            if all(strength >= other for p, other in optional.items() if p[0] == pair[0])
+        }
+        pairs = assign(findings, counted)
+        excused = assign(findings, {p: s for p, s in optional.items() if p[0] not in pairs})
 
         def grade(index: int, row: tuple[Verdict, ...]) -> Grade:
             if index in pairs:

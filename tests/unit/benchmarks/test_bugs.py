@@ -74,6 +74,13 @@ def test_the_right_place_without_the_right_reason_earns_little(guess, limit):
     assert credited <= limit * len(FAULTY)
 
 
+def test_reporting_the_optional_bugs_never_earns_the_one_that_counts():
+    for recipe in FAULTY:
+        subject = Subject(recipe.id, recipe.project, Change(""), building.defects(recipe))
+        findings = tuple(Finding(d.description, d.path, d.line) for d in subject.defects[1:])
+        assert not ByJudge(subject).score(Review(findings), judges.Lexical()).found, recipe.id
+
+
 def test_a_twin_looks_like_its_subject():
     by_id = {recipe.id: recipe for recipe in SUITE.subjects}
     for recipe in SUITE.subjects:

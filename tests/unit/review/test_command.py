@@ -127,6 +127,7 @@ def test_a_library_under_review_can_be_imported_but_not_read(review, context, tm
     assert (imported.failure, imported.audit.forbidden) == (None, ())
     read = review("import kit; open(kit.core.__file__)", **options)
     assert read.audit.forbidden == (str(site / "kit/core.py"),)
+    assert not review(read=read.audit.forbidden, **options).audit.forbidden
 
 
 def test_editing_any_part_of_a_reviewer_reviews_again(review, context, monkeypatch):
