@@ -80,6 +80,7 @@ def run(project):
     return run
 
 
+@pytest.mark.slow
 def test_eyefuls_comments_verdicts_and_usage(project, run):
     run("eyeful('fixed', program='bin/eyeful'", RESULT)
     archive, executed = project.report["results"]
@@ -93,12 +94,14 @@ def test_eyefuls_comments_verdicts_and_usage(project, run):
     assert "+    return x - 1" in review["findings"][0]["fix"]
 
 
+@pytest.mark.slow
 def test_an_error_in_any_of_eyefuls_runs_fails_the_review(project, run):
     broken = RESULT | {"runs": [{"role": "planner", "error": "timed out", "usage": {}}]}
     run("eyeful(program='bin/eyeful'", broken, status=1)
     assert "its planner failed: timed out" in project.said
 
 
+@pytest.mark.slow
 def test_revmux(project, run):
     report = {
         "findings": [{"file": "m0.py", "line": 2, "end_line": 0, "title": "Total", "body": BUG}],

@@ -79,6 +79,7 @@ def test_a_prompt_must_be_text(project):
     assert "prompt must be text that says what to look for" in project.said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
@@ -96,6 +97,7 @@ def test_a_review_that_did_not_happen_is_an_error_and_is_not_cached(codex, body,
     assert not list(project.path.glob(".eyeful/cache/reviews/*"))
 
 
+@pytest.mark.slow
 def test_a_void_attempt_is_tried_again_and_paid_for(codex):
     project = codex("ask(); shell('test $EYEFUL_ATTEMPT = 2'); answer()")
     project.run()
@@ -132,6 +134,7 @@ def test_an_answer_in_prose_is_read(codex):
     assert fraction(project.result["recall"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_another_version_or_prompt_is_another_reviewer(codex):
     def run(**changes):
         project = codex("ask(); answer()", **changes)
@@ -187,6 +190,7 @@ def test_a_program_without_tools_may_import_the_project(project, model, programs
     assert project.records[0]["status"] == "scored"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "status"),
     [
@@ -202,6 +206,7 @@ def test_which_copy_of_the_project_the_shell_can_read(codex, tmp_path, command, 
     assert project.records[0]["status"] == status
 
 
+@pytest.mark.slow
 def test_a_run_and_a_merge_of_it_hold_the_transcript_that_the_report_leads_to(codex, model):
     prompt = f"<script>Look hard.</script> {model.key}"
     project = codex("ask(); ask(); shell('true'); shell('false'); answer()", f"prompt={prompt!r}")

@@ -102,6 +102,7 @@ def review_key(record, argv, program, endpoint=None, env=None, read=(), version=
     return digest(*review, version, argv, env or {}, digest_of_program(program), None, read)
 
 
+@pytest.mark.slow
 def test_without_a_model(run):
     [record] = run(verified=True)
     assert versions(record) == {
@@ -116,6 +117,7 @@ def test_without_a_model(run):
     )
 
 
+@pytest.mark.slow
 def test_scored_by_tests_with_and_without_a_model(run, request):
     [record] = run(dataset=BY_TESTS)
     assert versions(record) == {"reviewer": "2728090cb83bbdf53671be361b2e4d3b", "scorer": "1"}
@@ -127,6 +129,7 @@ def test_scored_by_tests_with_and_without_a_model(run, request):
     assert versions(*run(dataset=BY_TESTS))["scorer"] == "1"
 
 
+@pytest.mark.slow
 def test_with_a_model(project, run, model):
     model.answer = lambda request: completion(ANSWER)
     [record] = run(verified=True)
@@ -150,6 +153,7 @@ def test_with_a_model(project, run, model):
     assert cached(project, "verdicts") == keys
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_model", [False, True])
 def test_the_name_of_a_commands_cached_review(project, run, request, with_model):
     endpoint = [f"{request.getfixturevalue('model').url}/v1", []] if with_model else None
@@ -165,6 +169,7 @@ def test_the_name_of_a_commands_cached_review(project, run, request, with_model)
     assert cached(project, "reviews") == {key}
 
 
+@pytest.mark.slow
 def test_the_controls_ignore_the_model(project, run, model):
     controls = "reviewers.every_hunk(), reviewers.most_deleted(), reviewers.ruff()"
     records = {record["trial"]["reviewer"]: record for record in run(controls, more=LEXICAL)}
@@ -182,6 +187,7 @@ def test_the_controls_ignore_the_model(project, run, model):
     }
 
 
+@pytest.mark.slow
 def test_the_reference_reviewers(project, run, model):
     groups = [{"files": ["cart.py"], "experts": ["tests"]}]
     model.answer = lambda request: tool_call("finish", findings=[], groups=groups, problems=[])

@@ -32,7 +32,7 @@ def test_the_eval_gives_the_known_answers_in_a_readable_report(data, project):
 
 
 def test_with_no_network_the_eval_skips_with_one_line(project, server, monkeypatch):
-    monkeypatch.setenv("HTTPS_PROXY", server(None).url)  # it refuses to tunnel
+    monkeypatch.setenv("HTTPS_PROXY", server(lambda _: (403, {}, {})).url)  # it refuses to tunnel
     for name in ("https_proxy", "NO_PROXY", "no_proxy"):
         monkeypatch.delenv(name, raising=False)
     project.set_up(dataset="datasets.code_review_bench()").run().assert_outcomes(skipped=1)
@@ -58,6 +58,7 @@ json.dump({url: {pr["reviews"][0]["tool"]: result}}, open("results/m/evaluations
 """
 
 
+@pytest.mark.slow
 def test_the_official_judge_runs_from_a_checkout(project, model):
     checkout(project.path / "theirs", [{"comment": BUG}])
     project.write({"theirs/offline/code_review_benchmark/step3_judge_comments.py": STAND_IN})

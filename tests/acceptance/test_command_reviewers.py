@@ -7,6 +7,7 @@ from kit import BUG
 from kit.projects import fraction
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["shop.json", ".eyeful/cache/subjects", "{repo}/fix.txt"])
 def test_a_look_for_the_answers_is_excluded_and_counted(project, target):
     path = project.path / target.format(repo=project.repo)
@@ -23,6 +24,7 @@ def test_a_look_for_the_answers_is_excluded_and_counted(project, target):
     assert not {"SECRET", BUG} & set(project.records[0]["review"]["stderr"].split('"'))
 
 
+@pytest.mark.slow
 def test_a_denied_need_names_the_grant(project):
     project.set_up("open(sys.argv[0].replace('review.py', 'prompt.txt')); say()", subjects=1)
     project.write({"prompt.txt": "x", "helper.py": ""}).run(status=1)
@@ -77,6 +79,7 @@ def test_an_agent_under_review_benchs_contract(project, make_image, model, monke
     assert "must repeat the head" in project.said
 
 
+@pytest.mark.slow
 def test_editing_a_prompt_that_was_granted_with_read_reviews_again(project):
     reviewer = "say(*[HIT] * int(open(sys.argv[0].replace('review.py', 'prompt.txt')).read()))"
     project.set_up(reviewer, subjects=1, options=", read=['prompt.txt']")

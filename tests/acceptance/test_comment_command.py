@@ -60,6 +60,7 @@ def test_it_updates_its_own_comment_on_any_page(github, tmp_path, user):
     }
 
 
+@pytest.mark.slow
 def test_rate_limits_are_waited_out(github):
     spent = {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time()) - 1}
     github.faults += [("GET", (403, {}, spent)), ("GET", (502, {}, {}))]

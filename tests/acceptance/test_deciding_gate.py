@@ -65,6 +65,7 @@ def test_with_no_baseline_it_says_how_to_make_one(project, replay):
     assert "run `pytest-eyeful baseline baseline.jsonl`. Commit that file." in project.said
 
 
+@pytest.mark.slow
 def test_a_run_stops_at_the_first_look_that_decides(project, replay):
     replay(good, "--eyeful-runs=3").assert_outcomes(passed=180, skipped=1)
     project.save_baseline()
@@ -89,6 +90,7 @@ def test_a_run_stops_at_the_first_look_that_decides(project, replay):
     assert "their run stopped early" in project.junit["test_not_worse"][1]
 
 
+@pytest.mark.slow
 def test_the_decision_is_the_same_however_the_reviews_are_made(project, replay):
     def worse(n):
         return [HIT] if n % 3 else []
@@ -109,6 +111,7 @@ def test_the_decision_is_the_same_however_the_reviews_are_made(project, replay):
         assert decision_of(project) == first
 
 
+@pytest.mark.slow
 def test_undecided_is_red_and_says_what_would_decide_it(project, replay):
     replay(good, subjects=10)
     project.save_baseline()
@@ -119,6 +122,7 @@ def test_undecided_is_red_and_says_what_would_decide_it(project, replay):
     assert "Failed: it is undecided" in project.read("report.md").splitlines()[0]
 
 
+@pytest.mark.slow
 def test_a_flood_of_200_nits_on_5_of_30_subjects_is_red(project, replay):
     nits = [{"message": f"Rename variable {number}"} for number in range(200)]
     replay(good, subjects=30, runs=1)
@@ -128,6 +132,7 @@ def test_a_flood_of_200_nits_on_5_of_30_subjects_is_red(project, replay):
     assert decision_of(project)["precision"]["after"] == pytest.approx(0.029, abs=0.001)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("options", "last_green"), [("", 1), (", deterministic=True", 2)])
 def test_ten_small_drops_end_red(project, replay, options, last_green):
     for lost in range(11):
@@ -139,6 +144,7 @@ def test_ten_small_drops_end_red(project, replay, options, last_green):
     assert decision_of(project)["outcome"] == "worse"
 
 
+@pytest.mark.slow
 def test_severity_gates_on_what_would_be_posted(project, replay):
     def said(hit, nits):
         return lambda n: [HIT | {"severity": hit}] + [{"message": "Hm", "severity": "low"}] * nits
@@ -152,6 +158,7 @@ def test_severity_gates_on_what_would_be_posted(project, replay):
     replay(said("low", 0), BASELINE, **settings, status=1)
 
 
+@pytest.mark.slow
 def test_the_plan_says_which_margin_can_be_decided(project, replay):
     replay(good, "--eyeful-plan")
     assert "this assumes that reruns disagree" in project.said
@@ -178,6 +185,7 @@ def test_a_mistake_in_the_marker_stops_the_run_before_any_review(project, replay
     assert cause in project.said
 
 
+@pytest.mark.slow
 def test_every_review_is_made_while_any_gate_may_need_it(project, replay):
     replay(good)
     project.save_baseline()
@@ -192,6 +200,7 @@ def test_every_review_is_made_while_any_gate_may_need_it(project, replay):
     assert "the gate test_floor may read any" in project.said
 
 
+@pytest.mark.slow
 def test_last_failed_cannot_pass_on_the_few_reviews_that_it_runs(project):
     gate = GATE.format("margin=0.1")
     project.set_up(subjects=2, more=gate, options=", deterministic=True").run()
@@ -228,6 +237,7 @@ say(HIT)
 """
 
 
+@pytest.mark.slow
 def test_an_early_stop_makes_fewer_reviewer_calls(project, model):
     model.answer = lambda request: completion("")
     project.set_up(ASKS, subjects=5, runs=1, more=LEXICAL + GATE.format("margin=0.9")).run()
@@ -242,6 +252,7 @@ def test_an_early_stop_makes_fewer_reviewer_calls(project, model):
     assert (decision_of(project)["reviews"], decision_of(project)["planned"]) == (5, 20)
 
 
+@pytest.mark.slow
 def test_a_retry_keeps_a_failed_review(project):
     project.set_up(subjects=2, more=GATE.format("margin=0.1"), options=", deterministic=True").run()
     project.save_baseline()

@@ -34,6 +34,7 @@ def children(pid):
     return list(map(int, listed.split()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sandbox", "kills", "subjects"),
     [
@@ -90,6 +91,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("free", [0, 40_000])
 @pytest.mark.parametrize("place", ["cache", "out", "scratch"])
 def test_a_full_disk(project, small_disk, monkeypatch, place, free):
@@ -125,6 +127,7 @@ def test_a_torn_last_line_is_a_gap_and_never_a_whole_run(project):
     assert "lack 1 of 3" in cli("baseline", "b.jsonl", cwd=project.path).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [b"", b'{"format": 1, "value": {"findi', b"\xff\0", b"[]"])
 def test_a_corrupt_cache_entry_is_made_again(project, damage):
     project.set_up().run()
@@ -135,6 +138,7 @@ def test_a_corrupt_cache_entry_is_made_again(project, damage):
     assert (project.figures, len(project.nonces - nonces)) == (report, 1)
 
 
+@pytest.mark.slow
 def test_a_damaged_checkout_is_built_again(project):
     project.set_up("say(*[HIT] * os.path.exists(HIT['path']))").run()
     for path in (project.path / ".eyeful/cache/subjects").glob("*/m*.py"):
@@ -143,6 +147,7 @@ def test_a_damaged_checkout_is_built_again(project):
     assert fraction(project.result["recall"]) == (3, 3)
 
 
+@pytest.mark.slow
 def test_two_runs_share_one_cache_and_review_each_change_once(project):
     project.set_up(UNEVEN, subjects=6)
     runs = [start(project, f"--eyeful-out={name}") for name in "ab"]
@@ -154,6 +159,7 @@ def test_two_runs_share_one_cache_and_review_each_change_once(project):
         assert ours | {"run_id": ""} == theirs | {"run_id": ""}
 
 
+@pytest.mark.slow
 def test_files_of_a_newer_format_are_refused_and_left_alone(project):
     project.set_up(more=GATE).run()
     baseline = project.save_baseline()

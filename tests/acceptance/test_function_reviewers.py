@@ -50,6 +50,7 @@ def messages(project):
     return [f["message"] for record in project.records for f in record["review"]["findings"]]
 
 
+@pytest.mark.slow
 def test_every_kind_of_answer_is_read_and_prints_are_kept_apart(project):
     code = f"""
         import asyncio, json, subprocess
@@ -99,6 +100,7 @@ def test_in_a_test_module_only_what_the_function_needs_reviews_again(project):
     assert messages(project) == ["one 2 3"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sandbox", ["native", "none"])
 def test_a_project_module_with_its_imports_and_prompts(project, sandbox):
     files = {
@@ -151,6 +153,7 @@ def test_a_function_in_conftest(project):
     assert not made(edit(project, "conftest.py", "return 1", "return 2"))
 
 
+@pytest.mark.slow
 def test_a_vendors_sdk_from_a_package_of_tests_on_workers(project, model):
     code = """
         from dataclasses import dataclass

@@ -23,6 +23,7 @@ def gated(project):
     return project
 
 
+@pytest.mark.slow
 @both_ways
 def test_a_regression_is_red_everywhere(gated, workers, monkeypatch):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(gated.path / "summary.md"))
@@ -40,6 +41,7 @@ def test_a_regression_is_red_everywhere(gated, workers, monkeypatch):
     assert gated.output.count("collected") <= 1
 
 
+@pytest.mark.slow
 def test_a_pass_says_what_it_could_have_caught(gated):
     gated.run(gated.baseline, "-k", "shop:", "-n2").assert_outcomes(passed=8)
     assert "on 2 subjects" in gated.said
@@ -60,6 +62,7 @@ def test_without_a_baseline_the_gate_skips_but_a_missing_one_fails(project):
         assert cause in project.junit[RECALL][1]
 
 
+@pytest.mark.slow
 @both_ways
 def test_a_gate_with_no_records_never_passes(project, workers):
     vacuous = "@pytest.mark.eyeful_gate\ndef test_gate(): pass"
@@ -71,6 +74,7 @@ def test_a_gate_with_no_records_never_passes(project, workers):
     project.run("-m", "not eyeful_gate", workers).assert_outcomes(passed=1)
 
 
+@pytest.mark.slow
 def test_last_failed_cannot_turn_a_regression_green(gated):
     gated.reviewer(WORSE).run(gated.baseline, status=1)
     gated.run(gated.baseline, "--lf", status=1)
@@ -91,6 +95,7 @@ def test_a_deselected_reviewer_skips_and_a_misspelt_one_fails(project):
     assert "test_floor[mine]" in project.output
 
 
+@pytest.mark.slow
 def test_a_dead_worker_fails_the_gate(gated):
     crash = """
 import os
@@ -104,6 +109,7 @@ def pytest_runtest_call(item):
     assert fraction(gated.result["recall"]) == (3, 3)
 
 
+@pytest.mark.slow
 def test_a_judge_error_or_another_judge_fails_the_gate(gated):
     judge = """
 import pytest
@@ -135,6 +141,7 @@ def test_a_stopped_run_is_marked_partial(project, stop, arguments, status):
     assert cli("baseline", "baseline.jsonl", cwd=project.path).returncode == 1
 
 
+@pytest.mark.slow
 @both_ways
 def test_with_reruns_each_review_counts_once(project, workers):
     flaky = """
@@ -153,6 +160,7 @@ def pytest_runtest_call(item):
     assert len(project.records) == 3
 
 
+@pytest.mark.slow
 def test_lost_reviews_can_be_left_to_the_allowance(project):
     project.set_up("sys.exit(1) if (n, run) == (0, 1) else say(HIT)", subjects=7, runs=3, more=GATE)
     body = "scorer.score(reviewer.review(subject.change), judge)"
@@ -164,6 +172,7 @@ def test_lost_reviews_can_be_left_to_the_allowance(project):
     assert "3 failed and 0 were excluded, and the allowance is 5%" in project.junit[RECALL][1]
 
 
+@pytest.mark.slow
 def test_a_baseline_is_stable_and_keeps_unselected_subjects(gated):
     file = gated.path / "baseline.jsonl"
     first = file.read_text()
@@ -178,6 +187,7 @@ def test_a_baseline_is_stable_and_keeps_unselected_subjects(gated):
     assert (len(changed), len(file.read_text().splitlines())) == (3, 12)
 
 
+@pytest.mark.slow
 def test_three_merged_shards_equal_one_run_and_can_be_gated(gated):
     gated.reviewer(WORSE).run()
     whole = gated.report
@@ -209,6 +219,7 @@ def test_a_shard_with_no_subject_is_green_and_merges(project):
     assert cli("report", "shard1", "shard2", "--out", "all", cwd=project.path).returncode == 0
 
 
+@pytest.mark.slow
 def test_remote_workers_that_share_no_files_give_the_same_report(gated, tmp_path_factory):
     gated.reviewer(WORSE).run(gated.baseline, status=1)
     local = gated.figures

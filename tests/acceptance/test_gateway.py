@@ -43,6 +43,7 @@ def test_cost_is_reported_and_no_key_is_kept(project, model, monkeypatch):
     assert b"service-secret-0123" not in kept
 
 
+@pytest.mark.slow
 def test_the_budget_holds_across_workers_and_the_run_resumes(project, model):
     model.answer = lambda request: time.sleep(0.05) or completion("hi")
     project.set_up(CALL + "call(); say(HIT)", subjects=12, more=LEXICAL)
@@ -60,6 +61,7 @@ def test_the_budget_holds_across_workers_and_the_run_resumes(project, model):
     assert fraction(project.result["recall"]) == (12, 12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("status", "exit_status"), [(503, 1), (200, 1), (401, 2)])
 def test_an_outage_is_no_miss_even_if_the_reviewer_hides_it(project, model, status, exit_status):
     model.answer = lambda request: (status, {"error": "down"}, {})
@@ -72,6 +74,7 @@ def test_an_outage_is_no_miss_even_if_the_reviewer_hides_it(project, model, stat
     assert project.result["recall"]["value"] == 1
 
 
+@pytest.mark.slow
 def test_a_review_whose_every_call_was_refused_has_failed(project, model):
     model.answer = lambda request: (400, {"error": "too long"}, {})
     reviewer = CALL + "try:\n    call(); say(HIT)\nexcept OSError:\n    say()"
@@ -82,6 +85,7 @@ def test_a_review_whose_every_call_was_refused_has_failed(project, model):
     assert project.result["recall"]["value"] == 1
 
 
+@pytest.mark.slow
 def test_only_granted_hosts_are_reached(project, server):
     granted, other = server(lambda request: "granted"), server(lambda request: "other")
     reviewer = f"""

@@ -24,6 +24,7 @@ def test_an_optional_defect_counts_neither_way(project):
     assert "Unconfirmed" in project.records[1]["scores"]["none"]["grades"][1]["reason"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cell", "known"), [("TRUE", 1), ("yes", 1), ("", 2), ("FALSE", 2)])
 def test_optional_in_a_spreadsheet(project, cell, known):
     [subject] = project.set_up(subjects=1, dataset="datasets.from_file('shop.csv')").subjects
@@ -39,6 +40,7 @@ def test_optional_in_a_spreadsheet(project, cell, known):
     assert "line 3: `optional` must be true or false" in project.said
 
 
+@pytest.mark.slow
 def test_scored_by_tests_an_optional_defect_counts_neither_way(project, tmp_path_factory):
     repo = tmp_path_factory.mktemp("repo")
     base, head = (commit(repo, {"m0.py": f"x = {value}\n"}) for value in (1, 2))

@@ -47,6 +47,7 @@ def repo(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_fixes_become_subjects_that_tests_can_score(project, repo):
     before = git(repo, "status", "--porcelain"), git(repo, "count-objects")
     options = ("mine", repo, "--out=own.jsonl", "--since=2024-01-01", "--mix=2")
@@ -85,12 +86,14 @@ print([])"""
     assert sorted((project.path / ".eyeful/cache/tests").iterdir()) == runs
 
 
+@pytest.mark.slow
 def test_bug_fixes_come_first(repo, tmp_path):
     cli("mine", repo, "--out=own.json", "--features", "--limit=1", cwd=tmp_path)
     [subject] = json.loads((tmp_path / "own.json").read_text())
     assert subject["defects"][0]["description"].startswith("Fix the SECRET")
 
 
+@pytest.mark.slow
 def test_a_flaky_test_makes_no_subject(tmp_path):
     tosses = {f"t{n}": "cart.rate() == 4 or os.urandom(1)[0] % 2" for n in range(30)}
     commit(tmp_path, {"cart.py": source()})

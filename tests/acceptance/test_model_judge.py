@@ -1,12 +1,14 @@
 import threading
 import time
 
+import pytest
 from kit.projects import fraction
 from kit.servers import completion
 
 YES = '{"reason": "One fault.", "same_issue": true}'
 
 
+@pytest.mark.slow
 def test_it_is_the_default_and_its_limit_holds_across_workers(project, model, monkeypatch):
     busy, peaks, guard = [], [], threading.Lock()
 

@@ -60,6 +60,7 @@ def review(change, prompt):
 """
 
 
+@pytest.mark.slow
 def test_one_run_sets_two_models_and_two_prompts_against_their_cost(project, model, monkeypatch):
     def answer(request):
         finds = request.body["model"] == "large" and request.body["messages"] == ["bugs"]

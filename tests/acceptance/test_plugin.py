@@ -4,6 +4,7 @@ import pytest
 from kit.projects import fraction
 
 
+@pytest.mark.slow
 def test_a_run_is_measured_and_kept_whole(project):
     project.set_up("say(HIT, NOISE) if n else say()", subjects=3, clean=1, runs=2).run()
     result = project.result
@@ -25,6 +26,7 @@ def test_a_run_is_measured_and_kept_whole(project):
     assert (project.path / "junit.xml").stat().st_size < 3000
 
 
+@pytest.mark.slow
 def test_reports_are_the_same_with_and_without_xdist(project):
     project.set_up("say(HIT) if (n + run) % 3 else say(NOISE)", subjects=4, runs=3)
     reports = []
@@ -44,6 +46,7 @@ def test_k_selects_by_project_subject_and_reviewer(project):
     assert project.output.count("building") == 1
 
 
+@pytest.mark.slow
 def test_workers_build_each_subject_once(project):
     project.set_up(subjects=2, runs=4).run("-n4")
     assert project.output.count("building s") == 2
@@ -94,6 +97,7 @@ def test_scorer_and_sandbox_can_be_replaced(project):
     assert "wrote more than 1 MB of output" in project.said
 
 
+@pytest.mark.slow
 def test_a_failing_review_is_tried_three_times_and_counts_as_a_miss(project):
     reviewer = """
         attempt = int(os.environ["EYEFUL_ATTEMPT"])
@@ -137,6 +141,7 @@ def pytest_eyeful_report(report, folder):
     assert project.read("own.txt") == "1.0"
 
 
+@pytest.mark.slow
 def test_plan_counts_reviews_and_makes_none(project):
     project.set_up(subjects=2, runs=2).run("-k", "s0")
     before = project.read("records.jsonl")
@@ -194,6 +199,7 @@ def test_records_are_appended_as_they_arrive(project):
     )
 
 
+@pytest.mark.slow
 def test_snapshots_survive_xdist_k_and_gates(project, monkeypatch):
     monkeypatch.setenv("PYTEST_PLUGINS", "pytest_eyeful.plugin,xdist.plugin,syrupy")
     more = """

@@ -11,6 +11,7 @@ RUNNING = f"print(f'It is tidy. In m{{n}}.py:2 there is a slip. {BUG}. It needs 
 SPLIT = {"is_review": True, "problems": [{"sentences": [2, 3]}, {"sentences": [4]}]}
 
 
+@pytest.mark.slow
 def test_unread_output_is_tried_again_and_then_read_with_no_new_review(project):
     project.set_up(LIST, subjects=1).run(status=1)
     assert 'format="prose"' in project.said

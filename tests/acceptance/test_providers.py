@@ -31,6 +31,7 @@ def waits(monkeypatch):
     return noted
 
 
+@pytest.mark.slow
 def test_a_limit_on_an_early_call_is_waited_for_and_is_then_an_error(project, model, waits):
     model.answer = lambda request: LIMIT if "first" in str(request.body) else completion("hi")
     reviewer = ASK + "seen = ask('first'); ask('second'); say(HIT) if seen else say()"
@@ -46,6 +47,7 @@ def test_a_limit_on_an_early_call_is_waited_for_and_is_then_an_error(project, mo
     assert "mine had 1 call refused, and 0 tried again" in project.said
 
 
+@pytest.mark.slow
 def test_a_time_out_after_trouble_is_no_miss(project, model):
     model.answer = in_turn(LIMIT, completion("hi"))
     reviewer = ASK + "ask('first') or ask('first'); import time; time.sleep(60)"

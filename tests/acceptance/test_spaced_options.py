@@ -36,6 +36,7 @@ def test_a_value_after_a_space_moves_neither_rootdir_nor_ini_file(project, elsew
     assert (project.path / "loads.txt").read_text() == "x"
 
 
+@pytest.mark.slow
 def test_workers_agree_also_on_a_value_in_the_environment(project, elsewhere, monkeypatch):
     monkeypatch.setenv("PYTEST_ADDOPTS", f"--eyeful-cache '{elsewhere}'")
     project.run("-n1", "--eyeful-out", elsewhere).assert_outcomes(passed=1)

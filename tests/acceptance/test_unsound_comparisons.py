@@ -25,6 +25,7 @@ def cause(project):
     return message
 
 
+@pytest.mark.slow
 def test_a_baseline_of_too_few_subjects_fails(gated):
     gated.run("-k", "s0", "--eyeful-out=one")
     gated.run("--eyeful-baseline=one", status=1)
@@ -39,6 +40,7 @@ def test_a_baseline_that_was_cut_short_fails_even_on_the_subjects_it_has(gated):
     assert "The baseline is a partial run. The records lack 2 of 3" in cause(gated)
 
 
+@pytest.mark.slow
 def test_subjects_that_left_the_dataset_fail_until_the_baseline_is_saved_again(gated):
     gated.run()
     baseline = gated.save_baseline()
@@ -48,6 +50,7 @@ def test_subjects_that_left_the_dataset_fail_until_the_baseline_is_saved_again(g
     gated.run(gated.save_baseline())
 
 
+@pytest.mark.slow
 def test_a_retry_cannot_take_its_failed_first_try_as_the_baseline(project):
     project.set_up(subjects=4, runs=2, more=GATE).run()
     latest = "--eyeful-baseline=.eyeful/latest"
@@ -86,6 +89,7 @@ def test_a_run_without_reviews_leaves_no_earlier_report(gated, evals, arguments,
     assert not list((gated.path / "first").iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", ["-n0", "-n1"])
 def test_sigterm_leaves_a_report_marked_partial(project, workers):
     project.set_up("say(HIT); n == 1 and __import__('time').sleep(60)", more=GATE)

@@ -28,6 +28,7 @@ def precisions(project):
     return {r["condition"]: fraction(r["precision"]) for r in project.report["results"]}
 
 
+@pytest.mark.slow
 def test_without_a_model_only_brought_reproductions_run(till):
     till.reviewer("""
         repro = {"test": "test_m0.py::test_total", "fails": "assert 1 == 0"}
@@ -53,6 +54,7 @@ def test_without_tests_execution_is_not_shown_and_no_answer_is_seen(till, model)
     assert precisions(till) == {"none": (1, 2), "read-only": (1, 1)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "broken",
     [{"one": "pytst {test}"}, {"one": "pytst {test}", "all": None}, {"all": "pytest absent"}],

@@ -77,6 +77,7 @@ def test_profiles(context, profile, counted):
     assert "unknown categories are left out: novel" in entry.caveats[-1]
 
 
+@pytest.mark.slow
 def test_a_checkout_starts_at_the_merge_base(context, tmp_path, monkeypatch):
     repo = tmp_path / "hub/shop/shop"
     fork = commit(repo, {"a.py": "1\n"})

@@ -40,6 +40,7 @@ HISTORIES = st.lists(
 ).map(lambda rows: [raw(n, *row, path=f"f{n % 3}.py") for n, row in enumerate(rows, start=1)])
 
 
+@pytest.mark.slow
 @given(HISTORIES, st.tuples(st.integers(1, 20), st.integers(1, 20)))
 def test_corpus_tune_and_test_never_meet(rows, sizes):
     corpus, *pools = divide(parsed(rows), CUTOFF, sizes)
@@ -52,6 +53,7 @@ def test_corpus_tune_and_test_never_meet(rows, sizes):
         assert all(early.created_at <= each.created_at for each in later)
 
 
+@pytest.mark.slow
 @given(HISTORIES)
 def test_nothing_from_the_cutoff_on_can_be_retrieved(context, rows):
     rows = [*rows, raw(99, 9, pr=99)]

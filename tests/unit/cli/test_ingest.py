@@ -1,6 +1,7 @@
 import time
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import pytest
 from kit.benchmarks import raw
 from kit.projects import cli
 
@@ -32,6 +33,7 @@ class Hub:
         return 200, items[(page - 1) * size : page * size], link
 
 
+@pytest.mark.slow
 def test_thousands_are_ingested_through_a_limit_a_break_and_an_update(server, tmp_path):
     hub = Hub([raw(n, n, pr=n // 10 + 1) for n in range(1, 2501)])
     host = server(hub)

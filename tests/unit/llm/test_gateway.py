@@ -65,6 +65,7 @@ def counts(usage):
     return usage.input_tokens, usage.cached_tokens, usage.output_tokens
 
 
+@pytest.mark.slow
 @both_ways
 @every_vendor
 def test_a_call_is_passed_through_and_metered(model, gateway, http, vendor, streamed):

@@ -2,6 +2,7 @@
 
 from collections import deque
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -57,6 +58,7 @@ def test_all_workers_are_busy_and_each_wastes_at_most_one_review(workers, decidi
     assert most == workers
 
 
+@pytest.mark.slow
 @given(st.integers(1, 4), st.permutations(TRIALS), st.randoms())
 def test_items_in_another_order_still_reach_the_decision(workers, queue, dice):
     made, looked, _ = simulate(workers, 12, dice, queue)

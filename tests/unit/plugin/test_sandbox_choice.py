@@ -1,3 +1,8 @@
+import pytest
+
+pytestmark = pytest.mark.slow
+
+
 def test_a_replaced_sandbox_that_leaks_stops_the_run(project):
     more = """
         from pytest_eyeful.sandbox.none import Unconfined

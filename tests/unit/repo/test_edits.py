@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from kit.repositories import commit
@@ -7,6 +8,7 @@ from pytest_eyeful.repo import git
 from pytest_eyeful.repo.edits import Edit, to_patch
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.lists(st.text("ab \n\r\\-+é\x0c", min_size=1, max_size=8), min_size=3, max_size=3))
 def test_an_edit_becomes_a_patch_that_git_applies_exactly(tmp_path, texts):

@@ -53,6 +53,7 @@ def plain(context, tmp_path):
     return change_of(context, repository(tmp_path / "plain"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["sha1", "sha256"])
 def test_any_settings_and_hashes_give_one_change(context, plain, tmp_path, monkeypatch, kind):
     repo = repository(tmp_path / "repo", kind=kind)

@@ -65,6 +65,7 @@ def test_untrusted_text_is_inert_in_the_terminal_and_in_markdown():
     assert "| @\u200boctocat" in page
 
 
+@pytest.mark.slow
 def test_many_reviewers_stay_readable_and_within_githubs_limit():
     long = "é" * 3000
     records = in_order(

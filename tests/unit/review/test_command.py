@@ -130,6 +130,7 @@ def test_a_library_under_review_can_be_imported_but_not_read(review, context, tm
     assert not review(read=read.audit.forbidden, **options).audit.forbidden
 
 
+@pytest.mark.slow
 def test_editing_any_part_of_a_reviewer_reviews_again(review, context, monkeypatch):
     write(context.root, {"prompts/a.txt": "1", "lib/helper.py": "", "config.toml": "1"})
     options = {"sources": ["prompts", "lib"], "argv": ["python", "review.py", "--use=config.toml"]}

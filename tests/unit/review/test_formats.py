@@ -145,12 +145,14 @@ shapes = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(shapes.map(json.dumps) | st.text() | shapes.map(sarif))
 def test_any_output_gives_findings_or_a_clear_error(output):
     with contextlib.suppress(Unreadable):
         assert all(finding.message for finding in read(output))
 
 
+@pytest.mark.slow
 @given(st.lists(st.text(min_size=1).filter(str.strip), min_size=1, max_size=3), st.data())
 def test_a_whole_document_reads_back_and_a_cut_one_never_does(messages, data):
     document = json.dumps({"findings": [{"tags": [], "message": text} for text in messages]})

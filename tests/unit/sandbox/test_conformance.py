@@ -226,6 +226,7 @@ def test_no_descendant_survives(box, then, stopped):
     assert not processes_with(marker)
 
 
+@pytest.mark.slow
 def test_the_job_dies_when_its_owner_is_killed(box, request):
     marker = os.urandom(8).hex()
     owner = f"""
@@ -246,6 +247,7 @@ t.run({box!r}, t.detaching(os.environ["MARKER"], 99))
         assert eventually(lambda: not api.containers(all=True, filters={"label": label}))
 
 
+@pytest.mark.slow
 def test_limits(box):
     box = box.limited(memory_mb=100, processes=20, output_mb=1)
     assert "1 MB of output" in run(box, "while True: print('x' * 9999)").stopped
@@ -259,6 +261,7 @@ def test_limits(box):
     assert outcome.stopped == "started more than 20 processes" or "Errno 11" in outcome.stderr
 
 
+@pytest.mark.slow
 def test_shell_pipelines_are_reliable(box):
     script = "for i in $(seq 200); do echo a | cat | cat > f & cat /dev/null; wait; cat f; done"
     with scratch_space() as scratch:

@@ -76,6 +76,7 @@ def test_one_review_decides_nothing():
     assert (look.outcome, look.bounds[0]) == ("undecided", (-1, 1))
 
 
+@pytest.mark.slow
 def test_the_forecast_agrees_with_simulated_runs():
     dice, chances = np.random.default_rng(1), np.resize([1, 1, 1, 0.8, 0.5, 0], 120)
 

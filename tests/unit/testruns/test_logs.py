@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from pytest_eyeful.testruns.runners import RUNNERS
 
 
+@pytest.mark.slow
 def test_a_real_pytest_log(pytester):
     pytester.makepyfile(
         test_x="""

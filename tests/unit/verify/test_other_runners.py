@@ -54,11 +54,13 @@ def test_a_failing_command_passes_only_where_its_log_explains(
     assert found.stopped_at == gate, found.output
 
 
+@pytest.mark.slow
 def test_only_pytest_finds_no_tests_with_exit_code_5(context, change_with):
     assert run_tests(context, change_with(), "python -m pytest -q").found_no_tests
     assert not TestRun(5, "  0 passing (4ms)\n  5 failing").works
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fails", ["", " "])
 def test_a_reproduction_must_claim_a_failure(context, change_with, fails):
     found = check(context, change_with(), fails)
