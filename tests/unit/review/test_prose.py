@@ -124,6 +124,7 @@ REVIEWS = {
         |---|---|---|
         | `cart.py` | 12 | Divides by zero |
         | tax.py | 3 | Rounds twice |
+        | rates.py | - | No issues |
     """,
     "labelled fields": """
         - **File:** cart.py
@@ -166,6 +167,30 @@ REVIEWS = {
     """,
     "under a title that says summary": "# Review summary\n- cart.py:12 is wrong\n- tax.py:3 too",
     "in a fence": "```markdown\n- cart.py:12 divides by zero\n- tax.py:3 rounds twice\n```",
+    "partly in a fence": "```\n- cart.py:12 is wrong\n```\n\n- tax.py:3 too\n\n```\n- 1\n```",
+    "fences in a fence": "```\n- cart.py:12 is wrong\n```\n- 1\n```\n- tax.py:3 too\n```",
+    "a quoted document": '- cart.py:12 sends `{"findings": [{"message": "a"}]}`\n- tax.py:3 too',
+    "a quoted empty document": '- cart.py:12 sends\n```\n{"findings": []}\n```\n- tax.py:3 too',
+    "approval that turns": "- cart.py:12 looks fine, and then throws\n- tax.py:3 rounds twice",
+    "one in the summary": "## Nits\n- cart.py:12 is slow\n## Summary\nNow tax.py:3 raises.",
+    "next steps": "No major bugs.\n## Next steps\n- cart.py:12 crashes\n- tax.py:3 is wrong",
+    "fields of any name": """
+        ### Empty carts
+        - **File:** cart.py
+        - **Line:** 12
+        - **Root cause:** no guard
+        ### Rounding
+        - **Location:** tax.py:3
+        - **What to do:** round once
+    """,
+    "praise first": """
+        **What is working well:**
+        - The tests read like a manual
+
+        **Problems:**
+        - cart.py:12 has no guard
+        - tax.py:3 rounds twice
+    """,
     "after thinking": "<think>- a.py:1?</think>\n- cart.py:12 is wrong\n- tax.py:3 is too",
 }
 
@@ -217,6 +242,9 @@ def test_one_item(split, said, place):
         "No issues found.\n\n- The change is small\n- Tests cover it",
         "## Review\nThe change renames a variable in cart.py.\n\n## Verdict\nLooks good to me.",
         "### Findings\nNo findings.",
+        "I read the patch and it looks fine.\n\n- The code is tidy\n- All tests pass\n\nLGTM",
+        "## Correctness\nThe maths is correct.\n## Style\nNothing of note.\n## Verdict\nNo bugs.",
+        'Here is my review:\n```json\n{"findings": []}\n```',
         '{"findings": []}',
     ],
 )
@@ -246,6 +274,12 @@ def test_a_review_that_says_it_found_nothing(split, said):
         "## Findings\n",
         "No major issues. The total is wrong for an empty cart.",
         "Let me look at the diff.",
+        "Unable to connect to the server. No issues found.",
+        "The upstream went away. No findings.",
+        "Review aborted: too many files. No problems found.",
+        "You have used up your monthly quota. Options:\n- Buy more\n- Wait",
+        "Nothing came through. Send me:\n1. The patch\n2. Its tests",
+        "FileNotFoundError: cart.py is missing",
         '{"error": "overloaded"}',
         '{"findings": [{"message": "cut',
         '{"type": "result", "is_error": true, "result": "No issues found."}',
@@ -254,6 +288,39 @@ def test_a_review_that_says_it_found_nothing(split, said):
 def test_an_error_or_a_non_answer_is_never_read_as_a_review(split, said):
     with pytest.raises(Unreadable):
         split(said)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Largely looks fine. One slip: an empty cart gives NaN.",
+        "No security problems. The total is now off by a cent.",
+        "No style issues.",
+        "No issues found:\n- The caller handles an empty cart",
+        "No naming issues. In cart.py, the total is off by a cent.",
+        "## Security\nNo issues.\n## Verdict\nDo not merge: the total is off.",
+        "The change removes the guard, so an empty cart gives NaN. LGTM.",
+        "No issues found.\n- An empty cart gives NaN",
+        "- cart.py:12 looks fine until the cart is empty\n- tax.py:3 rounds twice",
+        "## Summary\ncart.py:12 now gives NaN.\n## Nits\n- tax.py:3 is slow",
+        'An empty cart gives NaN, and the API sends `{"findings": []}`.',
+    ],
+)
+def test_where_the_rules_cannot_tell_they_give_no_number(split, said):
+    with pytest.raises(Unreadable, match=r"Name a model for the judge, or .* print JSON"):
+        split(said)
+
+
+@pytest.mark.parametrize(
+    ("said", "paths"),
+    [
+        ("No typing issues.\n\n- cart.py gives NaN\n- `rate` is unused", ["cart.py", None]),
+        ("No naming issues. In cart.py, an empty cart crashes.", ["cart.py"]),
+        ("KeyError: `total` in cart.py throws for an unknown item.", ["cart.py"]),
+    ],
+)
+def test_a_finding_with_no_line_is_kept(split, said, paths):
+    assert [finding.path for finding in split(said)] == paths
 
 
 def test_the_text_below_a_numbered_title_belongs_to_it(split):
