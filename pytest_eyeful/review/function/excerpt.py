@@ -1,95 +1,99 @@
-"""The part of a test module that one of its functions needs.
+"""A test module without the statements that surely serve only its tests.
 
-The rest is neither run in the sandbox nor part of the cache key, so an edit to a gate is free.
+Those are neither run in the sandbox nor part of the cache key, so an edit to a gate is free. Any
+statement in doubt is kept: that may cost a review, where dropping it may give a stale result.
 """
 
 import ast
 import re
 from collections.abc import Iterator
 
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_HARNESS = re.compile(r"pytest(\..*)?|pytest_eyeful(\.(reviewers|datasets|judges|Endpoint).*)?")
+from pytest_eyeful.review.function import syntax
+from pytest_eyeful.review.function.syntax import DEFINITIONS, FUNCTIONS, bound, mentioned
+
+_HARNESS = re.compile(r"(pytest|pytest_eyeful\.(reviewers|datasets|judges|Endpoint))(\..*)?")
+_FINDS_NAMES = re.compile(
+    r"\b(globals|locals|vars|eval|exec|modules|import_module|inspect|__name__|__globals__)\b"
+)
 
 
 def excerpt(source: str, function: str) -> str:
-    """`source` with blank lines in place of what `function` does not need."""
-    statements = ast.parse(source).body
-    kept = set(_run_for_effect(statements))
-    wanted = {function}
-    while True:
-        wanted |= {name for statement in kept for name in _mentioned(statement)}
-        if not (more := {each for each in statements if _bound(each) & wanted} - kept):
-            break
-        kept |= more
+    """`source` with blank lines in place of what cannot affect `function`."""
+    module = ast.parse(source)
+    harness = set(_harness(module))
+    for_tests = {name for statement in harness for name in mentioned(statement)}
+    rest = set(module.body) - harness
+    inert = set(filter(_is_inert, rest))
+    while more := {each for each in inert - harness if bound(each) & for_tests}:
+        harness |= more
+        for_tests |= {name for statement in more for name in mentioned(statement)}
+    kept = _with_needs(rest - harness, function, module)
+    if any(_FINDS_NAMES.search(ast.unparse(statement)) for statement in kept):
+        kept = _with_needs(rest, function, module)
     numbers = {number for statement in kept for number in _line_numbers(statement)}
     lines = enumerate(source.split("\n"), start=1)
     return "\n".join(line if number in numbers else "" for number, line in lines)
 
 
-def _run_for_effect(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """Such as `sys.path.append(...)`, or a rule that a decorator registers."""
-    harness: set[str] = set()  # names that set up the tests, such as `pytest` and the reviewers
-    mentioned = {name for statement in statements for name in _mentioned(statement)}
-    for statement in statements:
-        bound = _bound(statement)
-        ours = {name for dotted, name in _imported(statement) if _HARNESS.fullmatch(dotted)}
-        if ours or _mentioned(statement) & harness:
-            harness |= ours or bound
-        elif isinstance(statement, ast.Import | ast.ImportFrom):
-            if not bound <= mentioned:
-                yield statement
-        elif isinstance(statement, _DEFINITIONS):
-            is_subclass = isinstance(statement, ast.ClassDef) and statement.bases
-            if statement.decorator_list or is_subclass:
-                yield statement
-        elif _is_plain_assignment(statement):
-            calls = any(isinstance(node, ast.Call) for node in ast.walk(statement))
-            if calls and not bound & mentioned:
-                yield statement
+def _harness(module: ast.Module) -> Iterator[ast.stmt]:
+    """Tests, hooks, fixtures, and what builds reviewers, datasets and judges."""
+    names = syntax.imports(module)
+
+    def uses_harness(tree: ast.AST) -> bool:
+        return any(_HARNESS.fullmatch(syntax.dotted(node, names)) for node in ast.walk(tree))
+
+    for statement in module.body:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            is_harness = all(map(_HARNESS.fullmatch, syntax.imports(statement).values()))
+        elif isinstance(statement, DEFINITIONS) and statement.decorator_list:
+            is_harness = any(map(uses_harness, statement.decorator_list))
+        elif isinstance(statement, ast.ClassDef) and statement.bases:
+            is_harness = any(map(uses_harness, statement.bases)) or syntax.is_test(statement)
         else:
+            is_harness = uses_harness(statement)
+            if is_harness:  # what uses the names that it sets is harness too
+                names = dict.fromkeys(bound(statement), "pytest") | names
+        is_plain_test = syntax.is_test(statement) and not getattr(statement, "decorator_list", None)
+        if is_harness or is_plain_test or syntax.is_hook(statement):
             yield statement
 
 
-def _imported(statement: ast.stmt) -> list[tuple[str, str]]:
-    """The dotted name of each thing that it imports, and the name that this gets."""
-    if not isinstance(statement, ast.Import | ast.ImportFrom):
-        return []
-    package = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
-    return [(package + alias.name, name) for alias in statement.names for name in _bound(alias)]
+def _is_inert(statement: ast.stmt) -> bool:
+    """Whether it does nothing but give a value a name."""
+    match statement:
+        case ast.FunctionDef() | ast.AsyncFunctionDef():
+            return not statement.decorator_list
+        case ast.Assign([ast.Name()]) | ast.AnnAssign(ast.Name()):
+            return all(map(syntax.only_reads, syntax.calls(statement)))
+    return False
 
 
-def _is_plain_assignment(statement: ast.stmt) -> bool:
-    if isinstance(statement, ast.Assign):
-        return all(isinstance(target, ast.Name) for target in statement.targets)
-    return isinstance(statement, ast.AnnAssign)
+def _with_needs(kept: set[ast.stmt], function: str, module: ast.Module) -> set[ast.stmt]:
+    """Adds the statements that set or change a name that the kept ones use."""
+    helpers = {each.name: each for each in module.body if isinstance(each, FUNCTIONS)}
+    changes = {each: bound(each) | _changed_by_calls(each, helpers) for each in module.body}
+    while True:
+        wanted = {function}.union(*map(mentioned, kept))
+        if not (more := {each for each in module.body if changes[each] & wanted} - kept):
+            return kept
+        kept = kept | more
 
 
-def _mentioned(statement: ast.stmt) -> set[str]:
-    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, ast.Load)}
-
-
-def _bound(node: ast.AST) -> set[str]:
-    """The module's names that `node` sets, or whose values it changes."""
-    match node:
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            return {node.name}
-        case ast.alias():
-            return {node.asname or node.name.partition(".")[0]}
-        case ast.Name(ctx=ast.Store()):
-            return {node.id}
-        case (
-            ast.Subscript(ast.Name(name), ctx=ast.Store())
-            | ast.Attribute(ast.Name(name), ctx=ast.Store())
-            | ast.Expr(ast.Call(ast.Attribute(ast.Name(name))))
-        ):
-            return {name}
-        case ast.comprehension():
-            return set()
-    return {name for child in ast.iter_child_nodes(node) for name in _bound(child)}
+def _changed_by_calls(
+    statement: ast.stmt, helpers: dict[str, ast.FunctionDef | ast.AsyncFunctionDef]
+) -> set[str]:
+    """The module's names that change when `statement` calls the module's own functions."""
+    changed: set[str] = set()
+    for call in () if isinstance(statement, DEFINITIONS) else syntax.calls(statement):
+        if isinstance(call.func, ast.Name) and (helper := helpers.get(call.func.id)):
+            others = {name: each for name, each in helpers.items() if each is not helper}
+            changed |= syntax.changed_by(helper)
+            for each in helper.body:
+                changed |= _changed_by_calls(each, others)
+    return changed
 
 
 def _line_numbers(statement: ast.stmt) -> range:
-    decorators = statement.decorator_list if isinstance(statement, _DEFINITIONS) else []
+    decorators = statement.decorator_list if isinstance(statement, DEFINITIONS) else []
     first = decorators[0].lineno if decorators else statement.lineno
     return range(first, (statement.end_lineno or first) + 1)

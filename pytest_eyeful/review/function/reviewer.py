@@ -8,6 +8,7 @@ import math
 import os
 import re
 import tokenize
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,9 @@ from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Change
 from pytest_eyeful.review.adapter import PROGRAMS, Adapter
 from pytest_eyeful.review.command import Command
-from pytest_eyeful.review.function.dependencies import Dependencies, names_a_prompt
+from pytest_eyeful.review.function.dependencies import Dependencies, is_installed, names_a_prompt
 from pytest_eyeful.review.function.excerpt import excerpt
+from pytest_eyeful.review.function.lost_settings import lost_setting
 from pytest_eyeful.review.launch import Launch
 from pytest_eyeful.sandbox.protocol import Job
 from pytest_eyeful.store.files import digest
@@ -52,6 +54,7 @@ class Function(Command):
         self._function, self._module = function.__name__, scope["__name__"]
         self._file = Path(os.path.abspath(scope["__file__"]))
         self._is_among_tests = bool(_TEST_MODULE.fullmatch(self._file.stem)) or "pytest" in scope
+        self._made_in = set(_calling_files())
         self._excerpt: str | None = None
         self._import_path: list[Path] = []
         self.adapted(Adapter(prepare=self._with_call))
@@ -65,11 +68,27 @@ class Function(Command):
         needs = Dependencies(self._file, context.root, context.answers)
         needs.add_module(self._file, self._module, code)
         needs.add_prompts(map(glob.escape, filter(names_a_prompt, self._texts)), self._file)
+        self._refuse_lost_settings(needs.paths, context.root)
         self._import_path = needs.import_path
         launch = super()._new_launch(context).tracking(sorted(needs.paths), needs.folders)
         names = sorted(os.path.relpath(path, self._file.parent) for path in needs.paths)
         call = (self._module, self._function, self._params, code and ast.unparse(code), names)
         return dataclasses.replace(launch, content=digest(launch.content, call))
+
+    def _refuse_lost_settings(self, granted: set[Path], root: Path) -> None:
+        files = self._made_in | ({self._file} if self._is_among_tests else set())
+        folders = {up for file in files for up in file.parents if up.is_relative_to(root)}
+        files |= {folder / "conftest.py" for folder in folders}
+        for file in sorted(filter(Path.is_file, files - granted)):
+            sandboxed = self._excerpt if file == self._file else None
+            if lost := lost_setting(file, {self._file, *granted}, sandboxed or ""):
+                line, code = lost
+                raise EyefulError(
+                    f"{os.path.relpath(file, root)}:{line}: "
+                    f"`{code}` may change the reviewer's code in pytest, but the "
+                    "sandbox imports that code afresh, so the change would not be measured. Pass "
+                    f"the setting in params= and apply it inside {self._function}()."
+                )
 
     def _with_call(self, job: Job, change: Change) -> Job:
         call = {
@@ -83,6 +102,16 @@ class Function(Command):
         }
         (file := job.scratch / "call.json").write_bytes(msgspec.json.encode(call, enc_hook=str))
         return dataclasses.replace(job, argv=(*job.argv, str(file)))
+
+
+def _calling_files() -> Iterator[Path]:
+    """The user's files on the stack, up to the nearest test module."""
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        file = Path(os.path.abspath(frame.f_code.co_filename))
+        if file.suffix == ".py" and not is_installed(file):
+            yield file
+            if _TEST_MODULE.fullmatch(file.stem):
+                return
 
 
 def _scope_of(function: Callable[..., object]) -> dict[str, Any]:
