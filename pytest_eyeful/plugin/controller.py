@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Record, Series, Spend, Trial
+from pytest_eyeful.model import Record, Spend, Trial
 from pytest_eyeful.plugin import link
 from pytest_eyeful.plugin.estimates import Estimates
 from pytest_eyeful.plugin.gates import Gates
@@ -74,7 +74,7 @@ class Controller:
             self._queue.sort()
         sent, cached = vars(report).pop(RECORD, None), vars(report).pop(CACHED, None)
         if cached:
-            self._estimates.note_cached(*msgspec.json.decode(cached, type=tuple[Series, Spend]))
+            self._estimates.note_cached(*msgspec.json.decode(cached, type=tuple[Trial, Spend]))
         if not sent or not self._folder:
             return
         record = msgspec.json.decode(sent, type=Record)

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
@@ -20,11 +19,13 @@ _RUNS_READ = 10
 class Estimates:
     def __init__(self, settings: Settings, trials: Sequence[Trial], baseline: list[Record]) -> None:
         self._settings, self._baseline = settings, baseline
-        self._planned = Counter(trial.series for trial in trials)
-        self._cached: dict[Series, list[Spend]] = {series: [] for series in self._planned}
+        self._planned: dict[Series, list[Trial]] = {}
+        for trial in trials:
+            self._planned.setdefault(trial.series, []).append(trial)
+        self._cached: dict[Series, dict[Trial, Spend]] = {series: {} for series in self._planned}
 
-    def note_cached(self, series: Series, spend: Spend) -> None:
-        self._cached[series].append(spend)
+    def note_cached(self, trial: Trial, spend: Spend) -> None:
+        self._cached[trial.series][trial] = spend
 
     def of_next(self, series: Series, reviews: int) -> str:
         """A sentence on the first `reviews` of a series, of which the cached come first."""
@@ -40,21 +41,21 @@ class Estimates:
         return "\n".join(map(escape_controls, [*lines, *self._bases()]))
 
     def _row(self, group: list[Series]) -> str:
-        planned = sum(self._planned[series] for series in group)
+        planned = sum(len(self._planned[series]) for series in group)
         cached = sum(len(self._cached[series]) for series in group)
         row = f"{count(planned, 'review')} planned, {cached:,} cached, {planned - cached:,} to run"
-        amounts = [self._dollars(series, self._planned[series]) for series in group]
+        amounts = [self._dollars(series, len(self._planned[series])) for series in group]
         if not (usd := sum(filter(None, amounts))):
             return row
         return f"{row}, for {'more than' if None in amounts else 'about'} {_money(usd)}"
 
     def _bases(self) -> Iterator[str]:
         for series, planned in sorted(self._planned.items()):
-            who, usd = f"{series[2]} on {series[0]}", self._dollars(series, planned)
+            who, usd = f"{series[2]} on {series[0]}", self._dollars(series, len(planned))
             if usd is None:
                 yield f"No earlier review by {who} has a price to go by."
             elif usd:
-                spends = self._priced_spends(series)
+                spends = self._priced_spends(series).values()
                 models = sorted({each.model for spend in spends for each in spend.usage})
                 yield (
                     f"For {who}, that goes by {count(len(spends), 'earlier review')} with "
@@ -66,36 +67,56 @@ class Estimates:
             return 0
         if not (spends := self._priced_spends(series)):
             return None
-        return to_run * fmean(sum(each.usd or 0 for each in spend.usage) for spend in spends)
+        usd = {trial: sum(each.usd or 0 for each in spend.usage) for trial, spend in spends.items()}
+        mean, cached = fmean(usd.values()), self._cached[series]
+        left = [usd.get(trial, mean) for trial in self._planned[series] if trial not in cached]
+        return to_run * fmean(left or [mean])
 
-    def _priced_spends(self, series: Series) -> list[Spend]:
-        """Those in the cache, or else those of the latest run that has any."""
+    def _priced_spends(self, series: Series) -> dict[Trial, Spend]:
         for spends in self._sources(series):
-            if priced := [s for s in spends if all(each.usd is not None for each in s.usage)]:
-                return priced
-        return []
+            known = {t: s for t, s in spends.items() if all(u.usd is not None for u in s.usage)}
+            if known:
+                return known
+        return {}
 
-    def _sources(self, series: Series) -> Iterator[list[Spend]]:
-        yield self._cached[series]
-        for earlier in self._earlier_runs:
-            yield earlier.get(series, [])
+    def _sources(self, series: Series) -> Iterator[dict[Trial, Spend]]:
+        """The cache with the latest run's failures, which it seldom holds. Then earlier runs."""
+        earlier = [run[series] for run in self._earlier_runs if series in run]
+        if cached := self._cached[series]:
+            failed = [r for records in earlier[:1] for r in records if r.status == "failed"]
+            yield self._spends_in(failed) | cached
+        yield from map(self._spends_in, earlier)
 
     @functools.cached_property
-    def _earlier_runs(self) -> list[dict[Series, list[Spend]]]:
+    def _earlier_runs(self) -> list[dict[Series, list[Record]]]:
         settings, found = self._settings, []
         for folder in [*filter(None, [settings.out]), *runs.earlier(settings.home)[:_RUNS_READ]]:
             with contextlib.suppress(EyefulError):  # a run may have been killed, or be under way
-                found.append(self._spends_in(record_files.read(folder)))
-        return [*found, self._spends_in(self._baseline)]
+                found.append(_by_series(record_files.read(folder)))
+        return [*found, _by_series(self._baseline)]
 
-    def _spends_in(self, records: list[Record]) -> dict[Series, list[Spend]]:
-        spends: dict[Series, list[Spend]] = {}
-        for record in records:
-            # A committed baseline holds no spend at all, not even seconds.
-            if record.status == "scored" and record.review and record.review.spend != Spend():
-                usage = (priced(each, self._settings.prices) for each in record.review.spend.usage)
-                spends.setdefault(record.trial.series, []).append(Spend(usage=tuple(usage)))
-        return spends
+    def _spends_in(self, records: list[Record]) -> dict[Trial, Spend]:
+        prices = self._settings.prices
+        return {
+            record.trial: Spend(usage=tuple(priced(each, prices) for each in review.spend.usage))
+            for record in records
+            if (review := record.review)
+        }
+
+
+def _by_series(records: list[Record]) -> dict[Series, list[Record]]:
+    found: dict[Series, list[Record]] = {}
+    for record in filter(_tells_cost, records):
+        found.setdefault(record.trial.series, []).append(record)
+    return found
+
+
+def _tells_cost(record: Record) -> bool:
+    """A committed baseline holds no spend, and a crash before any call says nothing of cost."""
+    spend = record.review.spend if record.review else Spend()
+    if record.status == "failed":
+        return bool(spend.usage)
+    return record.status == "scored" and spend != Spend()
 
 
 def _money(usd: float) -> str:

@@ -126,7 +126,7 @@ class Worker:
         if case := case_of(item):
             recorder = item.stash.get(RECORDER, None) or Recorder(case)
             if recorder.cached is not None:
-                cached = (case.trial.series, recorder.cached)
+                cached = (case.trial, recorder.cached)
                 setattr(report, CACHED, msgspec.json.encode(cached).decode())
             elif not self.settings.plan_only:
                 setattr(report, RECORD, msgspec.json.encode(recorder.record(error)).decode())
