@@ -267,7 +267,7 @@ class Review(Struct, frozen=True, omit_defaults=True):
     verified: dict[Condition, Spend] = {}
     """The conditions beyond `none`, each with what it alone would add to the review's spend."""
     refused_calls: int = 0
-    """Calls at the gateway, in all attempts, that got an error for an answer."""
+    """Calls at the gateway, in all attempts, that got an error or a refusal for an answer."""
     retried_calls: int = 0
     """Calls that repeated one which had met a provider's trouble."""
     request_changes: tuple[str, ...] = ()
@@ -275,6 +275,8 @@ class Review(Struct, frozen=True, omit_defaults=True):
     splitter: Identity | None = None
     """What split its prose into findings: `structure`, `paragraphs` or `model`."""
     tool_calls: ToolCalls | None = None
+    answered_as: tuple[tuple[str, str], ...] = ()
+    """Each model that it asked for and that the server answered as another, with that other."""
 
     @property
     def conditions(self) -> tuple[Condition, ...]:

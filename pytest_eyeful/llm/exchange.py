@@ -13,11 +13,12 @@ from pytest_eyeful.llm import adaptation
 from pytest_eyeful.llm.apis.protocol import Json
 from pytest_eyeful.llm.apis.routes import Route
 from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.model_names import is_another_model
 from pytest_eyeful.llm.reply import Reply
 from pytest_eyeful.llm.session import Call, GatewaySession
 from pytest_eyeful.llm.trouble import trouble_of
 from pytest_eyeful.store.files import digest
-from pytest_eyeful.text import one_line
+from pytest_eyeful.text import one_line, well_formed
 
 _SENT_BACK = ("content-type", "retry-after", "retry-after-ms", "x-request-id", "request-id")
 
@@ -84,7 +85,7 @@ class Exchange:
         adapted = session.refused_settings & self._adaptable
         sent = json.dumps(adaptation.adapted(self._request, adapted))
         body = sent if method == "POST" else None
-        reply, started = Reply(self._route.api), time.monotonic()
+        reply, started = Reply(self._route.api, self._route.billed), time.monotonic()
         try:
             with net.shared_client().stream(method, url, content=body, headers=headers) as answer:
                 # A reviewer that gave up while we waited has not got this answer.
@@ -175,10 +176,12 @@ class Exchange:
             seconds=round(time.monotonic() - started, 3),
             usage=used[0] if used else None,
             changes=(*self._changes, *map(adaptation.describe, sorted(adapted - self._added))),
-            error=bool(reply.errors) or reply.status >= 400,
+            error=bool(reply.errors) or reply.refused or reply.status >= 400,
         )
         session.calls.append(call)
         session.usage += used
         session.response_ids |= reply.ids
         if route.billed:
             session.model_calls.append(call)
+        if used and all(is_another_model(each.model, reply.model) for each in used):
+            session.answered_as.add((self._model, well_formed(one_line(reply.model))))

@@ -13,6 +13,7 @@ from pytest_eyeful.model import Usage
 @dataclass
 class Reply:
     api: Api
+    billed: bool
     status: int = 0
     streamed: bool = False
     text: str = ""
@@ -20,6 +21,10 @@ class Reply:
     """The part of `text` that reports an error."""
     ended: bool = False
     """Whether the whole answer came."""
+    refused: bool = False
+    """Whether the model or the provider's filter declined, under status 200."""
+    model: str = ""
+    """The model that the provider says has answered."""
     ids: set[str] = field(default_factory=set)
     _events: int = 0
     _done: bool = False
@@ -34,12 +39,16 @@ class Reply:
         self.ended |= isinstance(value, dict)
         if self.status >= 300:
             self.errors = text
+        elif self.billed and isinstance(value, dict) and not self.api.holds_answer(value):
+            self.errors = self.errors or f"a reply that holds no answer: {text}"
 
     def take_line(self, line: str) -> Json:
         """Returns the event on this line of a stream, if any."""
         self.text += line
         payload = line.removeprefix("data:").strip()
         if payload == "[DONE]":
+            if not (self.ended or self.errors):
+                self.errors = "a stream that ended with no finish reason"
             self.ended = self._done = True
         if not isinstance(event := _decoded(payload), dict):
             return {}
@@ -68,6 +77,8 @@ class Reply:
         counts = self.api.counts(event)
         self._counts |= {name: value for name, value in counts.items() if value is not None}
         self.ids.add(str((part(event, "response") or event).get("id")))
+        self.refused |= self.api.refuses(event)
+        self.model = str(self.api.answering_model(event) or self.model)
         if self.api.fails(event):
             self.errors = json.dumps(part(part(event, "response"), "error") or event)
             self.ended |= bool(counts)

@@ -27,7 +27,7 @@ class Call(Struct, frozen=True):
     changes: tuple[str, ...] = ()
     """What the gateway changed in the request."""
     error: bool = False
-    """Whether the answer was an error, under any status."""
+    """Whether the answer was an error or a refusal, under any status."""
 
 
 @dataclass
@@ -45,6 +45,7 @@ class GatewaySession:
     model_calls: list[Call] = field(default_factory=list)
     """Those of `calls` that asked a model for something."""
     usage: list[Usage] = field(default_factory=list)
+    answered_as: set[tuple[str, str]] = field(default_factory=set)
     response_ids: set[str] = field(default_factory=set)
     refused_hosts: set[str] = field(default_factory=set)
     refused_settings: set[str] = field(default_factory=set)

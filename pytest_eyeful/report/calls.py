@@ -19,6 +19,13 @@ def _notes(reviewer: str, reviews: list[Review]) -> Iterator[str]:
     usage = [each for review in reviews for each in review.spend.usage]
     if len(models := sorted({each.model for each in usage})) > 1:
         yield f"{reviewer} called {count(len(models), 'model')}: {one_line(', '.join(models))}."
+    others = Counter(pair for review in reviews for pair in review.answered_as)
+    for (asked, answered), times in sorted(others.items()):
+        yield (
+            f"in {count(times, 'review')} by {reviewer}, the server answered as "
+            f"{one_line(answered)}. The model's name and price are those of {one_line(asked)}, "
+            "which was asked for."
+        )
     if again := [review.attempts - 1 for review in reviews if review.attempts > 1]:
         yield (
             f"{count(len(again), 'review')} by {reviewer} took "

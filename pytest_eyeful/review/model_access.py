@@ -68,6 +68,7 @@ class ModelAccess:
                 transcript=f"{name}.json",
                 refused_calls=sum(call.error for call in session.calls),
                 retried_calls=session.retries,
+                answered_as=tuple(sorted(session.answered_as)),
                 request_changes=tuple(sorted({c for call in session.calls for c in call.changes})),
             )
         if session.refusal and not review.failure:

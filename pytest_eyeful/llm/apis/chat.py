@@ -13,6 +13,9 @@ from pytest_eyeful.llm.apis.protocol import (
 )
 from pytest_eyeful.model import Usage
 
+_PROVIDER_FAULTS = ("error", "insufficient_system_resource", "abort")
+"""Finish reasons, of OpenRouter, DeepSeek and vLLM."""
+
 
 class Chat(Api):
     billed = r"POST /v1/(chat/completions|completions|embeddings)"
@@ -37,7 +40,17 @@ class Chat(Api):
 
     def fails(self, event: Json) -> bool:
         reasons = (choice.get("finish_reason") for choice in parts(event, "choices"))
-        return super().fails(event) or "error" in reasons
+        return super().fails(event) or any(reason in _PROVIDER_FAULTS for reason in reasons)
+
+    def holds_answer(self, body: Json) -> bool:
+        return bool(parts(body, "choices") or body.get("data"))  # embeddings are `data`
+
+    def refuses(self, event: Json) -> bool:
+        return any(
+            choice.get("finish_reason") == "content_filter"
+            or (part(choice, "message") or part(choice, "delta")).get("refusal")
+            for choice in parts(event, "choices")
+        )
 
 
 def remove_search_options(request: Json) -> list[str]:

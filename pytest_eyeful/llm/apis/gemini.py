@@ -10,6 +10,7 @@ from pytest_eyeful.model import Usage
 _VERSION = r"/v1(alpha|beta)?"
 _MODEL = rf"{_VERSION}/models/\w[\w.@-]*"
 _SEARCH_TOOL = re.compile(r"search|retrieval|url_?context|maps|mcp", re.IGNORECASE)
+_USUAL_ENDS = (None, "", "FINISH_REASON_UNSPECIFIED", "STOP", "MAX_TOKENS")
 
 
 class Gemini(Api):
@@ -56,3 +57,14 @@ class Gemini(Api):
     def ends(self, event: Json) -> bool:
         finished = any(each.get("finishReason") for each in parts(event, "candidates"))
         return finished or "blockReason" in part(event, "promptFeedback")
+
+    def holds_answer(self, body: Json) -> bool:
+        return bool(parts(body, "candidates")) or self.refuses(body)
+
+    def refuses(self, event: Json) -> bool:
+        reasons = (each.get("finishReason") for each in parts(event, "candidates"))
+        is_withheld = any(reason not in _USUAL_ENDS for reason in reasons)
+        return is_withheld or "blockReason" in part(event, "promptFeedback")
+
+    def answering_model(self, event: Json) -> object:
+        return event.get("modelVersion")

@@ -46,6 +46,15 @@ class Messages(Api):
     def ends(self, event: Json) -> bool:
         return event.get("type") == "message_stop"
 
+    def holds_answer(self, body: Json) -> bool:
+        return isinstance(body.get("content"), list)
+
+    def refuses(self, event: Json) -> bool:
+        return (part(event, "delta") or event).get("stop_reason") == "refusal"
+
+    def answering_model(self, event: Json) -> object:
+        return (part(event, "message") or event).get("model")
+
 
 def _adds_search(block: Json) -> bool:
     tool = part(block, "tool")

@@ -58,6 +58,18 @@ class Api:
         """Whether it is an error, which routers and streams send under status 200."""
         return bool(event.get("error")) or event.get("type") == "error"
 
+    def holds_answer(self, body: Json) -> bool:
+        """Whether the whole reply to a billed call holds an answer, be it empty or a refusal."""
+        raise NotImplementedError
+
+    def refuses(self, event: Json) -> bool:
+        """Whether the model declined to answer, or the provider withheld the answer."""
+        raise NotImplementedError
+
+    def answering_model(self, event: Json) -> object:
+        """The model that the provider names in the event, if any."""
+        return event.get("model")
+
 
 def part(holder: Mapping[str, Any], name: str) -> Json:
     return value if isinstance(value := holder.get(name), dict) else {}

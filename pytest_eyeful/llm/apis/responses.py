@@ -37,11 +37,25 @@ class Responses(Api):
         return [usage_of(model, counts)]
 
     def ends(self, event: Json) -> bool:
-        return event.get("type") in ("response.completed", "response.incomplete")
+        return event.get("type") in ("response.completed", "response.incomplete", "response.done")
 
     def fails(self, event: Json) -> bool:
-        failed = event.get("type") == "response.failed" or event.get("status") == "failed"
+        status = (part(event, "response") or event).get("status")
+        failed = event.get("type") == "response.failed" or status in ("failed", "cancelled")
         return failed or super().fails(event)
+
+    def holds_answer(self, body: Json) -> bool:
+        is_pending = body.get("status") in ("queued", "in_progress")
+        return isinstance(body.get("output"), list) and not is_pending
+
+    def refuses(self, event: Json) -> bool:
+        response = part(event, "response") or event
+        blocks = (block for item in parts(response, "output") for block in parts(item, "content"))
+        is_filtered = part(response, "incomplete_details").get("reason") == "content_filter"
+        return is_filtered or any(block.get("type") == "refusal" for block in blocks)
+
+    def answering_model(self, event: Json) -> object:
+        return (part(event, "response") or event).get("model")
 
 
 def _reaches_out(tool: Json) -> bool:

@@ -118,6 +118,92 @@ def test_a_stream_that_fails_or_breaks_off_is_trouble(model, review, vendor):
         assert session.usage[0].input_tokens > 0
 
 
+def chat_ending(reason, **message):
+    return CHAT.whole | {"choices": [{"finish_reason": reason, "message": message}]}
+
+
+@pytest.mark.parametrize(
+    ("vendor", "reply"),
+    [
+        (CHAT, chat_ending("insufficient_system_resource")),
+        (CHAT, CHAT.whole | {"choices": []}),
+        (CHAT, stream(CHAT.events[0], "[DONE]")),
+        (CHAT, stream(chat_ending("abort"), "[DONE]")),
+        (RESPONSES, RESPONSES.whole | {"status": "cancelled"}),
+        (RESPONSES, RESPONSES.whole | {"status": "queued"}),
+        (RESPONSES, stream(RESPONSES.events[0], "[DONE]")),
+        (MESSAGES, MESSAGES.whole | {"content": None}),
+        (MESSAGES, stream(MESSAGES.events[0], "[DONE]")),
+        (GEMINI, GEMINI.whole | {"candidates": []}),
+    ],
+)
+def test_no_answer_under_status_200_is_trouble(model, review, vendor, reply):
+    streamed = isinstance(reply, tuple)
+    model.answer = in_turn(reply, vendor.answer)
+    assert isinstance(review(vendor, streamed, "first", "second").trouble, Transient)
+    model.answer = in_turn(reply, vendor.answer)
+    session = review(vendor, streamed, "first", "first")
+    assert (session.trouble, session.retries, len(session.usage)) == (None, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("route", "reply"),
+    [
+        ("chat/completions", stream({"choices": [], "model": ""}, *CHAT.events, "[DONE]")),
+        ("chat/completions", chat_ending("stop", content="", refusal=None)),
+        ("embeddings", {"data": [{"embedding": [0.5]}]}),
+        ("responses", stream(*RESPONSES.events, "[DONE]")),
+        ("messages", MESSAGES.whole | {"content": [], "stop_reason": "end_turn"}),
+    ],
+)
+def test_a_sparse_answer_is_in_order(model, gateway, http, route, reply):
+    model.answer = lambda request: reply
+    with gateway() as opened:
+        url = f"http://127.0.0.1:{opened.port}/v1/{route}"
+        http.post(url, headers={"x-api-key": opened.session.token}, json={})
+    session = opened.session
+    assert (session.trouble, session.calls[0].error, session.answered_as) == (None, False, set())
+
+
+DECLINED = RESPONSES.whole | {"output": [{"type": "message", "content": [{"type": "refusal"}]}]}
+
+
+@pytest.mark.parametrize(
+    ("vendor", "reply"),
+    [
+        (CHAT, chat_ending("content_filter")),
+        (CHAT, chat_ending("stop", refusal="No.")),
+        (CHAT, stream({"choices": [{"delta": {"refusal": "No."}}]}, *CHAT.events[1:], "[DONE]")),
+        (RESPONSES, RESPONSES.whole | {"incomplete_details": {"reason": "content_filter"}}),
+        (RESPONSES, stream({"type": "response.completed", "response": DECLINED})),
+        (MESSAGES, MESSAGES.whole | {"stop_reason": "refusal"}),
+        (
+            MESSAGES,
+            stream(
+                *MESSAGES.events[:2],
+                MESSAGES.events[2] | {"delta": {"stop_reason": "refusal"}},
+                MESSAGES.events[3],
+            ),
+        ),
+        (GEMINI, {"candidates": [{"finishReason": "SAFETY"}]}),
+        (GEMINI, {"promptFeedback": {"blockReason": "OTHER"}}),
+    ],
+)
+def test_a_refusal_under_status_200_is_counted_and_is_no_trouble(model, review, vendor, reply):
+    model.answer = in_turn(reply, vendor.answer)
+    session = review(vendor, isinstance(reply, tuple), "first", "second")
+    assert (session.trouble, [call.error for call in session.calls]) == (None, [True, False])
+
+
+@every_vendor
+def test_an_answer_as_another_model_is_noted(model, review, vendor):
+    field = "modelVersion" if vendor is GEMINI else "model"
+    model.answer = in_turn(*(vendor.whole | {field: name} for name in ("m-001", "m-mini")))
+    session = review(vendor, False, "first", "second")
+    assert session.answered_as == {("m", "m-mini")}
+    assert [usage.model for usage in session.usage] == ["m", "m"]
+
+
 def test_a_retry_need_not_be_streamed(model, gateway, http):
     model.answer = in_turn(stream(*MESSAGES.error_events), MESSAGES.answer)
     with gateway() as opened:
