@@ -191,6 +191,35 @@ def test_a_program_without_tools_may_import_the_project(project, model, programs
 
 
 @pytest.mark.slow
+def test_a_program_without_tools_needs_no_bytecode_of_a_library(
+    project, model, programs, shared_cache
+):
+    history = "next(a for a in sys.argv if 'history-file' in a).partition('=')[2]"
+    body = "import idna; open(idna.__file__); ask()\n"
+    body += f"open({history}, 'w').write('LLM RESPONSE 1\\nASSISTANT []')"
+    write(programs, {"aider": STAND_IN + body})
+    (programs / "aider").chmod(0o755)
+    project.set_up(dataset="datasets.bugs()", reviewers="[reviewers.aider()]", more=LEXICAL)
+    project.run(f"--eyeful-cache={shared_cache}", "-k", "idna-e41e3c")
+    assert project.records[0]["status"] == "scored"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("subject", "command"),
+    [
+        ("packaging-cfffee", "python -m pytest -q tests/test_structures.py"),
+        ("qs-cf3355", "git diff HEAD~1 HEAD | grep function"),
+    ],
+)
+def test_the_shell_works_on_the_bugs_suite(codex, shared_cache, subject, command):
+    project = codex(f"ask(); shell({command!r}); answer('[]')")
+    project.set_up(dataset="datasets.bugs()", reviewers="[reviewers.codex()]", more=LEXICAL)
+    project.run(f"--eyeful-cache={shared_cache}", "-k", subject)
+    assert project.records[0]["review"]["tool_calls"] == {"made": 1, "failed": 0}
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "status"),
     [

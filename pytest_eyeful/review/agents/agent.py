@@ -109,7 +109,7 @@ class Agent(Command):
             return with_shell(job, launch, request)
         # The program may itself need the project under review, and its model can read nothing.
         needed = launch.programs[0].installed(diffs.changed_packages(change.diff))
-        hidden = tuple(path for path in job.policy.hidden if path not in needed)
+        hidden = tuple(path for path in job.policy.hidden if not {path, *path.parents} & {*needed})
         return dataclasses.replace(job, policy=dataclasses.replace(job.policy, hidden=hidden))
 
     def _with_answer(self, review: Review) -> Review:
