@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
-from kit import needs
+from kit import IN_FULL, needs
 from kit.processes import eventually, processes_with
 from kit.projects import GATE, cli, fraction
 
@@ -37,11 +37,7 @@ def children(pid):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("sandbox", "kills", "subjects"),
-    [
-        ("native", 2, 3),
-        pytest.param("native", 20, 24, marks=pytest.mark.slow),
-        pytest.param("docker", 2, 3, marks=pytest.mark.slow),
-    ],
+    [("native", 20, 24) if IN_FULL else ("native", 4, 6), ("docker", 2, 3)],
 )
 def test_a_run_killed_at_random_resumes_to_the_same_results(
     project, request, sandbox, kills, subjects

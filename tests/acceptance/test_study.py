@@ -1,9 +1,9 @@
-import os
 import re
 
+from kit import IN_FULL
 from kit.servers import tool_call
 
-SELECTION = "" if os.environ.get("EYEFUL_TEST_IN_FULL") else "toolz"
+SELECTION = "" if IN_FULL else "toolz"
 
 
 def test_with_no_model_it_skips_with_one_line(project, study):
@@ -28,7 +28,7 @@ def test_a_tiny_real_models_nonsense_is_counted(project, study, llama):
     text = (project.path / "test_study.py").read_text()
     text = re.sub(r"(reviewers\.\w+)\(\)", r"\1(max_tokens=2400)", text)
     project.write({"test_study.py": text})
-    study("-k", "toolz-interpose and r1 and not fixed" if SELECTION else "toolz and r1", status=1)
+    study("-k", "toolz-interpose and r1 and single" if SELECTION else "toolz and r1", status=1)
     assert project.report["complete"]
     assert {record["status"] for record in project.records} <= {"failed", "scored"}
     assert all(result["recall"]["numerator"] == 0 for result in project.report["results"])

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+IN_FULL = bool(os.environ.get("EYEFUL_TEST_IN_FULL"))
 BUG = "The total ignores the discount when the basket is empty"
 
 

@@ -1,12 +1,12 @@
 """evals/test_study.py against a scripted model. EYEFUL_TEST_IN_FULL=1 runs all 36 subjects."""
 
 import json
-import os
 import re
 import threading
 from collections import Counter
 
 import pytest
+from kit import IN_FULL
 from kit.projects import fraction
 from kit.servers import completion, tool_call
 from scipy.stats import binomtest
@@ -15,7 +15,7 @@ from unidiff import PatchSet
 from pytest_eyeful import datasets
 from pytest_eyeful.subjects.dataset import Sources
 
-SELECTION = "" if os.environ.get("EYEFUL_TEST_IN_FULL") else "toolz"
+SELECTION = "" if IN_FULL else "toolz"
 RUNS = {"panel": 3, "single": 3, "fixed": 1}
 CALLS = {"panel": 4, "single": 2, "fixed": 2}
 PRICE = (100 * 2 + 10 * 10) / 1e6
@@ -191,4 +191,5 @@ def test_every_measure_equals_one_worked_out_apart(project, study, model, real_c
 
     calls = len(model.requests)
     study("-k", SELECTION)
-    assert (len(model.requests), project.report) == (calls, report)
+    cached = {"reviews": {"made": 0, "cached": 7 * len(subjects)}}
+    assert (len(model.requests), project.report) == (calls, report | cached)

@@ -2,11 +2,11 @@
 
 import dataclasses
 import json
-import os
 import re
 import sys
 
 import pytest
+from kit import IN_FULL
 from kit.benchmarks import official_report
 from kit.repositories import git
 
@@ -23,7 +23,7 @@ from pytest_eyeful.testruns.run import run_tests
 SOME = ["pallets__flask-5014", "django__django-16642", "sympy__sympy-23950"]
 RECIPES = json.loads((SHIPPED_ANSWERS / "swe-bench.json").read_text())["tasks"]
 EVERY = [recipe["instance_id"] for recipe in RECIPES]
-TASKS = EVERY if os.environ.get("EYEFUL_TEST_IN_FULL") else SOME
+TASKS = EVERY if IN_FULL else SOME
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the tasks pin wheels for 3.11")

@@ -11,6 +11,7 @@ from pytest_eyeful.errors import Halt
 from pytest_eyeful.llm import client
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.usage_log import current_log, track_usage
+from pytest_eyeful.scoring.judges.model import FLOORS
 from pytest_eyeful.similarity import lexical
 from pytest_eyeful.store.downloads import Downloads
 
@@ -191,7 +192,7 @@ def test_the_default_floor_saves_most_calls_and_keeps_the_matches(data, context)
 
     def passes(label, finding):
         alike = lexical.similarity(finding.message, label.defect.description)
-        return alike >= judges.model.FLOORS["lexical"]
+        return alike >= FLOORS["lexical"]
 
     for part in (everything, [label for label in everything if not label.for_tuning]):
         matches = [passes(label, label.match) for label in part if label.match]
