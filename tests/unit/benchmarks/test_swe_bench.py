@@ -1,4 +1,4 @@
-"""SWE-bench Verified. EYEFUL_TEST_IN_FULL=1 checks all 30 tasks, in place of one of each kind."""
+"""SWE-bench Verified. EYEFUL_TEST_IN_FULL=1 checks all 30 tasks, in place of the quickest."""
 
 import dataclasses
 import json
@@ -20,7 +20,7 @@ from pytest_eyeful.store.downloads import Downloads
 from pytest_eyeful.subjects.dataset import Sources
 from pytest_eyeful.testruns.run import run_tests
 
-SOME = ["pallets__flask-5014", "django__django-16642", "sympy__sympy-23950"]
+SOME = ["pallets__flask-5014"]
 RECIPES = json.loads((SHIPPED_ANSWERS / "swe-bench.json").read_text())["tasks"]
 EVERY = [recipe["instance_id"] for recipe in RECIPES]
 TASKS = EVERY if IN_FULL else SOME
