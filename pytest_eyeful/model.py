@@ -16,6 +16,7 @@ Status = Literal["scored", "failed", "excluded", "error", "missing", "unneeded"]
 """The last is a planned review that came after the point at which the gates had decided."""
 Origin = Literal["made", "cache", "old cache"]
 """The last is an entry that was stored without the list of what the reviewer read."""
+LabelKind = Literal["matches", "real", "wrong", "neutral"]
 Series = tuple[str, str, str]
 """A dataset, its rule and a reviewer: the reviews that one figure or one decision is made of."""
 
@@ -43,6 +44,8 @@ class Defect(Struct, frozen=True, omit_defaults=True):
     severity: str | None = None
     counted: bool = True
     """False for an optional defect, which is left out of recall."""
+    labelled: bool = False
+    """Whether a user's label added it to the key."""
 
 
 class Suite(Struct, frozen=True, omit_defaults=True):
@@ -300,6 +303,21 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     """Decides between rival matches: the higher wins."""
 
 
+class Label(Struct, frozen=True, omit_defaults=True):
+    """A user's word on the findings of one subject that have this text and place."""
+
+    subject: str
+    message: str
+    label: LabelKind
+    defect: int | None = None
+    """The one that it matches, from 1."""
+    path: str | None = None
+    line: int | None = None
+    end_line: int | None = None
+    dataset: str | None = None
+    note: str | None = None
+
+
 class Grade(Struct, frozen=True, omit_defaults=True):
     """How the scorer rated one finding."""
 
@@ -313,6 +331,8 @@ class Grade(Struct, frozen=True, omit_defaults=True):
     """The judge's, one for each defect."""
     remark: str | None = None
     """A caveat that reports count, such as "offers no fix"."""
+    label: LabelKind | None = None
+    """Set where a user's label decided, in place of the scorer."""
 
 
 class Score(Struct, frozen=True, omit_defaults=True):
@@ -405,6 +425,8 @@ class Record(Struct, frozen=True, omit_defaults=True):
     """How many subjects the dataset held, whether or not they were selected."""
     rejected: bool = False
     """Whether a gate of its run failed when it compared this reviewer with a baseline."""
+    rescored_for: tuple[str, ...] = ()
+    """What had changed, where stored findings were scored again: judge, scorer, key or labels."""
 
     @property
     def measured(self) -> bool:

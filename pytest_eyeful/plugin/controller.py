@@ -138,7 +138,9 @@ class Controller:
         self.epilogue.append(terminal.render(summary))
         if self.gates.decisions and (note := self.gates.deciding.why_all_were_made()):
             self.epilogue.append(_wrapped(note))
-        report.write(folder, summary, records)
+        reviewed = {r.trial.key[:-1] for r in records if r.status != "unneeded"}
+        compared = [r for r in self.gates.baseline_records if r.trial.key[:-1] in reviewed]
+        report.write(folder, summary, records, compared)
         transcripts.export(folder, records, Cache(self._settings.cache))
         shown = folder if self._settings.out else self._settings.home / runs.LATEST
         start = self._config.invocation_params.dir

@@ -13,7 +13,12 @@ from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.files import append_to, write_whole
 
 
-def write(folder: Path, summary: Summary, records: Sequence[Record]) -> None:
+def write(
+    folder: Path, summary: Summary, records: Sequence[Record], baseline: Sequence[Record] = ()
+) -> None:
+    """`baseline` holds the baseline's reviews of this run's subjects, as they were compared."""
+    if baseline:
+        record_files.write(folder / record_files.COMPARED, baseline)
     record_files.write(folder / record_files.FILE_NAME, records)
     write_whole(folder / "report.json", msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
     write_whole(folder / "report.md", comment := markdown.render(summary).encode())

@@ -63,6 +63,10 @@ class Summary(Struct, frozen=True):
     problems: list[Problem]
     caveats: list[str]
     reviews: Origins
+    baseline: str | None = None
+    """The path that --eyeful-baseline named, from the project's root."""
+    labels: str | None = None
+    """The same for --eyeful-labels."""
 
     @property
     def unmeasured_reviewers(self) -> list[str]:

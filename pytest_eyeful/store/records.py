@@ -10,6 +10,8 @@ from pytest_eyeful.model import Record
 from pytest_eyeful.store.files import FORMAT, append_to, write_whole
 
 FILE_NAME = "records.jsonl"
+COMPARED = "compared.jsonl"
+"""In a run's folder: the baseline's records, as that run was compared with them."""
 
 
 class _Stamp(msgspec.Struct):

@@ -33,7 +33,7 @@ def earlier(home: Path) -> list[Path]:
 
 def discard_reports(folder: Path) -> None:
     """If a run dies or reviews nothing, an earlier run's reports must not be taken for its own."""
-    for name in (*_REPORTS, records.FILE_NAME):
+    for name in (*_REPORTS, records.FILE_NAME, records.COMPARED):
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
             (folder / name).unlink()
 

@@ -90,11 +90,11 @@ def is_table(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".tsv")
 
 
-def read_rows(path: Path, columns: Collection[str]) -> list[Row]:
+def read_rows(path: Path, columns: Collection[str], *, may_be_empty: bool = False) -> list[Row]:
     """The rows of a file. A CSV file's header is the first row that holds all `columns`."""
     text = read_text(path)
     rows = list(_csv_rows(path, text, columns) if is_table(path) else _json_rows(path, text))
-    if not rows:
+    if not rows and not may_be_empty:
         raise EyefulError(f"{path} holds no rows. Add at least one.")
     return rows
 
