@@ -5,9 +5,7 @@ from pathlib import Path
 
 from pytest_eyeful import report
 from pytest_eyeful.cli.common import say
-from pytest_eyeful.report import terminal, transcripts
-from pytest_eyeful.report.summary import summarise
-from pytest_eyeful.store.batches import merge
+from pytest_eyeful.report import stored, terminal, transcripts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,9 +14,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    records = merge(arguments.runs)
-    summary = summarise(records)
-    report.write(arguments.out, summary, records)
+    merged = stored.load(arguments.runs)
+    summary, records = merged.summary, merged.records
+    report.write(arguments.out, summary, records, merged.baseline)
     folders = [run if run.is_dir() else run.parent for run in arguments.runs]
     transcripts.copy(arguments.out, records, folders)
     say(f"{terminal.render(summary)}\n\nReports: {arguments.out}/report.html, .md and .json")

@@ -1,0 +1,85 @@
+"""pytest-eyeful view"""
+
+import contextlib
+import shlex
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from pytest_eyeful.cli.common import LATEST, say
+from pytest_eyeful.cli.view_server import TOKEN_TAG, ViewServer
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Record
+from pytest_eyeful.report import html, stored
+from pytest_eyeful.store import records as record_files
+from pytest_eyeful.store.label_edits import LabelsFile
+
+DEFAULT_LABELS = Path("eyeful-labels.jsonl")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "path", nargs="?", type=Path, default=LATEST, metavar="RUN", help=f"default: {LATEST}"
+    )
+    parser.add_argument(
+        "--labels",
+        type=Path,
+        metavar="PATH",
+        help=f"the file to write. Default: the run's own, or else {DEFAULT_LABELS}",
+    )
+    parser.add_argument("--port", type=int, default=0, metavar="N", help="default: a free one")
+
+
+def run(arguments: Namespace) -> None:
+    records = record_files.read(arguments.path)
+    # A later run may move .eyeful/latest while this one is served.
+    path = arguments.path.resolve()
+    folder = stored.folder_of(path)
+    used = stored.reported(folder).labels if folder else None
+    labels = arguments.labels or (_find(used, path) if used else DEFAULT_LABELS)
+    file = LabelsFile(labels, _key_sizes(records))
+    file.read()
+    page = _page(path)
+    try:
+        server = ViewServer(page, folder or path.parent, file, arguments.port)
+    except (OSError, OverflowError) as error:
+        raise EyefulError(
+            f"Cannot listen on port {arguments.port}: {error}. Leave out --port to get a free one."
+        ) from None
+    with server, contextlib.suppress(KeyboardInterrupt):
+        say(f"The report is at {server.url}\nLabels are written to {labels}.")
+        if arguments.labels or not used:
+            say(f"To apply them, run pytest with --eyeful-labels={shlex.quote(str(labels))}")
+        say("Press Ctrl-C to stop.")
+        server.serve_forever()
+
+
+def _find(labels: str, run: Path) -> Path:
+    """A run names its labels from the project's root, which is above the run or above us."""
+    here = Path.cwd()
+    for root in (*run.parents, here, *here.parents):
+        if (path := root / labels).is_file():
+            return path.relative_to(here) if path.is_relative_to(here) else path
+    raise EyefulError(
+        f"This run used the labels in {labels}, which is not here. Name the file: --labels PATH."
+    )
+
+
+def _key_sizes(records: Sequence[Record]) -> dict[tuple[str, str], int]:
+    """A review that never started has a record with no defects."""
+    sizes: dict[tuple[str, str], int] = {}
+    for record in records:
+        subject = record.trial.dataset, record.trial.subject
+        size = sum(not defect.labelled for defect in record.defects)
+        sizes[subject] = max(size, sizes.get(subject, 0))
+    return sizes
+
+
+def _page(path: Path) -> bytes:
+    """The run's own page, or a new one where that is absent or cannot take labels."""
+    if (folder := stored.folder_of(path)) and (saved := folder / "report.html").exists():
+        page = saved.read_bytes()
+        if TOKEN_TAG in page:
+            return page
+    run = stored.load([path])
+    return html.render(run.summary, run.records).encode()
