@@ -46,6 +46,11 @@ class Transient(Exception):
         return first_wait * 2.0 ** (tries - 1)
 
 
+def explain(error: BaseException) -> str:
+    """Our own errors speak for themselves. Any other needs its type."""
+    return str(error) if isinstance(error, EyefulError) else f"{type(error).__name__}: {error}"
+
+
 def one_of(option: str, value: str, *choices: str) -> str:
     if value not in choices:
         raise EyefulError(f"{option}={value!r} is unknown. Use {' or '.join(map(repr, choices))}.")

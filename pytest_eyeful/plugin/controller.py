@@ -1,7 +1,10 @@
 """Receives records as they finish, and ends the run in reports. Only this process writes."""
 
 import contextlib
+import os
 import textwrap
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +17,17 @@ from pytest_eyeful.model import Record, Spend, Trial
 from pytest_eyeful.plugin import link
 from pytest_eyeful.plugin.estimates import Estimates
 from pytest_eyeful.plugin.gates import Gates
-from pytest_eyeful.plugin.items import CACHED, RECORD
+from pytest_eyeful.plugin.items import CACHED, RECORD, RESCORED
 from pytest_eyeful.plugin.pacing import Pacer
 from pytest_eyeful.plugin.planning import Plan
+from pytest_eyeful.plugin.scoring import Standard
 from pytest_eyeful.plugin.settings import Settings
+from pytest_eyeful.plugin.stored import Earlier, Stored
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store import runs
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.files import FORMAT
-from pytest_eyeful.text import escape_controls
+from pytest_eyeful.text import count, escape_controls
 
 
 class Controller:
@@ -42,11 +47,12 @@ class Controller:
         self._diffs: dict[str, str] = {}
         self.epilogue = [f"Skipped: {escape_controls(reason)}" for reason in self._plan.unavailable]
         # Both may name .eyeful/latest, so they are read before it moves.
-        self.gates = Gates(config, settings, self._plan, gates, self.records)
-        for record in record_files.read(settings.records) if settings.records else ():
-            self._received[record.trial.key] = record
-        self.pacer = Pacer(self.gates.deciding.courses(self.gates.baseline_records))
-        self._estimates = Estimates(settings, self._plan.trials, self.gates.baseline_records)
+        self.gates = Gates(config, settings, self._plan, gates, self.records, self._is_needed)
+        self._given = Stored(record_files.read(settings.records) if settings.records else ())
+        self._received |= {record.trial.key: record for record in self._given.as_read}
+        self._left_as_stored: Counter[str] = Counter()
+        self.pacer = Pacer(self.gates.deciding.courses(self.gates.stored.as_read))
+        self._estimates = Estimates(settings, self._plan.trials, self.gates.stored.as_read)
         has_work = (self._plan.trials or settings.shard) and not settings.plan_only
         self._folder = runs.start(settings.home, settings.out) if has_work else None
         if settings.out and not has_work and not settings.plan_only:
@@ -66,13 +72,28 @@ class Controller:
         else:
             self.pacer.may_wait = False
         self.pacer.join(node)
-        decode = msgspec.json.Decoder(Trial).decode
-        link.serve(node, lambda trial, answer: self.pacer.ask(node, decode(trial), answer))
+
+        def needed(question: bytes, reply: link.Reply) -> None:
+            self.pacer.ask(node, msgspec.json.decode(question, type=Trial), reply)
+
+        def outdated(question: bytes, reply: link.Reply) -> None:
+            asked = msgspec.json.decode(question, type=tuple[Trial, Standard])
+            reply(msgspec.json.encode(self.outdated(*asked)))
+
+        link.serve(node, {"needed": needed, "outdated": outdated})
+
+    def outdated(self, trial: Trial, standard: Standard) -> Earlier:
+        sides = (self._given, self.gates.stored)
+        own, baseline = (side.outdated(trial, standard) for side in sides)
+        return Earlier(trial, own, baseline)
 
     def receive(self, report: pytest.TestReport) -> None:
         if str(report.when) == "???":  # a worker died, and xdist has put its next item last
             self._queue.sort()
         sent, cached = vars(report).pop(RECORD, None), vars(report).pop(CACHED, None)
+        if rescored := getattr(report, RESCORED, None):
+            self._take(msgspec.json.decode(rescored, type=Earlier))
+            setattr(report, RESCORED, None)  # reports live to the end of the run
         if cached:
             self._estimates.note_cached(*msgspec.json.decode(cached, type=tuple[Trial, Spend]))
         if not sent or not self._folder:
@@ -94,6 +115,15 @@ class Controller:
             record_files.append(self._folder / record_files.FILE_NAME, record)
         if str(report.outcome) != "rerun":  # pytest-rerunfailures will send another
             self.pacer.finish(record.trial)
+
+    def _take(self, rescored: Earlier) -> None:
+        self.gates.stored.update(rescored.trial, rescored.baseline)
+        self._received |= {record.trial.key: record for record in rescored.own}
+        if rescored.left_because and self._settings.records:
+            self._left_as_stored[rescored.left_because] += 1
+
+    def _is_needed(self, trial: Trial) -> bool:
+        return not self.pacer.is_unneeded(trial)
 
     def _record_of(self, trial: Trial) -> Record:
         record = self._received.get(trial.key) or Record(FORMAT, trial, "missing")
@@ -127,19 +157,25 @@ class Controller:
         cause = session.shouldstop or session.shouldfail
         stopped = f"The run was stopped{f': {cause}'.rstrip('.') if cause else ''}."
         records = self.records()
+        reviewed = {r.trial.key[:-1] for r in records if r.status != "unneeded"}
+        compared = [r for r in self.gates.baseline_records if r.trial.key[:-1] in reviewed]
         summary = summarise(
             records,
             self.gates.outcomes,
             None if self.gates.reached else stopped,
             self.gates.decisions,
+            list(self._notes(records, compared)),
         )
+        baseline, labels = (
+            path and os.path.relpath(path, self._config.rootpath)
+            for path in (self._settings.baseline, self._settings.labels_file)
+        )
+        summary = replace(summary, baseline=baseline if compared else None, labels=labels)
         if summary.unmeasured_reviewers and not self._settings.shard:
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
         self.epilogue.append(terminal.render(summary))
         if self.gates.decisions and (note := self.gates.deciding.why_all_were_made()):
             self.epilogue.append(_wrapped(note))
-        reviewed = {r.trial.key[:-1] for r in records if r.status != "unneeded"}
-        compared = [r for r in self.gates.baseline_records if r.trial.key[:-1] in reviewed]
         report.write(folder, summary, records, compared)
         transcripts.export(folder, records, Cache(self._settings.cache))
         shown = folder if self._settings.out else self._settings.home / runs.LATEST
@@ -148,6 +184,20 @@ class Controller:
         self.epilogue.append(f"Reports: {shown}/report.html, .md and .json")
         self._config.hook.pytest_eyeful_report(
             config=self._config, report=msgspec.to_builtins(summary), folder=folder
+        )
+
+    def _notes(self, records: list[Record], compared: list[Record]) -> Iterator[str]:
+        from pytest_eyeful.report import corrections
+
+        yield from corrections.of_rescoring("This run", self._given.as_read, records)
+        yield from corrections.of_rescoring("The baseline", self.gates.stored.as_read, compared)
+        for reason, subjects in self._left_as_stored.most_common(3):
+            yield (
+                f"The stored scores stand for {count(subjects, 'subject')}, without today's judge, "
+                f"key or labels. {reason}"
+            )
+        yield from corrections.of_labels(
+            self._settings.labels, records, compared, self._plan.listed
         )
 
 

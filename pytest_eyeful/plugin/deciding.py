@@ -9,6 +9,7 @@ from pytest_eyeful.plugin.estimates import Estimates
 from pytest_eyeful.plugin.pacing import Course
 from pytest_eyeful.plugin.planning import Gated, Plan
 from pytest_eyeful.plugin.settings import Settings
+from pytest_eyeful.plugin.stored import Counts
 from pytest_eyeful.stats.looks import looks, review_order
 from pytest_eyeful.text import count
 
@@ -19,9 +20,9 @@ if TYPE_CHECKING:
 
 class Deciding:
     def __init__(
-        self, settings: Settings, plan: Plan, sides: "Callable[[], tuple[Results, Results]]"
+        self, settings: Settings, plan: Plan, sides: "Callable[[Counts], tuple[Results, Results]]"
     ) -> None:
-        """`sides` gives this run so far, and the baseline."""
+        """`sides` gives this run so far, and the baseline as the given trials scored it again."""
         self._settings, self._plan, self._sides = settings, plan, sides
 
     def decider(self, question: Question, results: "Results", baseline: "Results") -> "Decider":
@@ -74,7 +75,7 @@ class Deciding:
             for question in gated.questions:
                 try:
                     if has_baseline:
-                        expected = self.decider(question, *self._sides()).forecast()
+                        expected = self.decider(question, *self._sides(lambda _: True)).forecast()
                     else:
                         rule = Rule(question.margin, counts, question.alpha, gated.deterministic)
                         expected = forecast.expected(rule, subjects, None)
@@ -94,7 +95,7 @@ class Deciding:
 
     def _course(self, gated: Gated) -> Course:
         def is_settled(reviews: int) -> bool:
-            results, baseline = self._sides()
+            results, baseline = self._sides(set(trials[:reviews]).__contains__)
             return all(self._has_ended(q, results, baseline, reviews) for q in gated.questions)
 
         trials = review_order(gated.seed, self._trials(gated))

@@ -54,7 +54,8 @@ def subject(
 ) -> "Subject":
     """The item's change, with its known defects."""
     needs_checkout = _eyeful_case.reviewer.needs_checkout or "verifier" in request.fixturenames
-    if _eyeful_case.entry.without_checkout and not needs_checkout:
+    only_scores = request.config.stash[RUN].settings.records
+    if _eyeful_case.entry.without_checkout and (only_scores or not needs_checkout):
         return _eyeful_case.entry.without_checkout(_eyeful_context)
     return request.config.stash[RUN].worker.subject(_eyeful_case.entry, _eyeful_context)
 
@@ -71,8 +72,8 @@ def reviewer(
     from pytest_eyeful.review.formats.reader import Reader
 
     recorder = request.node.stash[RECORDER] = Recorder(_eyeful_case)
-    recorder.start(_eyeful_context, subject)
     worker = request.config.stash[RUN].worker
+    recorder.start(_eyeful_context, subject, worker.key(_eyeful_case, subject))
     reader = Reader(lambda output: request.node.ihook.pytest_eyeful_parse(output=output))
     review = functools.partial(
         recorder.review,
@@ -92,12 +93,16 @@ def verifier(_eyeful_context: "Context", subject: "Subject") -> object:
 
 
 @pytest.fixture(scope="session")
-def judge() -> object:
+def judge(pytestconfig: pytest.Config) -> object:
     """`judges.Model()` once a model is named, and `judges.Lexical()` otherwise."""
     from pytest_eyeful import judges
     from pytest_eyeful.llm.endpoint import Endpoints
 
-    return judges.Model() if Endpoints().judge else judges.Lexical()
+    if Endpoints().judge:
+        return judges.Model()
+    worker = pytestconfig.stash[RUN].worker
+    worker.fallback_judge = judges.Lexical()
+    return worker.fallback_judge
 
 
 @pytest.fixture

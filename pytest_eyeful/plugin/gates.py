@@ -13,6 +13,7 @@ from pytest_eyeful.plugin.deciding import Deciding
 from pytest_eyeful.plugin.planning import Plan
 from pytest_eyeful.plugin.questions import USAGE, question_of
 from pytest_eyeful.plugin.settings import Settings
+from pytest_eyeful.plugin.stored import Counts, Stored
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.text import escape_controls
 
@@ -45,33 +46,38 @@ class Gates:
         plan: Plan,
         items: list[pytest.Item] | None,
         records: Callable[[], list[Record]],
+        is_needed: Counts,
     ) -> None:
         """`items` is None under xdist, whose controller has collected nothing."""
         self._config, self._settings, self._plan = config, settings, plan
-        self._items, self._records = items, records
+        self._items, self._records, self._is_needed = items, records, is_needed
         self._outcomes: dict[str, GateOutcome] = {}
         self._decisions: dict[str, Decision] = {}
-        self.deciding = Deciding(settings, plan, lambda: (self._results(_Notes()), self.baseline()))
+        self.deciding = Deciding(
+            settings, plan, lambda counts: (self._results(_Notes()), self.baseline(counts))
+        )
         self._counted = False
         self.reached = False
         """Whether the run got past its reviews."""
         self.rejected: set[tuple[str, str]] = set()
         """Each dataset and reviewer that a failed gate had set against the baseline."""
-        self._baseline: list[Record] | EyefulError | None = None
+        self.stored = Stored()
+        """The baseline. It is empty where there is none that can be read."""
+        self._unusable: EyefulError | None = None
         try:
             if settings.baseline and plan.gates:
-                self._baseline = record_files.read(settings.baseline)
-                if settings.records and record_files.read(settings.records) == self._baseline:
+                found = record_files.read(settings.baseline)
+                if settings.records and record_files.read(settings.records) == found:
                     raise EyefulError("It holds the very records that --eyeful-records names.")
+                self.stored = Stored(found)
         except EyefulError as error:
-            self._baseline = EyefulError(f"The baseline is unusable. {error}")
+            self._unusable = EyefulError(f"The baseline is unusable. {error}")
             if settings.baseline and not settings.baseline.exists():
-                self._baseline = EyefulError(f"{self._baseline} {self._how_to_make_a_baseline()}")
+                self._unusable = EyefulError(f"{self._unusable} {self._how_to_make_a_baseline()}")
 
     @property
     def baseline_records(self) -> list[Record]:
-        """Empty where there is none that can be read."""
-        return self._baseline if isinstance(self._baseline, list) else []
+        return self.stored.records(self._is_needed)
 
     @property
     def decisions(self) -> "list[Decision]":
@@ -119,6 +125,8 @@ class Gates:
             )
         if refusal := item.stash[_NOTES].refusal:
             raise refusal
+        if {"baseline", "decision"} & set(getattr(item, "fixturenames", ())):
+            self.stored.require_some_credit(self._is_needed)
 
     def decide(self, item: pytest.Item) -> "Decision | None":
         if not (question := question_of(item)):
@@ -168,18 +176,17 @@ class Gates:
     def results(self, item: pytest.Item) -> "Results":
         return self._results(item.stash[_NOTES])
 
-    def baseline(self) -> "Results":
+    def baseline(self, counts: Counts | None = None) -> "Results":
         from pytest_eyeful.stats import Results
 
-        found = self._baseline
-        if found is None:
+        if not (self.stored.as_read or self._unusable):
             pytest.skip(f"There is no baseline. {self._how_to_make_a_baseline()}")
 
         def refuse(*_: object) -> None:
-            if isinstance(found, EyefulError):
-                raise found
+            if self._unusable:
+                raise self._unusable
 
-        return Results(self.baseline_records, "the baseline", refuse)
+        return Results(self.stored.records(counts or self._is_needed), "the baseline", refuse)
 
     def _results(self, notes: _Notes) -> "Results":
         from pytest_eyeful.stats import Results

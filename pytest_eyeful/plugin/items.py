@@ -14,7 +14,7 @@ CASE = "_eyeful_case"
 """The fixture that the `eyeful` marker parametrizes."""
 
 # What workers attach to reports. Only plain data: anything richer can abort xdist.
-RECORD, CACHED = "eyeful_record", "eyeful_cached"
+RECORD, CACHED, RESCORED = "eyeful_record", "eyeful_cached", "eyeful_rescored"
 
 
 @dataclass(frozen=True, slots=True)

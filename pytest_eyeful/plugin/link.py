@@ -1,17 +1,19 @@
 """The channel between an xdist worker and the controller.
 
-The worker sends the plan once it has collected. After that it asks before each review that a gate
-could make needless. xdist's own messages go one way only, and remote workers share no files.
+The worker sends the plan once it has collected. After that it asks whether a gate still needs a
+review, and which stored records it must score again. xdist's own messages go one way only, and
+remote workers share no files.
 """
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pytest
 
 _KEY = "eyeful_channel"
+Reply = Callable[[Any], None]
 
 
 def open_to(node: Any) -> None:
@@ -26,28 +28,30 @@ def receive_plan(node: Any) -> str | None:
     return None
 
 
-def serve(node: Any, on_question: Callable[[str, Callable[[bool], None]], None]) -> None:
+def serve(node: Any, by_topic: Mapping[str, Callable[[bytes, Reply], None]]) -> None:
     channel = node.workerinput[_KEY]
 
-    def answer(needed: bool) -> None:
+    def reply(answer: object) -> None:
         with contextlib.suppress(OSError):  # the worker has died
-            channel.send(needed)
+            channel.send(answer)
 
-    channel.setcallback(lambda trial: on_question(trial, answer))
+    channel.setcallback(lambda sent: by_topic[sent[0]](sent[1], reply))
 
 
 def send_plan(config: "pytest.Config", plan: str) -> None:
     _channel_of(config).send(plan)
 
 
-def ask(config: "pytest.Config", trial: str) -> bool:
-    """Whether to make a review. This waits while the worker is too far ahead of a look."""
+def ask(config: "pytest.Config", topic: str, question: object) -> Any:
+    """Waits for the answer. It is None if the controller has stopped."""
+    import msgspec
+
     channel = _channel_of(config)
     try:
-        channel.send(trial)
-        return bool(channel.receive())
-    except (EOFError, OSError):  # the controller has stopped
-        return False
+        channel.send((topic, msgspec.json.encode(question)))
+        return channel.receive()
+    except (EOFError, OSError):
+        return None
 
 
 def _channel_of(config: Any) -> Any:

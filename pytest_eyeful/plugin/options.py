@@ -10,6 +10,7 @@ _TWINS = {
     "out": ("DIR", "folder for this run's records and reports (default: under .eyeful/runs)"),
     "cache": ("DIR", "downloads, checkouts, reviews and verdicts (default: .eyeful/cache)"),
     "baseline": ("PATH", "an earlier run's records.jsonl, or its folder"),
+    "labels": ("PATH", "your corrections of verdicts, for this run and its baseline"),
     "sandbox": ("|".join(SANDBOXES), "auto, the default, never falls back to none"),
     "budget": ("USD", "stop cleanly, and resumably, at this spend"),
 }
@@ -37,7 +38,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--eyeful-records",
         metavar="PATH",
-        help="review nothing, and run the gates on these records, such as merged shards",
+        help="review nothing: score these records again where they are outdated, and run the gates",
     )
     parser.addini(
         "eyeful_prices", "lines of MODEL INPUT OUTPUT [CACHED], in USD a million tokens", "linelist"

@@ -76,6 +76,7 @@ class Planner:
 
     def finish(self, *, shuffle: bool) -> str:
         self._refuse_doubles()
+        self._refuse_ambiguous_labels()
         settings = self._worker.settings
         everything = sorted(case.trial.key for _, case in self._cases())
         if settings.shard:
@@ -86,10 +87,14 @@ class Planner:
         trials = [case.trial for _, case in self._cases()]
         self._select_gates()
         gated = self._gated()
-        if settings.records:
-            self._deselect(lambda trial: True)
         self._sort(gated, trials, shuffle=shuffle)
-        if settings.baseline and not (settings.full or settings.plan_only):
+        has_stored = settings.records or (settings.baseline and self.gates)
+        if has_stored and not (settings.shard or settings.plan_only):
+            firsts = {case.trial.key[:-1]: case.trial for _, case in reversed(self._cases())}
+            self._worker.leading = set(firsts.values())
+        if settings.records:
+            self._deselect(lambda trial: trial not in self._worker.leading)
+        if settings.baseline and not (settings.full or settings.plan_only or settings.records):
             self._worker.gated = {each.series for each in gated}
         gates = [
             f"{os.path.relpath(gate.path, self._config.rootpath)}::{gate.nodeid.split('::', 1)[1]}"
@@ -112,6 +117,14 @@ class Planner:
                     f"{other.nodeid} and {item.nodeid} make the same review, which would count "
                     'twice. Give one of the datasets another name, with .named("...").'
                 )
+
+    def _refuse_ambiguous_labels(self) -> None:
+        listed = {name: set(subjects) for name, subjects in self._worker.listed.items()}
+        for each in self._worker.settings.labels:
+            holders = [name for name in listed if each.label.subject in listed[name]]
+            if len(holders) > 1 and not each.label.dataset:
+                problem = f"{' and '.join(holders)} share its subject. Name one in `dataset`"
+                raise pytest.UsageError(str(each.row.error(problem)))
 
     def _deselect(self, unwanted: Callable[[Trial], bool]) -> None:
         dropped = dict.fromkeys(item for item, case in self._cases() if unwanted(case.trial))

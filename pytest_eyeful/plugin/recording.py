@@ -12,7 +12,7 @@ import pytest
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.errors import EyefulError, ReviewLost
+from pytest_eyeful.errors import EyefulError, ReviewLost, explain
 from pytest_eyeful.model import (
     SPLITTER_ROLES,
     Change,
@@ -27,11 +27,13 @@ from pytest_eyeful.model import (
 from pytest_eyeful.named import Endpoint, named_model
 from pytest_eyeful.plugin.identity import identify
 from pytest_eyeful.plugin.items import Case
+from pytest_eyeful.plugin.scoring import Scoring, answers_id
 from pytest_eyeful.review import places, runner
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.scoring.judges.model import Model
-from pytest_eyeful.store.files import FORMAT, digest
+from pytest_eyeful.scoring.labelled import Key
+from pytest_eyeful.store.files import FORMAT
 from pytest_eyeful.text import clip, count, escape_controls, tail, well_formed
 
 RECORDER = pytest.StashKey["Recorder"]()
@@ -46,22 +48,23 @@ class Recorder:
     def __init__(self, case: Case) -> None:
         self.cached: Spend | None = None
         """Under --eyeful-plan, what the review cost, if it need not be made."""
+        self.scoring: Scoring | None = None
+        """What the test scored its review with."""
         self._case = case
+        self._key = Key(())
         self._context: Context | None = None
         self._judge_model: Endpoint | None = None
         self._record = Record(FORMAT, case.trial, "error", caveats=case.entry.caveats)
         self._note(for_tuning=case.dataset.for_tuning, groups=dict(case.entry.groups))
 
-    def start(self, context: Context, subject: Subject) -> None:
-        self._context = context
-        hidden = self._case.dataset.rule != "judge" and subject.hidden
-        tests = hidden and (hidden.command, hidden.fail_to_pass, hidden.harmless)
+    def start(self, context: Context, subject: Subject, key: Key) -> None:
+        self._context, self._key = context, key
         self._note(
-            answers_id=digest(subject.defects, tests or None, *self._case.entry.unpinned),
+            answers_id=answers_id(self._case, subject, key),
             change_id=subject.change.id,
             title=subject.change.title,
             diff=clip(subject.change.diff, _LARGEST_DIFF),
-            defects=subject.defects,
+            defects=key.defects,
             versions=_versions(),
         )
 
@@ -119,16 +122,21 @@ class Recorder:
                 "Nothing was measured: end the test with scorer.score(review, judge)."
             )
 
+    @property
+    def has_result(self) -> bool:
+        return self._record.status != "error"
+
+    @property
+    def scored_review(self) -> Review | None:
+        return self._record.review if self.scoring else None
+
     def record(self, error: BaseException | None) -> Record:
         record = self._record
         if error is None or record.status != "error":
             return record
         if isinstance(error, pytest.skip.Exception):
             return replace(record, status="missing", problem=well_formed(f"Skipped: {error}"))
-        problem = (
-            str(error) if isinstance(error, EyefulError) else f"{type(error).__name__}: {error}"
-        )
-        return replace(record, problem=well_formed(clip(problem, 4000)))
+        return replace(record, problem=well_formed(clip(explain(error), 4000)))
 
     def _verify(self, verifier: Any, review: Review) -> Review:
         self._credit("verifier", identify(verifier))
@@ -150,14 +158,11 @@ class Recorder:
         if self._record.status != "error":
             raise EyefulError("An item is one review, scored once. Use runs= for more.")
         self._note(review=review)
-        self._credit("scorer", identify(scorer))
-        if judge is not None and getattr(scorer, "uses_judge", True):
-            self._credit("judge", identify(judge))
-        scores = {}
-        for condition in review.conditions:
-            view = review.under(condition)
-            scores[condition] = _checked(scorer.score(view, judge), view, len(self._record.defects))
+        scoring = Scoring(self._key, scorer, judge)
+        self._note(by=self._record.by | scoring.by)
+        scores = scoring.scores(review)
         self._note(status="scored", scores=scores)
+        self.scoring = scoring
         return scores["none"]
 
     def _note_spend(self, review: Review) -> None:
@@ -180,17 +185,6 @@ class _Watched:
 
     def __getattr__(self, name: str) -> object:
         return getattr(self._target, name)
-
-
-def _checked(score: object, review: Review, defects: int) -> Score:
-    if not isinstance(score, Score) or len(score.grades) != len(review.findings):
-        raise EyefulError("The scorer's score() must return a Score with one Grade a finding.")
-    if not score.found <= set(range(defects)):
-        raise EyefulError(f"A Grade names a defect beyond the subject's {defects}.")
-    grades = (
-        replace(g, valid=bool(g.valid), defects=tuple(map(int, g.defects))) for g in score.grades
-    )
-    return replace(score, grades=tuple(grades))
 
 
 @functools.cache

@@ -13,12 +13,15 @@ import pytest
 
 from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.plugin import link
-from pytest_eyeful.plugin.items import case_of, is_gate
+from pytest_eyeful.plugin.items import RESCORED, case_of, is_gate
 
 if TYPE_CHECKING:
     from pytest_eyeful.model import Trial
     from pytest_eyeful.plugin.controller import Controller
+    from pytest_eyeful.plugin.earlier import EarlierReviews
+    from pytest_eyeful.plugin.scoring import Standard
     from pytest_eyeful.plugin.settings import Settings
+    from pytest_eyeful.plugin.stored import Earlier
     from pytest_eyeful.plugin.worker import Worker
 
 RUN = pytest.StashKey["Run"]()
@@ -70,6 +73,22 @@ class Run:
         from pytest_eyeful.plugin.worker import Worker
 
         return Worker(self.config, self.settings, self.id, self.say)
+
+    @functools.cached_property
+    def earlier(self) -> "EarlierReviews":
+        from pytest_eyeful.plugin.earlier import EarlierReviews
+
+        return EarlierReviews(self.worker, self._outdated)
+
+    def _outdated(self, trial: "Trial", standard: "Standard") -> "Earlier":
+        import msgspec
+
+        from pytest_eyeful.plugin.stored import Earlier
+
+        if self.controller:
+            return self.controller.outdated(trial, standard)
+        answer = link.ask(self.config, "outdated", (trial, standard))
+        return msgspec.json.decode(answer, type=Earlier) if answer else Earlier(trial)
 
     def say(self, text: str) -> None:
         """Show progress. A worker's standard error is the user's terminal too."""
@@ -142,18 +161,31 @@ class Run:
             return not self.controller.pacer.is_unneeded(trial)
         if not self._in_worker or trial.series not in self.worker.gated:
             return True
-        from pytest_eyeful.plugin.planning import to_wire
-
-        return link.ask(self.config, to_wire(trial))
+        return bool(link.ask(self.config, "needed", trial))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> Generator[None, object, object]:
-        if case_of(pyfuncitem):
-            with self.worker.watching(pyfuncitem):
+        if (case := case_of(pyfuncitem)) and not self.settings.records:
+            with self.earlier.after_the_review(pyfuncitem, case), self.worker.watching(pyfuncitem):
                 return (yield)
         if self.controller and is_gate(pyfuncitem):
             self.controller.gates.require_records(pyfuncitem)
         return (yield)
+
+    @pytest.hookimpl(specname="pytest_pyfunc_call", tryfirst=True)
+    def pytest_pyfunc_call_on_records(self, pyfuncitem: pytest.Function) -> bool | None:
+        if (case := case_of(pyfuncitem)) and self.settings.records:
+            self.earlier.in_place_of_the_review(pyfuncitem, case)
+            return True
+        return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        """Under --eyeful-records an item reviews nothing, so it does not count as a pass."""
+        is_ours = self.config.option.eyeful_records and hasattr(report, RESCORED)
+        if is_ours and report.passed and report.when == "call":
+            return "checked", ".", "CHECKED"
+        return None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -165,6 +197,9 @@ class Run:
             from pytest_eyeful.store.files import explained
 
             error = explained(error)
+        if error and call.when == "setup" and (case := case_of(item)) and self.settings.records:
+            self.earlier.leave_as_stored(item, case, report, error)
+            error = None
         if isinstance(error, EyefulError) and report.failed:
             report.longrepr = _escape_controls(str(error))
         if report.skipped and (item.get_closest_marker("eyeful") or is_gate(item)):
@@ -176,6 +211,7 @@ class Run:
                 self.controller.gates.after(item, report, error)
             elif item.get_closest_marker("eyeful"):
                 self.worker.attach_record(item, report, error)
+                self.earlier.attach(item, report)
         return report
 
     # The controller

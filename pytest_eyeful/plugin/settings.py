@@ -11,6 +11,7 @@ import pytest
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.llm.meter import Price, read_prices
 from pytest_eyeful.plugin.options import SANDBOXES
+from pytest_eyeful.store import labels as label_files
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Settings:
     out: Path | None
     baseline: Path | None
     records: Path | None
+    labels_file: Path | None
+    labels: list[label_files.Written]
     sandbox: str
     shard: tuple[int, int] | None
     budget: float | None
@@ -52,6 +55,8 @@ class Settings:
                 path("out"),
                 path("baseline"),
                 path("records"),
+                labels_file := path("labels"),
+                label_files.read(labels_file) if labels_file else [],
                 setting("sandbox") or "auto",
                 _shard(config.getoption("eyeful_shard")),
                 _budget(setting("budget")),

@@ -11,15 +11,17 @@ import pytest
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.llm.meter import Meter
-from pytest_eyeful.model import Series, Subject
+from pytest_eyeful.model import Series, Subject, Trial
 from pytest_eyeful.plugin.items import CACHED, RECORD, Case, case_of
 from pytest_eyeful.plugin.recording import RECORDER, Recorder
 from pytest_eyeful.plugin.settings import Settings
 from pytest_eyeful.review.reviewer import Reviewer
 from pytest_eyeful.sandbox import canary, choice, scratch
 from pytest_eyeful.sandbox.protocol import Sandbox
+from pytest_eyeful.scoring.labelled import Key
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.downloads import Downloads, data_folder
+from pytest_eyeful.store.labels import Written, is_about
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 
 
@@ -31,6 +33,10 @@ class Worker:
         self.unavailable: list[str] = []
         self.gated: set[Series] = set()
         """Reviews that a deciding gate will set against a baseline."""
+        self.leading: set[Trial] = set()
+        """The first review of each subject, whose item also scores the stored ones again."""
+        self.fallback_judge: object = None
+        """The judge that stands in where no model is named."""
         self.listed: dict[str, list[str]] = {}
         self._config, self._say = config, say
         self._cache = Cache(settings.cache)
@@ -38,10 +44,15 @@ class Worker:
             self._cache, run_id, settings.prices, settings.budget, settings.concurrency
         )
         ours = (settings.home, settings.cache, settings.out, settings.baseline, data_folder())
-        self._answers = dict.fromkeys([*filter(None, ours), config.rootpath / ".git"])
+        self._answers = dict.fromkeys(
+            [*filter(None, (*ours, settings.labels_file)), config.rootpath / ".git"]
+        )
         self._sandboxes: dict[str, Sandbox] = {}
         self._proven: list[Sandbox] = []
         self._subjects: dict[int, Subject] = {}
+        self._labels: dict[str, list[Written]] = {}
+        for each in settings.labels:
+            self._labels.setdefault(each.label.subject, []).append(each)
         scratch.sweep()
 
     def entries(self, dataset: Dataset, beside: Path) -> Sequence[Entry]:
@@ -116,6 +127,10 @@ class Worker:
                 raise EyefulError(f"Cannot build the subject {entry.id}{place}. {error}") from None
         return self._subjects[key]
 
+    def key(self, case: Case, subject: Subject) -> Key:
+        labels = self._labels.get(case.trial.subject, ())
+        return Key(subject.defects, [each for each in labels if is_about(each.label, case.trial)])
+
     def watching(self, item: pytest.Function) -> AbstractContextManager[None]:
         recorder = item.stash.get(RECORDER, None)
         return recorder.watching(item.funcargs) if recorder else nullcontext()
@@ -123,7 +138,7 @@ class Worker:
     def attach_record(
         self, item: pytest.Item, report: pytest.TestReport, error: BaseException | None
     ) -> None:
-        if case := case_of(item):
+        if (case := case_of(item)) and not self.settings.records:
             recorder = item.stash.get(RECORDER, None) or Recorder(case)
             if recorder.cached is not None:
                 cached = (case.trial, recorder.cached)

@@ -84,6 +84,7 @@ def summarise(
     gates: Sequence[GateOutcome] = (),
     stopped: str | None = None,
     decisions: Sequence[Decision] = (),
+    notes: Sequence[str] = (),
 ) -> Summary:
     """`stopped` says why the run ended early."""
     everyone = list(by_reviewer(records))
@@ -119,6 +120,7 @@ def summarise(
             if record.status in ("failed", "excluded", "error")
         ],
         [
+            *notes,
             *unread.notes(records),
             *calls.notes(records),
             *tool_calls.notes(records),

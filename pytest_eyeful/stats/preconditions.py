@@ -18,6 +18,7 @@ NEW_BASELINE = "Make a new baseline from your main branch, with `pytest-eyeful b
 
 def require_whole(side: ReviewerRuns, whose: str) -> None:
     require_measured(side, whose)
+    require_one_judge(side, whose)
     if not any(counts.reported for counts in side.counts.values()):
         raise EyefulError(
             f"{whose} is silent: it has no finding in {count(len(side.records), 'review')}."
@@ -37,12 +38,7 @@ def require_measured(side: ReviewerRuns, whose: str) -> None:
             f"{whose} lacks the records of {statuses['missing']} of {planned}: a worker died, "
             "the run was stopped, or tests were skipped. Run again to finish them."
         )
-    if statuses["error"]:
-        first = next(record for record in side.records if record.status == "error")
-        raise EyefulError(
-            f"{whose} has errors: {statuses['error']} of {planned} could not be measured. "
-            f"The first: {one_line(first.problem, 300)}"
-        )
+    _require_no_errors(side.records, whose)
     if statuses["failed"] + statuses["excluded"] > ALLOWANCE * len(side.records):
         lost = {r.trial.subject: None for r in side.records if r.status in ("failed", "excluded")}
         raise EyefulError(
@@ -50,7 +46,6 @@ def require_measured(side: ReviewerRuns, whose: str) -> None:
             f"{statuses['excluded']} were excluded, and the allowance is {ALLOWANCE:.0%}. "
             f"Subjects: {one_line(', '.join(lost))}."
         )
-    require_one_judge(side, whose)
 
 
 def require_one_judge(side: ReviewerRuns, whose: str) -> None:
@@ -133,6 +128,9 @@ def require_none_vanished(baseline: ReviewerRuns, listed: Collection[str]) -> No
 
 def require_coverage(wanted: Collection[str], other: ReviewerRuns, whose: str, fix: str) -> None:
     absent = sorted(set(wanted) - set(other.subjects))
+    if absent:  # an error would be the better explanation
+        selected = [record for record in other.records if record.trial.subject in wanted]
+        _require_no_errors(selected, whose.replace("the baseline", "The baseline"))
     if len(absent) == len(wanted):
         raise EyefulError(f"This run and {whose} have no subject in common. {fix}")
     if len(absent) > ALLOWANCE * len(wanted):
@@ -140,6 +138,14 @@ def require_coverage(wanted: Collection[str], other: ReviewerRuns, whose: str, f
             f"Too few subjects can be compared: {whose} lacks {len(absent)} of this run's "
             f"{count(len(wanted), 'subject')}, and the allowance is {ALLOWANCE:.0%}. "
             f"It lacks {one_line(', '.join(absent))}. {fix}"
+        )
+
+
+def _require_no_errors(records: Sequence[Record], whose: str) -> None:
+    if errors := [record for record in records if record.status == "error"]:
+        raise EyefulError(
+            f"{whose} has errors: {len(errors)} of {count(len(records), 'review')} could not be "
+            f"measured. The first: {one_line(errors[0].problem, 300)}"
         )
 
 

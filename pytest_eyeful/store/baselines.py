@@ -1,4 +1,4 @@
-"""A baseline is records less all that a comparison does not need or that varies by machine."""
+"""A baseline is records less all that varies by machine, or that no comparison or scorer needs."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Finding, Grade, Record, Review, Score, Spend, Verdict
 from pytest_eyeful.store import records as record_files
-from pytest_eyeful.text import count, one_line
+from pytest_eyeful.text import count
 
 WHOLE_RUN = "A baseline needs all its reviews: run again with --eyeful-full."
 
@@ -40,9 +40,29 @@ def save(path: Path, records: Sequence[Record]) -> int:
     return len(kept)
 
 
+def is_abridged(record: Record) -> bool:
+    """Whether it is from a baseline of release 0.1.0, which kept only a part of each finding."""
+    return not record.batch and not record.versions
+
+
+def is_cut(finding: Finding) -> bool:
+    """Whether that release may have shortened its text."""
+    return len(finding.message) == 200 and finding.message.endswith("…")
+
+
+def as_kept_by(record: Record, finding: Finding) -> Finding:
+    """`finding` less the fields that the findings of `record` have lost."""
+    if record.batch:
+        return finding
+    kept = _slim_finding(finding, record.trial.rule)
+    if is_abridged(record):
+        return Finding(kept.message, kept.path, kept.line, verification=kept.verification)
+    return kept
+
+
 def _slim(record: Record) -> Record:
     review = record.review and Review(
-        tuple(map(_slim_finding, record.review.findings)),
+        tuple(_slim_finding(finding, record.trial.rule) for finding in record.review.findings),
         verified=dict.fromkeys(record.review.verified, Spend()),
     )
     return Record(
@@ -55,18 +75,15 @@ def _slim(record: Record) -> Record:
         by={role: replace(who, caveat=None) for role, who in record.by.items()},
         review=review,
         scores={condition: _slim_score(score) for condition, score in record.scores.items()},
+        versions={name: v for name, v in record.versions.items() if name == "pytest-eyeful"},
     )
 
 
-def _slim_finding(finding: Finding) -> Finding:
+def _slim_finding(finding: Finding, rule: str) -> Finding:
+    """A judge reads no patch, and patches quote the subject's code, which may not be the user's."""
     check = finding.verification and replace(finding.verification, objection="", output="")
-    return Finding(
-        one_line(finding.message),
-        finding.path,
-        finding.line,
-        severity=finding.severity,
-        verification=check,
-    )
+    finding = replace(finding, verification=check)
+    return replace(finding, fix=None, repro=None) if rule == "judge" else finding
 
 
 def _slim_score(score: Score) -> Score:

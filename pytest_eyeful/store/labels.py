@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_eyeful.model import Finding, Label, LabelKind
+from pytest_eyeful.model import Finding, Label, LabelKind, Trial
 from pytest_eyeful.store.files import FORMAT, write_whole
 from pytest_eyeful.store.tables import Row, read_rows
 from pytest_eyeful.text import composed, one_line, repository_path, subject_id
@@ -78,11 +78,15 @@ def target_of(label: Label) -> tuple[object, ...]:
     return label.dataset, label.subject, wording(label.message), label.path, label.line
 
 
+def is_about(label: Label, trial: Trial) -> bool:
+    return label.subject == trial.subject and label.dataset in (None, trial.dataset)
+
+
 def fits(label: Label, finding: Finding) -> bool:
     """The text must be the same, and so must the place as far as the label gives one."""
     return (
         wording(label.message) == wording(finding.message)
-        and label.path in (None, finding.path and composed(finding.path))
+        and label.path in (None, finding.path and repository_path(composed(finding.path)))
         and label.line in (None, finding.line)
     )
 

@@ -27,7 +27,7 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_edited_verdicts_are_named_and_fit_no_other_baseline(project, folder):
+def test_edited_verdicts_are_named_and_score_the_baseline_too(project, folder):
     def publish(confidence):
         match = {"golden_comment": "bug", "matched_candidate": "it", "confidence": confidence}
         judged = {"true_positives": [match], "false_positives": [], "false_negatives": []}
@@ -48,8 +48,8 @@ def test_edited_verdicts_are_named_and_fit_no_other_baseline(project, folder):
     assert "golden comments in EYEFUL_DATA differ" in project.read("report.md")
     baseline = project.save_baseline()
     publish(0.8)
-    project.run(baseline, status=1)
-    assert "scored by another judge" in project.said
+    project.run(baseline)
+    assert "The baseline was scored again with today's judge" in project.said
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the tasks pin wheels for 3.11")

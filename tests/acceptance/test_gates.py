@@ -110,23 +110,19 @@ def pytest_runtest_call(item):
 
 
 @pytest.mark.slow
-def test_a_judge_error_or_another_judge_fails_the_gate(gated):
+def test_a_judge_error_fails_the_gate(gated):
     judge = """
 import pytest
-from pytest_eyeful import judges
 class Broken:
     def compare(self, finding, defect):
         raise OSError("judge is down")
 @pytest.fixture
 def judge():
-    return {}
+    return Broken()
 """
-    gated.write({"conftest.py": judge.format("Broken()")}).run(gated.baseline, "--tb=no", status=1)
+    gated.write({"conftest.py": judge}).run(gated.baseline, "--tb=no", status=1)
     assert "judge is down" in gated.junit[RECALL][1]
     assert gated.result["recall"]["value"] is None
-    gated.write({"conftest.py": judge.format("judges.Lexical(threshold=0.1)")})
-    gated.run(gated.baseline, status=1)
-    assert "another judge" in gated.junit[RECALL][1]
 
 
 @pytest.mark.parametrize(
@@ -208,7 +204,8 @@ def test_three_merged_shards_equal_one_run_and_can_be_gated(gated):
     shutil.rmtree(gated.path / ".eyeful/cache")
     gated.run(gated.baseline, "--eyeful-records=merged", "-n2", status=1).assert_outcomes(failed=2)
     assert "regressed" in gated.junit[RECALL][1]
-    assert gated.report == whole | {"gates": ANY, "reviews": {"made": 0, "cached": 12}}
+    cached = {"made": 0, "cached": 12}
+    assert gated.report == whole | {"gates": ANY, "baseline": "baseline.jsonl", "reviews": cached}
     assert "building" not in gated.output
 
 

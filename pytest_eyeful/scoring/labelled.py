@@ -1,0 +1,132 @@
+"""Applies a user's labels on top of any rule."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from pytest_eyeful.model import Defect, Finding, Grade, Label, Review, Score, Verdict
+from pytest_eyeful.scoring.by_judge import OPTIONAL
+from pytest_eyeful.scoring.matching import assign, canonical_order, repeats
+from pytest_eyeful.scoring.protocol import Judge, ask
+from pytest_eyeful.store.files import digest
+from pytest_eyeful.store.labels import Written, fits
+from pytest_eyeful.text import count
+
+_TAKEN = "Another finding has that defect."
+
+
+@dataclass(frozen=True)
+class Key:
+    """One subject's known defects, and the labels that correct how its findings are graded."""
+
+    known: tuple[Defect, ...]
+    written: Sequence[Written] = ()
+
+    def __post_init__(self) -> None:
+        for each in self.written:
+            if (number := each.label.defect) and number > len(self.defects):
+                raise each.row.error(
+                    f"{each.label.subject} has {count(len(self.defects), 'known defect')}, so no "
+                    f"finding can match defect {number}. Correct `defect`, or use the label `real`"
+                )
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        return [each.label for each in self.written]
+
+    @cached_property
+    def added(self) -> tuple[Defect, ...]:
+        return tuple(
+            Defect(label.message, label.path, label.line, label.end_line, labelled=True)
+            for label in self._real
+        )
+
+    @property
+    def defects(self) -> tuple[Defect, ...]:
+        return self.known + self.added
+
+    @property
+    def labels_id(self) -> str:
+        """A digest of what the labels decide. It is empty where there are none."""
+        deciding = [replace(label, note=None, dataset=None) for label in self.labels]
+        return digest(deciding) if deciding else ""
+
+    def score(self, review: Review, rule: Callable[[Review], Score], judge: Judge | None) -> Score:
+        """`rule` grades the findings that have no label, and never sees the others."""
+        if not self.labels:
+            return rule(review)
+        findings = review.findings
+        labels = {n: label for n, each in enumerate(findings) if (label := self._label_of(each))}
+        others = [n for n in range(len(findings)) if n not in labels]
+        ruled = rule(replace(review, findings=tuple(findings[n] for n in others)))
+
+        grades: dict[int, Grade] = {}
+        taken: set[int] = set()
+        for index in filter(labels.__contains__, canonical_order(findings)):
+            grades[index] = self._grade(labels[index], taken)
+            taken.update(grades[index].defects)
+        repeated = repeats(findings)
+        for index, grade in zip(others, ruled.grades, strict=True):
+            grades[index] = _without(taken, grade)
+            if judge and self.added and index not in repeated:
+                grades[index] = self._with_added(grades[index], findings[index], judge)
+        grades |= self._newly_matched(findings, grades)
+        novel = min(ruled.novel, sum(g.valid and not g.defects for g in grades.values()))
+        return Score(tuple(grades[index] for index in range(len(findings))), novel)
+
+    @cached_property
+    def _real(self) -> list[Label]:
+        return [label for label in self.labels if label.label == "real"]
+
+    def _label_of(self, finding: Finding) -> Label | None:
+        """Of several that fit, the one that says most of the place."""
+        fitting = (label for label in self.labels if fits(label, finding))
+        return max(
+            fitting, key=lambda e: (bool(e.line), bool(e.path), bool(e.dataset)), default=None
+        )
+
+    def _grade(self, label: Label, taken: set[int]) -> Grade:
+        kind = label.label
+        reason = f"Your label says: {kind}." + (f" {label.note}" if label.note else "")
+        if kind in ("wrong", "neutral"):
+            return Grade(False, reason=reason, weight=int(kind == "wrong"), label=kind)
+        index = label.defect - 1 if label.defect else len(self.known) + self._real.index(label)
+        row = tuple(Verdict(n == index) for n in range(len(self.defects)))
+        if not self.defects[index].counted:
+            return Grade(False, (), f"{reason} {OPTIONAL}", 0, row, label=kind)
+        if index in taken:
+            return Grade(False, (), f"{reason} {_TAKEN}", 1, row, label=kind)
+        return Grade(True, (index,), reason, 1, row, label=kind)
+
+    def _with_added(self, grade: Grade, finding: Finding, judge: Judge) -> Grade:
+        on_known = grade.verdicts or (Verdict(n in grade.defects) for n in range(len(self.known)))
+        return replace(grade, verdicts=(*on_known, *ask(judge, finding, self.added)))
+
+    def _newly_matched(
+        self, findings: Sequence[Finding], grades: Mapping[int, Grade]
+    ) -> dict[int, Grade]:
+        """Unlabelled findings with no defect, paired with the defects that nothing has found."""
+        found = Score(tuple(grades.values())).found
+        strengths = {
+            (index, defect): verdict.strength
+            for index, grade in grades.items()
+            if not (grade.label or grade.defects or grade.reason == OPTIONAL)
+            for defect, verdict in enumerate(grade.verdicts)
+            if verdict.match and defect not in found and self.defects[defect].counted
+            if defect >= len(self.known) or grade.reason == _TAKEN
+        }
+        return {
+            index: Grade(True, (defect,), row[defect].reason, verdicts=row)
+            for index, defect in assign(findings, strengths).items()
+            for row in [grades[index].verdicts]
+        }
+
+
+def _without(taken: set[int], grade: Grade) -> Grade:
+    """`grade` less the defects that labelled findings have."""
+    left = tuple(defect for defect in grade.defects if defect not in taken)
+    if grade.valid and grade.defects and not left:
+        return replace(grade, valid=False, defects=(), reason=_TAKEN)
+    return replace(grade, defects=left)
