@@ -1,11 +1,16 @@
 """Measures a judge, and a measure of similarity, against labels."""
 
+import contextlib
+import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.model import Finding, Verdict
-from pytest_eyeful.scoring.judges.labels import Label
+from pytest_eyeful.scoring.judges.model import ask_ahead
+from pytest_eyeful.scoring.judges.pairs import Pair
+from pytest_eyeful.scoring.judges.position import is_inside, too_far
 from pytest_eyeful.scoring.protocol import Judge, ask
 from pytest_eyeful.similarity.measures import Similarity
 from pytest_eyeful.stats import agreement
@@ -15,25 +20,30 @@ _GRID = [step / 100 for step in range(100)]
 
 
 class Decision(NamedTuple):
-    label: Label
+    label: Pair
     finding: Finding | None
     """The one that the judge matched, or else the one that it should have."""
     verdict: Verdict
 
 
-def decide(judge: Judge, labels: Iterable[Label]) -> Iterator[Decision]:
+def decide(judge: Judge, labels: Iterable[Pair]) -> Iterator[Decision]:
     """A label on which the judge gives no usable answer is left out."""
-    for label in labels:
-        try:
-            verdicts = {each: ask(judge, each, [label.defect])[0] for each in label.findings}
-        except Unreadable:
-            continue
-        matches = [finding for finding, verdict in verdicts.items() if verdict.match]
-        best = max(matches, key=lambda finding: verdicts[finding].strength, default=label.match)
-        yield Decision(label, best, verdicts[best] if best else Verdict(False))
+    for _, neighbours in groupby(labels, lambda label: label.group):
+        group = list(neighbours)
+        ask_ahead(judge, ((each, label.defect) for label in group for each in label.findings))
+        for label in group:
+            with contextlib.suppress(Unreadable):
+                yield _decision(judge, label)
 
 
-def kappa(decided: Iterable[tuple[Label, bool]]) -> Interval:
+def _decision(judge: Judge, label: Pair) -> Decision:
+    verdicts = {each: ask(judge, each, [label.defect])[0] for each in label.findings}
+    matches = [finding for finding, verdict in verdicts.items() if verdict.match]
+    best = max(matches, key=lambda finding: verdicts[finding].strength, default=label.match)
+    return Decision(label, best, verdicts[best] if best else Verdict(False))
+
+
+def kappa(decided: Iterable[tuple[Pair, bool]]) -> Interval:
     """Of labels, each with whether the judge found a match."""
     groups: dict[str, list[tuple[bool, bool]]] = {}
     for label, found in decided:
@@ -50,24 +60,37 @@ def worst(decisions: Iterable[Decision], match: bool) -> list[Decision]:
 
 
 class Thresholds:
-    """What a floor or a threshold of similarity would do to some labels."""
+    """What a floor or a threshold of similarity would do, behind the position gate."""
 
-    def __init__(self, measure: Similarity, labels: Sequence[Label]) -> None:
-        self._alike = [
-            (label, measure.to_each(label.defect.description, [f.message for f in label.findings]))
-            for label in labels
-        ]
+    def __init__(self, measure: Similarity, labels: Sequence[Pair]) -> None:
+        self._best: list[tuple[Pair, float]] = []
+        # For each call, and each match, the highest floor that lets it reach the model.
+        self._calls: list[float] = []
+        self._matches: list[float] = []
+        for label in labels:
+            near = [each for each in label.findings if not too_far(each, label.defect)]
+            alike = measure.to_each(label.defect.description, [each.message for each in near])
+            floors = [
+                math.inf if is_inside(finding, label.defect) else each
+                for finding, each in zip(near, alike, strict=True)
+            ]
+            self._best.append((label, max(alike, default=-1)))
+            self._calls += floors
+            if label.match and label.match in near:
+                self._matches.append(floors[near.index(label.match)])
+
+    @property
+    def matches(self) -> int:
+        return len(self._matches)
 
     def matches_kept(self, floor: float) -> float:
-        matches = [alike[x.findings.index(x.match)] for x, alike in self._alike if x.match]
-        return sum(each >= floor for each in matches) / len(matches)
+        return sum(each >= floor for each in self._matches) / self.matches
 
     def calls_saved(self, floor: float) -> float:
-        calls = [each for _, alike in self._alike for each in alike]
-        return sum(each < floor for each in calls) / len(calls)
+        return sum(each < floor for each in self._calls) / len(self._calls)
 
-    def decided(self, threshold: float) -> list[tuple[Label, bool]]:
-        return [(label, max(alike, default=-1) >= threshold) for label, alike in self._alike]
+    def decided(self, threshold: float) -> list[tuple[Pair, bool]]:
+        return [(label, alike >= threshold) for label, alike in self._best]
 
     def highest_safe_floor(self) -> float:
         return max((each for each in _GRID if self.matches_kept(each) == 1), default=0)
@@ -75,6 +98,6 @@ class Thresholds:
     def best_threshold(self) -> float:
         def kappa_at(threshold: float) -> float:
             decided = ((found, bool(label.match)) for label, found in self.decided(threshold))
-            return agreement.kappa([agreement.confusion(decided)]).value or 0
+            return agreement.confusion(decided).kappa or 0
 
         return max(_GRID, key=kappa_at)

@@ -16,7 +16,7 @@ COMMANDS = {
     "comment": "post report.md to a pull request, or update the earlier comment",
     "mine": "make subjects of a repository's own fixes",
     "ingest": "collect pull request review comments from GitHub",
-    "calibrate": "measure a judge against labelled pairs or published verdicts",
+    "calibrate": "measure a judge against your labels or published verdicts",
     "doctor": "say which sandboxes work here, and whether the model answers",
 }
 

@@ -9,24 +9,33 @@ from pathlib import Path
 from pytest_eyeful import judges
 from pytest_eyeful.benchmarks.calibration import Decision, Thresholds, decide, kappa, worst
 from pytest_eyeful.benchmarks.code_review_bench.labels import published
-from pytest_eyeful.cli.common import add_cache_option, progress, say
+from pytest_eyeful.cli.common import LATEST, add_cache_option, progress, say
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
 from pytest_eyeful.report import terminal, words
 from pytest_eyeful.report.tables import Table
-from pytest_eyeful.scoring.judges import labels as labelled
-from pytest_eyeful.scoring.judges.labels import Label
+from pytest_eyeful.scoring.judges.pairs import Pair, from_file, holds_labels
+from pytest_eyeful.scoring.labelled_pairs import pairs_of
 from pytest_eyeful.scoring.protocol import Judge
 from pytest_eyeful.similarity import measures as similarities
 from pytest_eyeful.stats.agreement import confusion
+from pytest_eyeful.store import labels as label_files
+from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.downloads import Downloads
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import count, one_line
 
 _WORST = 3
+_FLOORS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
+_MATCHES_TO_TUNE = 20
+"""A floor that keeps n matches loses the next with a chance of 1 in n + 1."""
+_BIAS = (
+    "Corrections alone are a sample biased against the judge: they are the verdicts that it got "
+    "wrong. For a fair figure, label every finding of some subjects, right verdicts too."
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,47 +44,99 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="?",
         type=Path,
         metavar="PAIRS",
-        help="rows of finding, defect, same and group (default: Code Review Bench's verdicts)",
+        help="a labels file, or rows of finding, defect, same and group "
+        "(default: Code Review Bench's verdicts)",
+    )
+    parser.add_argument(
+        "records",
+        nargs="?",
+        type=Path,
+        metavar="RUN",
+        help=f"the run that a labels file is about (default: {LATEST})",
     )
     parser.add_argument(
         "--judge", help="lexical, model or MODULE:NAME (default: model where one is named)"
     )
     parser.add_argument("--similarity", default="lexical", help="lexical, minilm or endpoint:MODEL")
     parser.add_argument("--floor", type=float, help="of the model judge")
-    parser.add_argument("--limit", type=int, metavar="N", help="judge only N labels, by hash")
+    parser.add_argument("--batch", action="store_true", help="let the model judge ask in batches")
+    parser.add_argument("--limit", type=int, metavar="N", help="judge only N pairs, by hash")
     add_cache_option(parser)
 
 
 def run(arguments: Namespace) -> None:
     name = arguments.judge or ("model" if Endpoints().judge else "lexical")
     judge, cache = _judge(name, arguments), Cache(arguments.cache.resolve())
-    if arguments.pairs:
-        labels = labelled.from_file(arguments.pairs)
-    else:
-        labels = published(Downloads(cache, progress))
-    tuning, held_out = ([each for each in labels if each.for_tuning == half] for half in (1, 0))
-    if not all(any(each.match for each in half) for half in (tuning, held_out)):
-        raise EyefulError("Too few pairs: each half of the groups needs a match. Label more.")
     if arguments.limit is not None and arguments.limit < 2:
         raise EyefulError("--limit must be 2 or more.")
-    sample = sorted(held_out, key=lambda label: digest(label))[: arguments.limit]
+    pairs, notes = _pairs(arguments, judge, cache)
+    # Our judges' defaults were tuned on half of the published verdicts, and on no user's pairs.
+    is_tuned = not arguments.pairs and isinstance(judge, judges.Lexical | judges.Model)
+    fair = [each for each in pairs if not (is_tuned and each.for_tuning)]
+    sample = sorted(sorted(fair, key=digest)[: arguments.limit], key=lambda pair: pair.group)
     with track_usage(Meter(cache)):
         decisions = list(decide(judge, _with_progress(judge, sample)))
+        if not decisions:
+            raise EyefulError("The judge gave no usable answer. Try `pytest-eyeful doctor`.")
         blocks = [
-            *_agreement(name, decisions, len(sample)),
-            *_thresholds(arguments.similarity, tuning, held_out),
+            terminal.wrap(_agreement(name, decisions, len(sample), is_tuned)),
+            *map(terminal.wrap, notes),
+            _confusion(decisions),
+            *_thresholds(arguments.similarity, pairs),
             *_worst(decisions),
         ]
     say("\n\n".join("\n".join(block) for block in blocks))
 
 
+def _pairs(arguments: Namespace, judge: Judge, cache: Cache) -> tuple[list[Pair], list[str]]:
+    """The pairs, and what a reader must know of them."""
+    if not (path := arguments.pairs):
+        return published(Downloads(cache, progress)), []
+    if holds_labels(path):
+        return _labelled(path, arguments.records or LATEST, judge)
+    pairs = from_file(path)
+    if arguments.records:
+        raise EyefulError(f"{path} holds pairs, which need no run. Leave out {arguments.records}.")
+    return pairs, []
+
+
+def _labelled(path: Path, run: Path, judge: Judge) -> tuple[list[Pair], list[str]]:
+    written, records = label_files.read(path), record_files.read(run)
+    labelled = pairs_of(written, records)
+    notes = [f"The pairs come from {len(labelled.used):,} of {count(len(written), 'label')}."]
+    if unfitted := labelled.unfitted:
+        places = "; ".join(each.row.place for each in unfitted[:_WORST])
+        more = f"; and {len(unfitted) - _WORST:,} more" if unfitted[_WORST:] else ""
+        notes.append(f"No finding of {run} fits {len(unfitted):,} ({places}{more}).")
+    if idle := len(written) - len(labelled.used) - len(unfitted):
+        notes.append(
+            f"No pair comes from {idle:,}, which are neutral, have no known defect to be compared "
+            "with, or give way to a label with a more exact place."
+        )
+    if not labelled.pairs:
+        raise EyefulError(
+            f"{path} gives no pair to judge. {' '.join(notes[1:])} "
+            "Name the run that was labelled, or label more findings."
+        )
+    theirs = {who.name for record in records if (who := record.by.get("judge"))}
+    ours = getattr(getattr(judge, "identity", None), "name", type(judge).__name__)
+    if theirs and ours not in theirs:
+        used = one_line(", ".join(sorted(theirs)))
+        notes.append(f"The run used another judge, {used}. To measure that one, use --judge.")
+    return labelled.pairs, [" ".join(notes), _BIAS]
+
+
 def _judge(name: str, arguments: Namespace) -> Judge:
     if name != "model" and arguments.floor is not None:
         raise EyefulError("--floor belongs to --judge model.")
+    if name != "model" and arguments.batch:
+        raise EyefulError("--batch belongs to --judge model.")
     if name == "lexical":
         return judges.Lexical()
     if name == "model":
-        return judges.Model(similarity=arguments.similarity, floor=arguments.floor)
+        return judges.Model(
+            similarity=arguments.similarity, floor=arguments.floor, batch=arguments.batch
+        )
     sys.path.insert(0, str(Path.cwd()))
     try:
         found = pkgutil.resolve_name(name)
@@ -87,50 +148,66 @@ def _judge(name: str, arguments: Namespace) -> Judge:
     return judge
 
 
-def _with_progress(judge: Judge, labels: Sequence[Label]) -> Iterator[Label]:
-    for number, label in enumerate(labels):
+def _with_progress(judge: Judge, pairs: Sequence[Pair]) -> Iterator[Pair]:
+    for number, pair in enumerate(pairs):
         if number % 100 == 0 and isinstance(judge, judges.Model):
-            progress(f"judging label {number + 1:,} of {len(labels):,}")
-        yield label
+            progress(f"judging pair {number + 1:,} of {len(pairs):,}")
+        yield pair
 
 
-def _agreement(name: str, decisions: list[Decision], asked: int) -> Iterator[list[str]]:
-    labels = [each.label for each in decisions]
+def _agreement(name: str, decisions: list[Decision], asked: int, held_out: bool) -> str:
+    pairs = [each.label for each in decisions]
     ours = kappa([(each.label, each.verdict.match) for each in decisions])
-    groups = count(len({label.group for label in labels}), "held-out group")
-    said = f"The judge {name}: κ {words.amount(ours, '.2f')} on {count(len(labels), 'label')}"
-    said += f" of {groups}."
-    if asked > len(labels):
-        said += f" It gave no usable answer on {asked - len(labels)} more."
+    groups = count(len({pair.group for pair in pairs}), "held-out group" if held_out else "group")
+    right = sum(each.verdict.match == bool(each.label.match) for each in decisions)
+    said = f"The judge {name}: κ {words.amount(ours, '.2f')} on {count(len(pairs), 'pair')}"
+    said += f" of {groups}. It is right on {right:,}."
+    if asked > len(pairs):
+        said += f" It gave no usable answer on {asked - len(pairs)} more."
+    if len({bool(pair.match) for pair in pairs}) == 1:
+        absent = "non-match" if pairs[0].match else "match"
+        return f"{said} No pair is labelled a {absent}, so κ says nothing. Label some."
     if name != "lexical":
-        free = decide(judges.Lexical(), labels)
+        free = decide(judges.Lexical(), pairs)
         lexical = kappa([(each.label, each.verdict.match) for each in free])
         better = (ours.value or 0) > (lexical.value or 0)
         said += f" The lexical judge, which is free, has {words.amount(lexical, '.2f')} on them"
-        said += "." if better else ", so this judge adds nothing."
-    yield terminal.wrap(said)
+        said += "." if better else ", so this judge adds nothing here."
+    return said
+
+
+def _confusion(decisions: list[Decision]) -> list[str]:
     table = confusion((each.verdict.match, bool(each.label.match)) for each in decisions)
     rows = [
         ["judged found", str(table.both), str(table.only_judge)],
         ["judged missed", str(table.only_label), str(table.neither)],
     ]
-    yield terminal.table(Table("Confusion", ["", "labelled found", "labelled missed"], rows))
+    return terminal.table(Table("Confusion", ["", "labelled found", "labelled missed"], rows))
 
 
-def _thresholds(name: str, tuning: list[Label], held_out: list[Label]) -> Iterator[list[str]]:
-    tuned, held = (Thresholds(similarities.named(name), half) for half in (tuning, held_out))
-    floor, threshold = tuned.highest_safe_floor(), tuned.best_threshold()
-    rows = [
-        [f"{each:.2f}", f"{held.matches_kept(each):.1%}", f"{held.calls_saved(each):.1%}"]
-        for each in sorted({floor, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5})
-    ]
-    notes = [
-        f"On the other groups, {floor:.2f} is the highest floor that keeps every match, "
-        f"and {threshold:.2f} is the best threshold with no model. Held out, that threshold has "
-        f"κ {words.amount(kappa(held.decided(threshold)), '.2f')}."
-    ]
-    title = f"Floors of {name} similarity, on all {count(len(held_out), 'held-out label')}"
-    yield terminal.table(Table(title, ["floor", "matches kept", "calls saved"], rows, notes))
+def _thresholds(name: str, pairs: list[Pair]) -> Iterator[list[str]]:
+    """Half of the groups are held out only where there are enough to choose a floor on."""
+    measure = similarities.named(name)
+    tuning, held_out = ([each for each in pairs if each.for_tuning == half] for half in (1, 0))
+    tuned, shown = Thresholds(measure, tuning), Thresholds(measure, held_out)
+    if min(tuned.matches, shown.matches) >= _MATCHES_TO_TUNE:
+        floor, threshold = tuned.highest_safe_floor(), tuned.best_threshold()
+        floors, scope = sorted({floor, *_FLOORS}), count(len(held_out), "held-out pair")
+        note = (
+            f"On the other groups, {floor:.2f} is the highest floor that keeps every match, "
+            f"and {threshold:.2f} is the best threshold with no model. Held out, that threshold "
+            f"has κ {words.amount(kappa(shown.decided(threshold)), '.2f')}."
+        )
+    else:
+        shown, floors, scope = Thresholds(measure, pairs), [*_FLOORS], count(len(pairs), "pair")
+        note = f"Choosing a floor takes {_MATCHES_TO_TUNE} matches in each half of the groups."
+    if shown.matches:
+        rows = [
+            [f"{each:.2f}", f"{shown.matches_kept(each):.1%}", f"{shown.calls_saved(each):.1%}"]
+            for each in floors
+        ]
+        title = f"Floors of {name} similarity, on all {scope}"
+        yield terminal.table(Table(title, ["floor", "matches kept", "calls saved"], rows, [note]))
 
 
 def _worst(decisions: list[Decision]) -> Iterator[list[str]]:

@@ -37,6 +37,8 @@ class Reply(msgspec.Struct, frozen=True):
     spend: Spend
     refused: list[str]
     """Settings that the endpoint would not take, and that the call went without."""
+    key: str = ""
+    """Names the call in the usage log."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Client:
         call = functools.partial(self._ask, request, kind)
         reply = call() if anew else log.meter.cache.remember("verdicts", key, Reply, call)
         log.calls[key] = reply.spend
-        return parse(reply.text, kind), reply
+        return parse(reply.text, kind), msgspec.structs.replace(reply, key=key)
 
     def post(self, route: str, request: dict[str, Any]) -> tuple[dict[str, Any], Spend, list[str]]:
         """One metered call, repeated through passing faults."""

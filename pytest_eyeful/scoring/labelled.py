@@ -58,7 +58,7 @@ class Key:
         if not self.labels:
             return rule(review)
         findings = review.findings
-        labels = {n: label for n, each in enumerate(findings) if (label := self._label_of(each))}
+        labels = {n: label for n, each in enumerate(findings) if (label := self.label_of(each))}
         others = [n for n in range(len(findings)) if n not in labels]
         ruled = rule(replace(review, findings=tuple(findings[n] for n in others)))
 
@@ -80,7 +80,7 @@ class Key:
     def _real(self) -> list[Label]:
         return [label for label in self.labels if label.label == "real"]
 
-    def _label_of(self, finding: Finding) -> Label | None:
+    def label_of(self, finding: Finding) -> Label | None:
         """Of several that fit, the one that says most of the place."""
         fitting = (label for label in self.labels if fits(label, finding))
         return max(

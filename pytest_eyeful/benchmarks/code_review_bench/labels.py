@@ -2,17 +2,17 @@
 
 from pytest_eyeful.benchmarks.code_review_bench import leaderboard
 from pytest_eyeful.model import Defect, Finding
-from pytest_eyeful.scoring.judges.labels import Label
+from pytest_eyeful.scoring.judges.pairs import Pair
 from pytest_eyeful.store.downloads import Downloads
 
 
-def published(downloads: Downloads) -> list[Label]:
+def published(downloads: Downloads) -> list[Pair]:
     """One for each judging model, tool and golden comment of Code Review Bench."""
     for model in leaderboard.MODELS:
         for caveat in leaderboard.edits(*leaderboard.results_of(model)).caveats:
             downloads.say(caveat)
     return [
-        Label(
+        Pair(
             f"https://github.com/{subject}",
             Defect(golden),
             tuple(map(Finding, judged.candidates)),

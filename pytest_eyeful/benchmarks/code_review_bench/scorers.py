@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from pytest_eyeful.benchmarks.code_review_bench.leaderboard import Evaluation, Judged
@@ -25,6 +26,7 @@ from pytest_eyeful.model import (
     Verdict,
 )
 from pytest_eyeful.sandbox.scratch import scratch_space
+from pytest_eyeful.scoring.judges.model import ask_ahead
 from pytest_eyeful.scoring.protocol import Judge, ask
 from pytest_eyeful.store.files import digest, file_digest
 from pytest_eyeful.store.tables import read_as
@@ -47,6 +49,7 @@ class ByBenchmarkRule:
         first: dict[str, int] = {}
         for index, finding in enumerate(review.findings):
             first.setdefault(finding.message, index)
+        ask_ahead(judge, product((review.findings[index] for index in first.values()), defects))
         verdicts = {index: ask(judge, review.findings[index], defects) for index in first.values()}
         best: dict[int, int] = {}
         cleared = set()

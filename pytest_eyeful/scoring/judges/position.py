@@ -9,20 +9,36 @@ WITHIN_LINES = 10
 def too_far(finding: Finding, defect: Defect) -> Verdict | None:
     """A refusal, where both sides have a place and the places differ."""
     is_lost = (defect.path and not finding.path) or (defect.line and not finding.line)
-    if finding.path and defect.path:
-        spellings = (prefix + composed(defect.path) for prefix in ("", "a/", "b/"))  # as in a diff
-        if composed(finding.path) not in spellings:
-            return Verdict(False, _unresolved(finding) or "It is in another file.")
+    if _in_another_file(finding, defect):
+        return Verdict(False, _unresolved(finding) or "It is in another file.")
     if finding.unresolved and is_lost:  # else an unreadable place would do better than a wrong one
         return Verdict(False, _unresolved(finding))
-    if finding.line and defect.line:
-        gap = max(
-            finding.line - (defect.end_line or defect.line),
-            defect.line - (finding.end_line or finding.line),
-        )
-        if gap > WITHIN_LINES:
-            return Verdict(False, f"It is {gap} lines away.")
+    if (gap := _gap(finding, defect)) and gap > WITHIN_LINES:
+        return Verdict(False, f"It is {gap} lines away.")
     return None
+
+
+def is_inside(finding: Finding, defect: Defect) -> bool:
+    """Whether the finding stands on at least one of the defect's own lines."""
+    return _gap(finding, defect) == 0 and not too_far(finding, defect)
+
+
+def _in_another_file(finding: Finding, defect: Defect) -> bool:
+    if not (finding.path and defect.path):
+        return False
+    spellings = (prefix + composed(defect.path) for prefix in ("", "a/", "b/"))  # as in a diff
+    return composed(finding.path) not in spellings
+
+
+def _gap(finding: Finding, defect: Defect) -> int | None:
+    """How many lines apart they are, where both have lines."""
+    if not (finding.line and defect.line):
+        return None
+    return max(
+        0,
+        finding.line - (defect.end_line or defect.line),
+        defect.line - (finding.end_line or finding.line),
+    )
 
 
 def _unresolved(finding: Finding) -> str:
