@@ -9,7 +9,6 @@ mock model. The parts are: unrelated, peer, sleeping, tenfold.
 import json
 import os
 import random
-import shutil
 import statistics
 import subprocess
 import sys
@@ -160,8 +159,6 @@ def sleeping():
 
 
 def tenfold():
-    from playwright.sync_api import sync_playwright
-
     # The short run is noisy, so it goes twice before the long one and twice after.
     folders = [project([""] * subjects, 2, 5) for subjects in (86, 86, 860, 86, 86)]
     costs = [cost(folder, *PYTEST, "--eyeful-sandbox=none") for folder in folders]
@@ -171,12 +168,6 @@ def tenfold():
     show("Their memory", large.megabytes, small.megabytes, "MB", 11)
     again = (sys.executable, "-m", "pytest_eyeful", "report", ".eyeful/latest", "--out=again")
     show("Their statistics and reports : 15 s", cost(folders[2], *again).wall, 15, "s", 1)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        started = time.perf_counter()
-        page.goto((folders[2] / "again/report.html").as_uri())
-        page.wait_for_selector("#grid button")
-        show("Opening their report.html : 1 s", time.perf_counter() - started, 1, "s", 1)
 
 
 if __name__ == "__main__":

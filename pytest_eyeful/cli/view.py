@@ -82,4 +82,4 @@ def _page(path: Path) -> bytes:
         if TOKEN_TAG in page:
             return page
     run = stored.load([path])
-    return html.render(run.summary, run.records).encode()
+    return html.render(run.summary, run.records, run.baseline).encode()

@@ -1,6 +1,8 @@
 """Gates are real tests, which the controller runs once the reviews are in."""
 
 import os
+import re
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -162,7 +164,7 @@ class Gates:
         )
         explained = isinstance(error, AssertionError) and is_red
         if error and not explained:
-            lines.insert(0, str(error) or type(error).__name__)
+            lines.insert(0, _said_by(error))
         message = escape_controls("\n".join(lines))
         if report.failed and explained:
             report.longrepr = message
@@ -229,3 +231,14 @@ class Gates:
             session.items = [*session.items, *self._items]
             self._config.hook.pytest_collection_finish(session=session)
             return self._items
+
+
+def _said_by(error: BaseException) -> str:
+    """For a bare assert: its source line and its values, less pytest's reprs of whole results."""
+    if not isinstance(error, AssertionError):
+        return str(error) or type(error).__name__
+    values = re.sub(r"\n \+ +(where|and) .*", "", str(error))
+    source = traceback.extract_tb(error.__traceback__)[-1].line or ""
+    if values.startswith("assert ") and source.startswith("assert "):
+        return f"{source}\nThat came to: {values.removeprefix('assert ')}"
+    return values or source or type(error).__name__

@@ -22,6 +22,6 @@ def write(
     record_files.write(folder / record_files.FILE_NAME, records)
     write_whole(folder / "report.json", msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
     write_whole(folder / "report.md", comment := markdown.render(summary).encode())
-    write_whole(folder / "report.html", html.render(summary, records).encode())
+    write_whole(folder / "report.html", html.render(summary, records, baseline).encode())
     if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         append_to(Path(step_summary), b"\n" + comment)

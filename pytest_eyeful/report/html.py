@@ -1,6 +1,8 @@
 """The summary and every review, as one page that works offline."""
 
+import re
 from collections.abc import Sequence
+from importlib import resources
 from typing import Any
 
 import jinja2
@@ -8,12 +10,10 @@ import msgspec
 from markupsafe import Markup
 
 from pytest_eyeful.model import Record
-from pytest_eyeful.report import tables, words
+from pytest_eyeful.report import decisions, page, tables, words
+from pytest_eyeful.report.page import changes, standings, subjects
 from pytest_eyeful.report.summary import Summary
-from pytest_eyeful.stats.metrics import METRICS
 from pytest_eyeful.stats.resampling import Interval
-from pytest_eyeful.store import transcripts
-from pytest_eyeful.text import clip
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("pytest_eyeful.report", "page"),
@@ -22,27 +22,59 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_SCRIPTS = (
+    *("elements", "data", "address", "labels", "cards", "diff"),
+    *("changes", "reviewers", "grid", "findings", "subject", "main"),
+)
+"""They are joined in this order, and share one scope."""
 
 
-def render(summary: Summary, records: Sequence[Record]) -> str:
-    helpers = {"words": words, "tables": tables, "embed": _embed, "reach": _reach}
-    subjects: dict[tuple[str, str, str], list[Record]] = {}
-    for record in (record for record in records if record.status != "unneeded"):
-        trial = record.trial
-        subjects.setdefault((trial.dataset, trial.rule, trial.subject), []).append(record)
-    ordered = [subjects[key] for key in sorted(subjects)]
-    return _TEMPLATES.get_template("report.html", globals=helpers).render(
+def render(summary: Summary, records: Sequence[Record], baseline: Sequence[Record] = ()) -> str:
+    by_key = subjects.gather(records, baseline)
+    reviewed = list(by_key.values())
+    sections = list(tables.sections(summary))
+    keys = [(section.dataset, section.results[0].scorer) for section in sections]
+    datasets = [
+        {
+            "name": key[0],
+            "rule": key[1],
+            "title": section.title,
+            "subjects": [
+                subject.entry() | {"number": number}
+                for number, (own, subject) in enumerate(by_key.items())
+                if own[:2] == key
+            ],
+        }
+        for key, section in zip(keys, sections, strict=True)
+    ]
+    figures = [
+        [
+            standings.whole(section),
+            *standings.parts([record for record in records if record.trial.series[:2] == key]),
+        ]
+        for key, section in zip(keys, sections, strict=True)
+    ]
+    modules = {"words": words, "tables": tables, "decisions": decisions}
+    helpers = {"embed": _embed, "reach": _reach, "without_lists": _without_lists}
+    return _TEMPLATES.get_template("report.html", globals=modules | helpers).render(
         summary=summary,
-        metrics=METRICS.values(),
-        sections=list(tables.sections(summary)),
-        index=[_index_entry(own) for own in ordered],
-        # Each is parsed only when opened, so that a large report still opens at once.
-        details=map(_details, ordered),
+        sections=sections,
+        datasets=datasets,
+        figures=figures,
+        comparisons=changes.compared(summary, reviewed),
+        subjects=reviewed,
+        rescored_for=sorted({why for record in baseline for why in record.rescored_for}),
+        script=_script(),
     )
 
 
 def render_transcript(calls: list[dict[str, Any]]) -> str:
     return _TEMPLATES.get_template("transcript.html").render(calls=calls)
+
+
+def _script() -> Markup:
+    folder = resources.files(page) / "scripts"
+    return Markup("\n".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS))
 
 
 def _embed(value: object) -> Markup:
@@ -56,51 +88,6 @@ def _reach(intervals: Sequence[Interval]) -> float:
     return next((reach for reach in (0.1, 0.2, 0.5) if widest <= reach), 1.0)
 
 
-def _index_entry(records: list[Record]) -> dict[str, Any]:
-    trial = records[0].trial
-    cells: dict[str, list[str]] = {}
-    for record in records:
-        cells.setdefault(record.trial.reviewer, []).append(_mark(record))
-    group = f"{trial.dataset}, by {trial.rule}"
-    return {"group": group, "id": trial.subject, "project": trial.project, "cells": cells}
-
-
-def _mark(record: Record) -> str:
-    if record.status != "scored":
-        return record.status
-    score = record.score("none")
-    known = {index for index, defect in enumerate(record.defects) if defect.counted}
-    if not known:
-        return "noisy" if score.reported > score.valid else "quiet"
-    return "found" if known <= score.found else "partly" if known & score.found else "missed"
-
-
-def _details(records: list[Record]) -> dict[str, Any]:
-    known = next((record for record in records if record.diff), None)
-    known = known or max(records, key=lambda record: len(record.defects))
-    return {
-        "title": known.title,
-        "diff": known.diff,
-        "defects": known.defects,
-        "reviews": [_review(record) for record in records],
-    }
-
-
-def _review(record: Record) -> dict[str, Any]:
-    review = record.review
-    return {
-        "reviewer": record.trial.reviewer,
-        "run": record.trial.run,
-        "mark": _mark(record),
-        "problem": record.problem,
-        "findings": record.graded("none") or [(f, None) for f in review.findings] if review else [],
-        "retrieved": review and review.retrieved,
-        "tool_calls": review and review.tool_calls,
-        "transcript": review and _transcript_page(review.transcript or ""),
-        "output": clip(review.output, 4000) if review and record.status != "scored" else "",
-    }
-
-
-def _transcript_page(name: str) -> str | None:
-    page = f"{transcripts.FOLDER}/{name.removesuffix('.json')}.html"
-    return page if transcripts.is_name(name) else None
+def _without_lists(message: str) -> str:
+    """A gate's message less its first ten losses, since the page lists them all."""
+    return re.sub(r"\n(Defects newly missed|New unconfirmed findings):(\n  .*)*", "", message)

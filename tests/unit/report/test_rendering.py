@@ -1,9 +1,7 @@
 import json
 import re
-import shutil
 
 import pytest
-from kit import needs
 from kit.records import record
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
@@ -94,39 +92,3 @@ def test_words_say_whether_a_difference_is_real(hits, sentence):
     records = [record(n, reviewer="a", hits=n < hits, noise=9) for n in range(30)]
     records += [record(n, reviewer="b", hits=n < 1, noise=9) for n in range(30)]
     assert sentence in terminal.render(summarise(records))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_the_page_in_chromium(tmp_path, scheme):
-    from playwright.sync_api import sync_playwright
-
-    chromium = needs(shutil.which("chromium"), "chromium is not installed")
-    report.write(tmp_path, gated(hostile()), hostile())
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(color_scheme=scheme, offline=True)
-        surprises, requests = [], []
-        for event in ("pageerror", "dialog", "console"):
-            page.on(event, lambda each: surprises.append(each))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((tmp_path / "report.html").as_uri())
-
-        assert "recall of poor regressed" in page.inner_text("h1")
-        red = int(
-            re.findall(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0]
-        )
-        assert (red < 128) == (scheme == "dark")
-        assert page.locator("#grid tbody tr").count() == 32
-        page.select_option("#mark", "failed")
-        assert page.locator("#grid tbody td:first-child").all_inner_texts() == ["s031"]
-        page.select_option("#mark", "")
-        page.fill("#search", "s000")
-        page.click("[aria-label='poor on s000']")
-        # The title, the defect, its category, the diff, and a finding of each of three runs.
-        assert page.inner_text("dialog").count("<img src=x onerror=alert(1)>") == 7
-        assert page.locator("img").count() == 0
-        page.set_viewport_size({"width": 400, "height": 700})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 400
-        assert (surprises, requests) == ([], [page.url])
-        browser.close()

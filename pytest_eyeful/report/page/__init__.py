@@ -1,0 +1,1 @@
+"""report.html: its templates, styles and scripts, and the data that the scripts read."""

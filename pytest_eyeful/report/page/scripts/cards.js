@@ -1,0 +1,51 @@
+// The cards of a finding and of a known defect, which are the same in every view.
+
+function patch(text) {
+  const tones = { "+": "added", "-": "removed" };
+  return make("pre", text.trimEnd().split("\n").map((line) => make(`span.${tones[line[0]] ?? ""}`, line)));
+}
+
+function verification(check, droppedBy) {
+  const ran = check.stopped_at ? `Stopped at the check ${check.stopped_at}.` : "Passed all six checks.";
+  return [
+    note(joined([
+      droppedBy && `Dropped by ${droppedBy.join(" and ")} verification.`,
+      check.executed && ran,
+      check.oracle && `Oracle: ${check.oracle}${check.blocking ? ", blocking" : ""}.`,
+      check.disputed && `Disputed: ${check.objection ?? ""}`,
+    ], " ")),
+    check.output && folded("Test output", make("pre", check.output)),
+  ];
+}
+
+function verdictTag(finding) {
+  const verdict = verdictOf(finding);
+  const found = finding.grade?.defects?.map((index) => index + 1).join(", ");
+  return tag(verdict, found ? `finds defect ${found}` : VERDICTS[verdict]);
+}
+
+/** `origin` says where the finding is from, in views that mix reviews. */
+function findingCard(finding, origin) {
+  const { said, grade } = finding;
+  const reasons = (grade?.verdicts ?? []).map((verdict, index) =>
+    note(`Defect ${index + 1}: ${verdict.match ? "same" : "different"}. ${verdict.reason ?? ""}`));
+  return make(`article.finding.${verdictOf(finding)}`,
+    make("div.row", verdictTag(finding), grade?.label && tag("yours", "by your label"), origin,
+      make("code", placeOf(said)), make("span.note", joined([said.severity, said.category]))),
+    make("p.said", said.message),
+    note(grade?.reason),
+    note(said.unresolved && `Its place: ${said.unresolved}`),
+    reasons.length > 0 && folded("The judge's reasons", reasons),
+    said.fix && folded("Fix", patch(said.fix)),
+    said.repro?.patch && folded("Reproduction", patch(said.repro.patch)),
+    said.verification && verification(said.verification, finding.droppedBy),
+    labelForm(finding));
+}
+
+function defectCard(defect, index, status) {
+  return make("article.known",
+    make("div.row", tag("known", `known defect ${index + 1}`), status,
+      defect.labelled && tag("yours", "added by your label"), make("code", placeOf(defect))),
+    make("p.said", defect.description),
+    note(joined([defect.category, defect.severity, defect.counted === false && "optional"])));
+}

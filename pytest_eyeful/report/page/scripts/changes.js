@@ -1,0 +1,99 @@
+// The gates, and what changed: each defect lost or gained, with what was said on both sides.
+
+const KINDS = {
+  lost: ["defect", "lost"], new: ["unconfirmed finding", "new"],
+  gained: ["defect", "gained"], gone: ["unconfirmed finding", "gone"],
+};
+const isAgainstBaseline = (comparison) => comparison.against === "the baseline";
+
+function comparisonName(comparison) {
+  const { reviewer, dataset, rule, against, condition, severity } = comparison;
+  const { key } = datasets.find((each) => each.name === dataset && each.rule === rule);
+  return joined([
+    `${reviewer} on ${key}, against ${against}`,
+    condition !== "none" && `after ${condition} verification`,
+    severity && `at ${severity} severity and above`,
+  ], ", ");
+}
+
+function tiles(comparison, chosen) {
+  return make("div.tiles", Object.entries(KINDS).map(([kind, [noun, fate]]) => {
+    const number = comparison.changes.filter((change) => change.kind === kind).length;
+    const href = address({ view: "changes", of: comparisonName(comparison), kind });
+    return make(`a.${number ? kind : "neutral"}`, { id: chosen && `kind-${kind}`, href, "aria-current": kind === chosen },
+      make("b", number.toLocaleString("en")), ` ${noun}${number === 1 ? "" : "s"} ${fate}`);
+  }));
+}
+
+function gatesView() {
+  const content = template("gates");
+  const changed = comparisons.filter(({ changes }) => changes.length > 0);
+  fill(content.getElementById("causes"),
+    changed.slice(0, 2).map((comparison) => [note(comparisonName(comparison)), tiles(comparison)]),
+    changed.length > 2 && note(link({ view: "changes" }, `${changed.length - 2} more under Changes`)));
+  return { title: "Gates", content };
+}
+
+/** What one side said of a subject. Findings that `isCentral` come first, and the rest are folded. */
+function sideColumn(title, subject, reviews, isCentral) {
+  const alike = Map.groupBy(reviews.flatMap(({ findings }) => findings), (finding) =>
+    JSON.stringify([finding.said.message, placeOf(finding.said), verdictOf(finding), isCentral(finding)]));
+  const card = (same) => findingCard(same[0], link(findingAddress(same[0]),
+    `run ${unique(same.map(({ review }) => review.run)).join(", ")}`));
+  const central = [...alike.values()].filter((same) => same.some(isCentral));
+  const rest = [...alike.values()].filter((same) => !same.some(isCentral));
+  const shown = central.length ? central : rest.splice(0, 3);
+  const unscored = reviews.filter(({ mark }) => ["failed", "excluded", "error", "missing"].includes(mark));
+  return make("div.side",
+    make("h4", title),
+    unscored.map((review) => note(link(reviewAddress(subject, review), `Run ${review.run}`),
+      `: ${markWords(review.mark)}. `, review.problem?.split("\n")[0])),
+    alike.size === 0 && unscored.length < reviews.length && note("It reported nothing."),
+    shown.map(card),
+    rest.length > 0 && folded(count(rest.length, "other finding"), rest.map(card)));
+}
+
+function changeSection(comparison, change) {
+  const subject = subjectsByNumber[change.subject];
+  const { reviewer, against } = comparison;
+  const now = reviewsOf(subject, reviewer);
+  const then = isAgainstBaseline(comparison) ? reviewsOf(subject, reviewer, "baseline") : reviewsOf(subject, against);
+  const titles = isAgainstBaseline(comparison) ? ["Before", "Now"] : [against, reviewer];
+  const tally = (runs) => runs && `found in ${runs[0]} of ${count(runs[1], "run")}`;
+  const defect = detailsOf(subject).defects[change.defect];
+  const finding = !defect
+    && (change.kind === "new" ? now : then).find(({ run }) => run === change.run).findings[change.finding];
+  const isCentral = (each) => defect ? finds(each, change.defect)
+    : each.said.message === finding.said.message && placeOf(each.said) === placeOf(finding.said);
+  return make("section.change",
+    make("h3", tag(change.kind, change.kind), " ", link(reviewAddress(subject, now[0]), subject.id), " ",
+      make("span.note", subject.title)),
+    defect && defectCard(defect, change.defect),
+    make("div.sides",
+      sideColumn(joined([titles[0], tally(change.then)], ": "), subject, then, isCentral),
+      sideColumn(joined([titles[1], tally(change.now)], ": "), subject, now, isCentral)));
+}
+
+function changesView(at) {
+  const comparison = comparisons.find((each) => comparisonName(each) === at.of) ?? comparisons[0];
+  const name = comparisonName(comparison);
+  const ofKind = (kind) => comparison.changes.filter((change) => change.kind === kind);
+  const kind = Object.hasOwn(KINDS, at.kind) ? at.kind : Object.keys(KINDS).find((each) => ofKind(each).length) ?? "lost";
+  const [shown, pager] = paged(ofKind(kind), at, 25);
+  return {
+    title: `Changes: ${name}`,
+    summary: `${count(ofKind(kind).length, KINDS[kind][0])} ${KINDS[kind][1]}`,
+    controls: menu("Comparison", "of", plainOptions(comparisons.map(comparisonName)), name,
+      (of) => ({ view: "changes", of })),
+    content: [
+      tiles(comparison, kind),
+      note(`Compared on ${count(comparison.subjects, "subject")}. `,
+        comparison.uncompared > 0 && `${comparison.uncompared} more could not be compared. `,
+        KINDS[kind][0] === "defect"
+          ? `A defect is ${kind} when a ${kind === "lost" ? "smaller" : "larger"} share of the runs finds it. The largest changes come first.`
+          : "A finding in other words, or on another line, counts as another finding."),
+      shown.length ? shown.map((change) => changeSection(comparison, change)) : make("p", "There are none."),
+      pager,
+    ],
+  };
+}

@@ -1,0 +1,64 @@
+// The grid of subjects and reviewers. It is one tab stop, and the arrow keys move within it.
+
+function moveInGrid(event) {
+  const move = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
+  const cell = event.target.closest("td");
+  if (!move || !cell || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  const { rows } = event.currentTarget;
+  let [row, column] = [cell.parentElement.rowIndex, cell.cellIndex];
+  let next;
+  do {
+    [row, column] = [row + move[0], column + move[1]];
+    next = rows[row]?.cells[column];
+  } while (next && !next.querySelector("a"));
+  next?.querySelector("a").focus();
+}
+
+function keepOneTabStop({ currentTarget, target }) {
+  currentTarget.querySelector("[tabindex='0']").tabIndex = -1;
+  target.tabIndex = 0;
+}
+
+function gridCell(subject, reviewer) {
+  const marks = subject.marks.get(reviewer);
+  const name = marks && `${reviewer} on ${subject.id}: ${marks.map(markWords).join(", ")}`;
+  return make("td", marks && make("a", {
+    href: address(reviewAddress(subject, { reviewer })), tabindex: "-1", "aria-label": name, title: name,
+  }, marks.map(markIcon)));
+}
+
+function gridView(at) {
+  const dataset = datasetAt(at);
+  const reviewers = dataset.reviewers.filter((name) => !at.by || name === at.by);
+  const used = new Set(dataset.subjects.flatMap(({ marks }) => [...marks.values()].flat()));
+  const outcomes = Object.keys(MARKS).filter((name) => used.has(name));
+  const subjects = dataset.subjects.filter((subject) =>
+    contains([subject.id, subject.project, subject.title], at.q)
+    && (!at.outcome || reviewers.some((name) => subject.marks.get(name)?.includes(at.outcome))));
+  const [shown, pager] = paged(subjects, at, 100);
+  const table = make("table", { id: "grid", role: "grid", "aria-label": "Subjects", onkeydown: moveInGrid },
+    headerRow(["subject", ...reviewers]),
+    make("tbody", shown.map((subject) => make("tr",
+      make("th", { scope: "row" }, make("div", { title: subject.title }, subject.id)),
+      reviewers.map((name) => gridCell(subject, name))))));
+  table.querySelector("a")?.setAttribute("tabindex", "0");
+  table.addEventListener("focusin", keepOneTabStop);
+  const summary = `${subjects.length.toLocaleString("en")} of ${count(dataset.subjects.length, "subject")}`;
+  return {
+    title: `Subjects of ${dataset.key}`,
+    summary,
+    controls: [
+      datasetMenu(at),
+      optionalMenu("Reviewer", "by", dataset.reviewers, at),
+      menu("Outcome", "outcome", [["", "All"], ...outcomes.map((name) => [name, markWords(name)])], at.outcome),
+      searchBox("Subject or project", at),
+    ],
+    content: [
+      make("p.row.note", `${summary}, with a mark for each run:`,
+        outcomes.map((name) => make("span", markIcon(name), ` ${markWords(name)}`))),
+      make("div.grid", table),
+      pager,
+    ],
+  };
+}

@@ -1,0 +1,70 @@
+// Draws the view that the address names, and looks after focus, scrolling and keys.
+
+const hasReviews = datasets.length > 0;
+const VIEWS = [
+  { name: "gates", tab: "Gates", build: gatesView, exists: Boolean(byId("gates")) },
+  { name: "changes", tab: "Changes", build: changesView, exists: comparisons.length > 0 },
+  { name: "reviewers", tab: "Reviewers", build: reviewersView, exists: hasReviews },
+  { name: "subjects", tab: "Subjects", build: gridView, exists: hasReviews },
+  { name: "findings", tab: "Findings", build: findingsView, exists: hasReviews },
+  { name: "labels", tab: "Labels", build: labelsView, exists: true },
+  { name: "subject", build: subjectView, exists: hasReviews },
+].filter(({ exists }) => exists);
+const pageTitle = document.title;
+
+function draw({ keepControls = false } = {}) {
+  const view = VIEWS.find(({ name }) => name === here().view) ?? VIEWS[0];
+  const at = { ...here(), view: view.name };
+  const built = view.build(at);
+  fill(byId("views"), VIEWS.filter(({ tab }) => tab).map(({ name, tab }) => make("a", {
+    href: address({ view: name, dataset: at.dataset }),
+    "aria-current": name === (built.tab ?? view.name) && "page",
+  }, tab)));
+  byId("heading").textContent = built.title;
+  document.title = `${built.title} · ${pageTitle}`;
+  if (!keepControls) fill(byId("controls"), built.controls);
+  fill(byId("content"), built.content);
+  announce(built.summary ?? "");
+  return built;
+}
+
+/** Back returns to the link that was followed. A control that was used keeps the focus. */
+function arrive() {
+  const used = document.activeElement.id;
+  const { focus } = draw();
+  const left = history.state;
+  const control = used !== "heading" && !used.endsWith("-page") && byId(used);
+  if (left) {
+    const links = [...document.querySelectorAll("main a")];
+    (links.find((each) => each.hash === left.link) ?? byId("heading")).focus({ preventScroll: true });
+    scrollTo(0, left.scroll);
+    document.activeElement.scrollIntoView({ block: "nearest" });
+  } else if (focus) {
+    focus.focus({ preventScroll: true });
+    focus.scrollIntoView({ block: "center" });
+  } else if (control) {
+    control.focus();
+  } else {
+    byId("heading").focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+}
+
+function rememberPlace({ target }) {
+  const followed = target.closest("main a");
+  if (followed) history.replaceState({ link: followed.hash, scroll: scrollY }, "");
+}
+
+function stepByKey(event) {
+  const isTyping = event.target.matches("input, select, textarea");
+  if (isTyping || event.ctrlKey || event.altKey || event.metaKey) return;
+  if (event.key === "j") byId("next")?.click();
+  if (event.key === "k") byId("previous")?.click();
+}
+
+if (!here().view) history.replaceState(null, "", address({ view: VIEWS[0].name }));
+await loadLabels();
+addEventListener("hashchange", arrive);
+addEventListener("click", rememberPlace);
+addEventListener("keydown", stepByKey);
+draw().focus?.scrollIntoView({ block: "center" });

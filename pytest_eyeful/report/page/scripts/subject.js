@@ -1,0 +1,83 @@
+// One review of one subject: its findings in the diff, beside the known defects.
+
+/** Links to the findings before and after this one, among those that the filters keep. */
+function stepper(at, subject, review, current) {
+  const filters = findingFilters(at);
+  if (!Object.values(filters).some(Boolean) && !at.finding) {
+    Object.assign(filters, { by: review.reviewer, from: review.side });
+  }
+  const findings = filteredFindings({ dataset: at.dataset, ...filters });
+  const { reviews } = detailsOf(subject);
+  const distance = (finding) => finding.subject.number - subject.number
+    || reviews.indexOf(finding.review) - reviews.indexOf(review)
+    || finding.index - (current?.index ?? -1);
+  const to = (finding) => finding && { ...findingAddress(finding), ...filters };
+  const position = findings.indexOf(current) + 1;
+  const total = count(findings.length, "finding");
+  return make("nav.row.stepper", { "aria-label": "Findings" },
+    step("previous", to(findings.findLast((finding) => distance(finding) < 0)), "← Previous"),
+    link({ view: "findings", dataset: at.dataset, ...filters }, position ? `${position} of ${total}` : total),
+    step("next", to(findings.find((finding) => distance(finding) > 0)), "Next →"),
+    make("span.note.keys", "or press k and j"));
+}
+
+function runLinks(subject, shown) {
+  const runs = [...reviewsOf(subject, shown.reviewer), ...reviewsOf(subject, shown.reviewer, "baseline")];
+  return make("nav.row", { "aria-label": "Runs" }, runs.map((review, index) => make("a.button",
+    { id: `run-${index}`, href: address(reviewAddress(subject, review)), "aria-current": review === shown },
+    `${review.side ? "Baseline run" : "Run"} ${review.run} `, tag(review.mark, markWords(review.mark)))));
+}
+
+function reviewFacts(review) {
+  const hits = (review.retrieved ?? []).map((hit) =>
+    note(`${hit.project}, similarity ${hit.similarity.toFixed(2)}: ${hit.body}`));
+  return [
+    review.transcript && make("p", make("a", { href: review.transcript }, "Transcript")),
+    review.toolCalls && note(`Tool calls: ${review.toolCalls.made}. Failed or refused: ${review.toolCalls.failed}.`),
+    review.problem && make("pre", review.problem),
+    review.output && folded("Output", make("pre", review.output)),
+    hits.length > 0 && folded("Retrieved", hits),
+    review.findings.length === 0 && make("p", "This review has no findings."),
+  ];
+}
+
+function defectStatus(review, defect, index) {
+  if (review.findings.some((finding) => finds(finding, index))) return tag("found", "found");
+  const isCounted = defect.counted !== false && !["excluded", "error", "missing"].includes(review.mark);
+  return isCounted ? tag("lost", "missed") : tag("neutral", "not counted");
+}
+
+function subjectView(at) {
+  const subject = datasetAt(at).subjects.find(({ id }) => id === at.id);
+  const runs = subject ? reviewsOf(subject, at.reviewer ?? [...subject.marks.keys()][0], at.side) : [];
+  const review = at.run ? runs.find(({ run }) => String(run) === at.run) : runs[0];
+  if (!review) return { title: "No such review", content: make("p", "This run has no review at that address.") };
+
+  const { defects } = detailsOf(subject);
+  const current = review.findings[at.finding - 1];
+  const known = (defect, index) => defectCard(defect, index, defectStatus(review, defect, index));
+  const said = review.findings.map((finding) => ({ place: finding.said, card: findingCard(finding) }));
+  const focus = said[current?.index]?.card;
+  focus?.setAttribute("aria-current", "true");
+  focus?.setAttribute("tabindex", "-1");
+  const pinned = defects.map((defect, index) => ({ place: defect, card: known(defect, index) }));
+  const { drawn, elsewhere } = annotatedDiff(data(`diff-${subject.number}`), [...pinned, ...said]);
+  const unplaced = elsewhere.filter((item) => said.includes(item)).map(({ card }) => card);
+  return {
+    title: `${review.reviewer} on ${subject.id}`,
+    tab: "findings",
+    focus,
+    controls: menu("Reviewer", "reviewer", plainOptions([...subject.marks.keys()]), review.reviewer,
+      (reviewer) => reviewAddress(subject, { reviewer })),
+    content: [
+      note(joined([subject.title, subject.project, subject.dataset.key])),
+      runLinks(subject, review),
+      stepper(at, subject, review, current),
+      make("div.subject",
+        make("aside", make("h3", "Known defects"), defects.length ? defects.map(known) : note("None: this is a clean subject.")),
+        make("div", reviewFacts(review),
+          unplaced.length > 0 && [make("h3", drawn ? "Findings on no file of the diff" : "Findings"), unplaced],
+          drawn ? [make("h3", "The change"), drawn] : note("This run holds no diff of the subject."))),
+    ],
+  };
+}

@@ -1,0 +1,131 @@
+"""The reviewers' figures and differences, on a whole dataset and on each part of it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from pytest_eyeful.model import Record
+from pytest_eyeful.report import tables, words
+from pytest_eyeful.stats.measures import Result, estimate
+from pytest_eyeful.stats.metrics import METRICS, PRECISION, RECALL
+from pytest_eyeful.stats.pairs import Comparison, all_pairs
+from pytest_eyeful.stats.resampling import Estimate, Interval
+from pytest_eyeful.stats.reviewer_runs import ReviewerRuns, by_reviewer
+
+FEWEST_COMPARED = 10
+"""A part with fewer subjects gets no tests of differences."""
+_UNDEFINED = Interval(None, None, None)
+
+
+def whole(section: tables.Section) -> dict[str, Any]:
+    return {
+        "subjects": max(result.subjects for result in section.results),
+        "rows": [_row(r.reviewer, r.condition, _measures(r)) for r in section.results],
+        "pairs": list(map(_pair, section.comparisons)),
+        "notes": [*section.main.notes, *section.pair_notes],
+    }
+
+
+def parts(records: Sequence[Record]) -> list[dict[str, Any]]:
+    """One for each project, category, and group such as a language, of one dataset's records."""
+    stopped = {record.trial.reviewer for record in records if record.status == "unneeded"}
+    members: dict[tuple[str, str], list[Record]] = {}
+    for record in records:
+        if record.status != "unneeded":
+            for key, narrowed in _memberships(record):
+                members.setdefault(key, []).append(narrowed)
+    sizes = {key: len({record.trial.subject for record in own}) for key, own in members.items()}
+    # Parts of one size share their resamples, which are kept only briefly.
+    made = {
+        key: _part(key[0], members[key], sizes[key], stopped)
+        for key in sorted(members, key=sizes.__getitem__)
+        if sum(other[0] == key[0] for other in members) > 1
+    }
+    return [{"by": by, "name": name, **made[by, name]} for by, name in sorted(made)]
+
+
+def _memberships(record: Record) -> Iterator[tuple[tuple[str, str], Record]]:
+    for key in (("project", record.trial.project), *record.groups.items()):
+        yield key, record
+    for name in {each.category for each in record.defects if each.counted and each.category}:
+        defects = (replace(d, counted=d.counted and d.category == name) for d in record.defects)
+        scores = {condition: replace(score, novel=0) for condition, score in record.scores.items()}
+        yield ("category", name), replace(record, defects=tuple(defects), scores=scores)
+
+
+def _part(by: str, records: list[Record], size: int, stopped: set[str]) -> dict[str, Any]:
+    """A category belongs to defects and not to findings, so it has a recall alone."""
+    sides = list(by_reviewer(records))
+    metrics = [RECALL] if by == "category" else [PRECISION, RECALL]
+    rows = [
+        _row(
+            side.reviewer,
+            side.condition,
+            {m.label: _share(estimate(m, list(side.counts.values()))) for m in metrics},
+        )
+        for side in sides
+    ]
+    pairs = _differences(
+        [s for s in sides if s.reviewer not in stopped and size >= FEWEST_COMPARED]
+    )
+    notes = ["Among many parts, one will show a difference by chance."] if pairs else []
+    if size < FEWEST_COMPARED:
+        notes.append(f"With under {FEWEST_COMPARED} subjects, differences are not tested.")
+    if any(pair.optimistic for pair in pairs):
+        notes.append("With so few subjects, the intervals of differences are optimistic.")
+    if by == "category":
+        pairs = [replace(pair, precision=_UNDEFINED) for pair in pairs]
+        notes.append("A category belongs to defects, so it has a recall and no precision.")
+    notes += [f"{name} stopped early, so its figures are rough." for name in sorted(stopped)]
+    return {"subjects": size, "rows": rows, "pairs": list(map(_pair, pairs)), "notes": notes}
+
+
+def _differences(sides: list[ReviewerRuns]) -> list[Comparison]:
+    conditions = dict.fromkeys(side.condition for side in sides)
+    by_condition = ([side for side in sides if side.condition == each] for each in conditions)
+    return [pair for table in by_condition for pair in all_pairs(table)]
+
+
+def _row(reviewer: str, condition: str, measures: dict[str, Any]) -> dict[str, Any]:
+    return {"reviewer": reviewer, "condition": condition, "measures": measures}
+
+
+def _measures(result: Result) -> dict[str, Any]:
+    amounts = [("findings per clean subject", result.findings_per_clean_subject, ".1f", "")]
+    if cost := result.cost:
+        amounts += [
+            ("cost", cost.usd_per_review, ".3g", "$"),
+            ("tokens", cost.tokens_per_review, ",.0f", ""),
+            ("seconds", cost.seconds_per_review, ".1f", ""),
+        ]
+    shares = {metric.label: _share(getattr(result, name)) for name, metric in METRICS.items()}
+    return shares | {
+        name: {"value": figure.value, "text": words.amount(figure, style, unit)}
+        for name, figure, style, unit in amounts
+        if figure.value is not None
+    }
+
+
+def _share(figure: Interval) -> dict[str, Any]:
+    drawn = _drawn(figure, words.estimate(figure)) | {"share": True}
+    if isinstance(figure, Estimate):
+        drawn["fraction"] = f"{figure.numerator}/{figure.denominator}"
+    return drawn
+
+
+def _drawn(figure: Interval, text: str) -> dict[str, Any]:
+    return {"value": figure.value, "low": figure.low, "high": figure.high, "text": text}
+
+
+def _pair(pair: Comparison) -> dict[str, Any]:
+    return {
+        "a": pair.a,
+        "b": pair.b,
+        "condition": pair.condition,
+        "precision": _drawn(pair.precision, words.points(pair.precision)),
+        "recall": _drawn(pair.recall, words.points(pair.recall)),
+        "leaders": {"precision": words.precision_leader(pair), "recall": words.recall_leader(pair)},
+        "verdict": words.difference(pair),
+        "mcnemar": tables.mcnemar(pair),
+    }

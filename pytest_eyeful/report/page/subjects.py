@@ -1,0 +1,132 @@
+"""Each subject's defects, diff and reviews, as the page's scripts read them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pytest_eyeful.errors import Unreadable
+from pytest_eyeful.model import Finding, Grade, Record, Review
+from pytest_eyeful.repo import diffs
+from pytest_eyeful.store import transcripts
+from pytest_eyeful.text import clip
+
+
+@dataclass
+class Reviewed:
+    """One subject under one rule, with its reviews in this run and in the baseline."""
+
+    records: list[Record] = field(default_factory=list)
+    baseline: list[Record] = field(default_factory=list)
+
+    @property
+    def fullest(self) -> Record:
+        """The record of a review that never ran can lack the defects and the diff."""
+        return max(self.records, key=lambda record: (len(record.defects), len(record.diff)))
+
+    def entry(self) -> dict[str, Any]:
+        """What the grid and the filters need."""
+        known = self.fullest
+        marks: dict[str, list[str]] = {}
+        for record in self.records:
+            marks.setdefault(record.trial.reviewer, []).append(_mark(record))
+        return {
+            "id": known.trial.subject,
+            "title": known.title,
+            "project": known.trial.project,
+            "marks": list(marks.items()),
+        }
+
+    def details(self) -> dict[str, Any]:
+        reviews = [_review(record) for record in self.records]
+        reviews += [_review(record) | {"side": "baseline"} for record in self.baseline]
+        return {"defects": self.fullest.defects, "reviews": reviews}
+
+    def diff(self) -> list[dict[str, Any]] | str:
+        """The files and their hunks, or the plain text of a diff that cannot be read."""
+        text = self.fullest.diff
+        try:
+            return list(_files(text)) or text
+        except Unreadable:
+            return text
+
+
+def gather(
+    records: Sequence[Record], baseline: Sequence[Record]
+) -> dict[tuple[str, str, str], Reviewed]:
+    """By dataset, rule and subject. A baseline's review of another change or key is left out."""
+    subjects: dict[tuple[str, str, str], Reviewed] = {}
+    for record in records:
+        if record.status != "unneeded":
+            subjects.setdefault(_subject_of(record), Reviewed()).records.append(record)
+    for record in baseline:
+        subject = subjects.get(_subject_of(record))
+        if subject and any(_are_comparable(record, own) for own in subject.records):
+            subject.baseline.append(record)
+    return dict(sorted(subjects.items()))
+
+
+def _subject_of(record: Record) -> tuple[str, str, str]:
+    return record.trial.dataset, record.trial.rule, record.trial.subject
+
+
+def _are_comparable(a: Record, b: Record) -> bool:
+    return (
+        a.trial.reviewer == b.trial.reviewer
+        and len({a.change_id, b.change_id} - {""}) < 2
+        and [each.description for each in a.defects] == [each.description for each in b.defects]
+    )
+
+
+def _mark(record: Record) -> str:
+    if record.status != "scored":
+        return record.status
+    score = record.score("none")
+    known = {index for index, defect in enumerate(record.defects) if defect.counted}
+    if not known:
+        return "noisy" if score.reported > score.valid else "quiet"
+    return "found" if known <= score.found else "partly" if known & score.found else "missed"
+
+
+def _review(record: Record) -> dict[str, Any]:
+    review = record.review or Review()
+    graded: Sequence[tuple[Finding, Grade | None]] = record.graded("none")
+    findings = [
+        {"said": finding, "grade": grade}
+        | ({"droppedBy": dropped} if (dropped := _dropped_by(finding, review)) else {})
+        for finding, grade in graded or [(finding, None) for finding in review.findings]
+    ]
+    rare = {
+        "problem": record.problem,
+        "retrieved": review.retrieved,
+        "toolCalls": review.tool_calls,
+        "transcript": _transcript_page(review.transcript or ""),
+        "output": clip(review.output, 4000) if record.status != "scored" else "",
+    }
+    trial = record.trial
+    usual = {"reviewer": trial.reviewer, "run": trial.run, "mark": _mark(record)}
+    return usual | {"findings": findings} | {name: value for name, value in rare.items() if value}
+
+
+def _dropped_by(finding: Finding, review: Review) -> list[str]:
+    check = finding.verification
+    return [each for each in review.conditions if not check.keeps(each)] if check else []
+
+
+def _transcript_page(name: str) -> str | None:
+    page = f"{transcripts.FOLDER}/{name.removesuffix('.json')}.html"
+    return page if transcripts.is_name(name) else None
+
+
+def _files(diff: str) -> Iterator[dict[str, Any]]:
+    for file in diffs.parse(diff):
+        old, new = diffs.names(file)
+        hunks = [
+            {
+                "old": hunk.source_start,
+                "new": hunk.target_start,
+                "heading": hunk.section_header,
+                "lines": [line.line_type + line.value.rstrip("\r\n") for line in hunk],
+            }
+            for hunk in file
+        ]
+        yield {"old": old, "new": new, "hunks": hunks}

@@ -1,0 +1,333 @@
+"""report.html in Chromium: its five jobs, on a real red run and on Code Review Bench."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+from kit import BUG, ROOT, needs
+from kit.projects import GATE, Project, cli
+from playwright.sync_api import expect, sync_playwright
+
+pytestmark = pytest.mark.slow
+
+DATA = os.environ.get("EYEFUL_DATA")
+NASTY = "</script><img src=x onerror=alert(1)> <!-- {{ 7 * 7 }} \u202e & é"
+MORE_GATES = """
+@pytest.mark.eyeful_gate
+def test_floor(results):
+    assert results.of("mine").recall.value >= 0.9
+
+@pytest.mark.eyeful_gate
+def test_against_the_control(results):
+    assert not results.compare("every-hunk", reviewer="mine", metric="recall").regressed
+
+@pytest.mark.eyeful_gate(reviewer="mine", margin=0.05)
+def test_not_worse(decision):
+    assert decision.not_worse
+"""
+BEFORE = "say(HIT) if n < 13 else say()"
+AFTER = f"""
+if n < 12:
+    say(NOISE | {{"message": "Rename this " + {NASTY!r}}})
+elif n == 12 and run == 2:
+    sys.exit("out of memory")
+else:
+    say(HIT) if n < 14 else say()
+"""
+
+
+@contextlib.contextmanager
+def own_project(folder, shop):
+    """As the `project` fixture, for a run that several tests share."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("EYEFUL_", "GITHUB_"))]:
+            patch.delenv(name)
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        patch.setenv("PYTEST_PLUGINS", "pytest_eyeful.plugin,xdist.plugin")
+        yield Project(SimpleNamespace(path=folder), shop), patch
+
+
+@pytest.fixture(scope="module")
+def red(tmp_path_factory, shop):
+    """Of 14 defects, mine loses 12 outright, loses s12 in a run that fails, and gains s13."""
+    with own_project(tmp_path_factory.mktemp("red"), shop) as (project, _):
+        both = "[MINE, reviewers.every_hunk()]"
+        project.set_up(BEFORE, subjects=14, clean=1, runs=2, reviewers=both, more=GATE + MORE_GATES)
+        project.subjects[0]["title"] = f"{NASTY} 0"  # the reviewer reads its number here
+        project.subjects[3]["defects"][0]["category"] = "security"
+        project.subjects[1]["defects"][0] |= {"line": 1, "end_line": 2, "category": NASTY}
+        project.write({"shop.json": project.subjects})
+        project.run("--eyeful-sandbox=none", "-k", "test_review and mine")
+        baseline = project.save_baseline()
+        project.reviewer(AFTER).run("--eyeful-sandbox=none", "--eyeful-full", baseline, status=1)
+    return project
+
+
+@pytest.fixture(scope="module")
+def bench(tmp_path_factory):
+    with own_project(tmp_path_factory.mktemp("bench"), None) as (project, patch):
+        patch.setenv("EYEFUL_DATA", needs(DATA, "EYEFUL_DATA is not set"))
+        shutil.copy(ROOT / "evals/test_code_review_bench.py", project.path)
+        project.run("-q", "-k", "one_to_one")
+    return project
+
+
+@pytest.fixture(params=["red", "bench"])
+def run(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = needs(shutil.which("chromium"), "chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """It fails a test in which the page raises, opens a dialog or asks another host."""
+    page, surprises = browser.new_page(), []
+    page.set_default_timeout(10_000)
+    page.on("pageerror", lambda error: surprises.append(error))
+    page.on("dialog", lambda dialog: surprises.append(dialog))
+    own = ("file:", "data:", "http://127.0.0.1:")
+    page.on("request", lambda each: each.url.startswith(own) or surprises.append(each.url))
+    yield page
+    assert page.locator("img").count() == 0
+    page.close()
+    assert surprises == []
+
+
+def visit(page, project, view=""):
+    page.goto(f"{(project.path / '.eyeful/latest/report.html').as_uri()}#{view}")
+    expect(page.locator("#heading")).not_to_be_empty()
+
+
+def findings_in(project, keep=lambda record, grade: True):
+    return [
+        (record, finding)
+        for record in project.records
+        if record["status"] == "scored"
+        for finding, grade in zip(
+            record["review"].get("findings", []),
+            record["scores"]["none"].get("grades", []),
+            strict=True,
+        )
+        if keep(record, grade)
+    ]
+
+
+def test_a_red_gate_leads_to_every_loss_with_what_was_said_before_and_after(page, red):
+    visit(page, red)
+    expect(page.locator("header")).to_contain_text("baseline.jsonl")
+    gates = page.locator(".gate")
+    expect(gates.filter(has_text="[recall]")).to_contain_text("mine on shop, against the baseline")
+    rival = gates.filter(has_text="test_against_the_control")
+    expect(rival).to_contain_text("against every-hunk")
+    expect(rival).not_to_contain_text("→")
+    floor = gates.filter(has_text="test_floor").inner_text()
+    assert 'results.of("mine").recall.value >= 0.9' in floor
+    assert "Estimate(" not in floor
+
+    page.get_by_role("link", name="13 defects lost").click()
+    changes = page.locator(".change")
+    expect(changes).to_have_count(13)
+    [decision] = red.report["decisions"]
+    lost = {line.partition(":")[0] for line in decision["newly_missed"]}
+    assert set(changes.locator("h3 a").all_inner_texts()) == lost
+    before, after = changes.first.locator(".side").all_inner_texts()
+    assert before.startswith("Before: found in 2 of 2 runs")
+    assert BUG in before
+    assert after.startswith("Now: found in 0 of 2 runs")
+    assert f"Rename this {NASTY}" in after
+    expect(changes.last).to_contain_text(re.compile("found in 1 of 2 runs.*Run 2: failed"))
+
+    page.get_by_role("link", name="12 unconfirmed findings new").click()
+    expect(changes).to_have_count(len(decision["newly_invalid"]))
+    page.get_by_role("link", name="1 defect gained").click()
+    expect(changes).to_contain_text([re.compile("s13.*It reported nothing.*Now: found in 2")])
+
+
+def test_findings_stand_at_their_line_beside_the_known_defects(page, red):
+    visit(page, red, "subject?id=s1&reviewer=mine")
+    expect(page.locator("[data-line='1'] + .finding")).to_contain_text("matches no known defect")
+    defect = page.locator("[data-line='2'] + .known")
+    expect(defect).to_contain_text(re.compile("missed.*m1.py:1–2"))
+    expect(page.locator("[data-line='2'] code")).to_have_text("    return x")
+    page.get_by_role("link", name="Baseline run 1").click()
+    expect(page.locator("aside .tag.found")).to_be_visible()
+    expect(page.locator("[data-line='2'] ~ .finding")).to_contain_text("finds defect 1")
+
+
+def test_findings_are_filtered_and_stepped_through_across_subjects(page, run):
+    name = "mine" if run.repo else "augment"
+    wanted = findings_in(run, lambda r, g: r["trial"]["reviewer"] == name and not g["valid"])
+    visit(page, run, "findings")
+    page.get_by_label("Reviewer").select_option(name)
+    expect(page).to_have_url(re.compile("by="))
+    page.get_by_label("Verdict").select_option("unconfirmed")
+    expect(page.get_by_role("status")).to_have_text(f"{len(wanted)} findings")
+    page.locator(".finding a").first.click()
+    for number, (record, finding) in enumerate(wanted[:7], start=1):
+        expect(page.locator(".stepper")).to_contain_text(f"{number} of {len(wanted)}")
+        expect(page.locator("#heading")).to_have_text(f"{name} on {record['trial']['subject']}")
+        assert page.locator("article:focus > .said").text_content() == finding["message"]
+        page.keyboard.press("j")
+    assert wanted[0][0]["trial"]["subject"] != wanted[6][0]["trial"]["subject"]
+
+    visit(page, run, "findings")
+    page.get_by_label("Text, file or subject").press_sequentially("no such words")
+    expect(page.get_by_role("status")).to_have_text("0 findings")
+
+
+def test_reviewers_sort_and_narrow(page, run):
+    results = {result["reviewer"]: result for result in run.report["results"]}
+    names = page.locator("#standings tbody th")
+    visit(page, run, "reviewers")
+    for order in ("descending", "ascending"):
+        page.get_by_role("link", name="precision", exact=True).click()
+        expect(page.get_by_role("status")).to_have_text(f"Sorted by precision, {order}")
+        values = [results[name]["precision"]["value"] for name in names.all_inner_texts()]
+        assert values == sorted(values, reverse=order == "descending")
+        assert len(values) == len(results)
+
+    for by in ("category", "project") if run.repo else ("project",):
+        [part, *_] = next(iter(results.values()))[f"recall_by_{by}"]
+        page.get_by_label("Narrow to").select_option(f"{by}:{part}")
+        expect(page.locator("#heading")).to_contain_text(f"{by} {part}")
+        cells = page.locator("#standings [data-label=recall]").all_inner_texts()
+        for name, cell in zip(names.all_inner_texts(), cells, strict=True):
+            known = results[name][f"recall_by_{by}"][part]
+            assert cell.startswith(f"{known['value']:.0%} [{100 * known['low']:.0f}, ")
+        precisions = page.locator("#standings [data-label=precision]")
+        expect(precisions).to_have_count(len(results) if by == "project" else 0)
+
+
+def test_real_differences_are_told_from_chance(page, bench):
+    def recall_of(name):
+        row = page.locator("#standings tr", has=page.get_by_role("link", name=name, exact=True))
+        return row.locator("[data-label=recall] .tag")
+
+    visit(page, bench, "reviewers")
+    page.get_by_label("Compare with").select_option("bugbot")
+    expect(recall_of("augment")).to_have_text("really higher")
+    expect(recall_of("greptile")).to_have_text("could be chance")
+    expect(recall_of("graphite")).to_have_text("really lower")
+    expect(page.locator("#pairs tbody tr")).to_have_count(14)
+
+
+def test_the_keyboard_the_address_and_back(page, run):
+    visit(page, run, "subjects")
+    page.get_by_label("Outcome").select_option("missed")
+    expect(page).to_have_url(re.compile("outcome=missed"))
+    page.get_by_label("Subject or project").focus()
+    for key in ("Tab", "ArrowDown", "ArrowRight"):
+        page.keyboard.press(key)
+    expect(page.locator("#grid a:not([tabindex='-1'])")).to_have_count(1)
+    cell = page.locator("#grid tbody tr").nth(1).locator("a").nth(1)
+    expect(cell).to_be_focused()
+    review, _, outcome = cell.get_attribute("aria-label").rpartition(": ")
+    assert re.search("found|missed", outcome)
+    page.keyboard.press("Enter")
+    expect(page.locator("#heading:focus")).to_have_text(review)
+    page.reload()
+    expect(page.locator("#heading")).to_have_text(review)
+    page.go_back()
+    expect(page.get_by_label("Outcome")).to_have_value("missed")
+    expect(cell).to_be_focused()
+    page.go_back()
+    expect(page.get_by_label("Outcome")).to_have_value("")
+    visit(page, run, "subject?id=gone&run=x")
+    expect(page.locator("#heading")).to_have_text("No such review")
+
+
+def test_every_view_fits_a_phone(page, run):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    visit(page, run)
+    expect(page.locator("body")).to_have_css("background-color", "rgb(16, 20, 27)")
+    for tab in page.locator("#views a").all():
+        tab.click()
+        expect(tab).to_have_attribute("aria-current", "page")
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, tab.inner_text()
+    page.get_by_role("link", name="Subjects").click()
+    page.locator("#grid a").last.scroll_into_view_if_needed()
+    page.locator(".grid").scroll_into_view_if_needed()
+    for cell in (
+        "thead th:last-child",
+        "tr:last-child th[scope=row]",
+        "tr:last-child td:last-child a",
+    ):
+        expect(page.locator(f"#grid {cell}")).to_be_in_viewport()
+    page.locator("#grid a").last.click()
+    expect(page.locator("aside")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def label_first_finding(page, button):
+    card = page.locator(".finding").first
+    card.locator(".labelling summary").click()
+    card.get_by_label("Note").fill("checked")
+    card.get_by_role("button", name=button).click()
+    expect(card).to_contain_text(f"Your label: {button}")
+    return card
+
+
+def label_for(project, **fields):
+    record, finding = findings_in(project)[0]
+    place = {name: finding[name] for name in ("path", "line", "end_line") if name in finding}
+    names = {name: record["trial"][name] for name in ("subject", "dataset")}
+    return {
+        "message": finding["message"],
+        **place,
+        **names,
+        "note": "checked",
+        "format": 1,
+        **fields,
+    }
+
+
+def test_a_saved_page_gives_the_lines_to_paste(page, run):
+    visit(page, run, "findings")
+    card = label_first_finding(page, "Matches defect 1")
+    line = card.get_by_label("Lines to paste").input_value()
+    assert json.loads(line) == label_for(run, label="matches", defect=1)
+    page.get_by_role("link", name="Labels").click()
+    page.reload()
+    expect(page.get_by_label("Lines to paste")).to_have_value(line)
+
+
+def test_under_view_a_label_is_written_changed_and_removed(page, run, tmp_path):
+    file = tmp_path / "labels.jsonl"
+    command = [sys.executable, "-m", "pytest_eyeful", "view", "--labels", file]
+    with subprocess.Popen(command, cwd=run.path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            page.goto(re.search(r"http://\S+/", server.stdout.readline())[0] + "#findings")
+            card = label_first_finding(page, "Real, but not in the key")
+            assert json.loads(file.read_text()) == label_for(run, label="real")
+            page.reload()
+            expect(card).to_contain_text("Your label: Real")
+            label_first_finding(page, "Wrong")
+            assert json.loads(file.read_text()) == label_for(run, label="wrong")
+            card.get_by_role("button", name="Remove label").click()
+            expect(card).to_contain_text("Label this verdict")
+            assert file.read_text() == ""
+        finally:
+            server.terminate()
+    card.get_by_role("button", name="Wrong").click()
+    expect(card.get_by_role("alert")).to_contain_text("does not answer")
+    expect(card).not_to_contain_text("Your label")
+
+
+def test_a_red_run_that_is_rendered_again_keeps_its_losses(page, red, tmp_path):
+    cli("report", red.path / ".eyeful/latest", "--out", tmp_path)
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator("h1")).to_contain_text("Failed")
+    expect(page.get_by_role("link", name="13 defects lost")).to_be_visible()
