@@ -12,7 +12,8 @@ from markupsafe import Markup
 from pytest_eyeful.model import Record
 from pytest_eyeful.report import decisions, page, tables, words
 from pytest_eyeful.report.page import changes, standings, subjects
-from pytest_eyeful.report.summary import Summary
+from pytest_eyeful.report.summary import GateOutcome, Summary
+from pytest_eyeful.stats.decision import Decision
 from pytest_eyeful.stats.resampling import Interval
 
 _TEMPLATES = jinja2.Environment(
@@ -58,6 +59,7 @@ def render(summary: Summary, records: Sequence[Record], baseline: Sequence[Recor
     helpers = {"embed": _embed, "reach": _reach, "without_lists": _without_lists}
     return _TEMPLATES.get_template("report.html", globals=modules | helpers).render(
         summary=summary,
+        gates=_gates(summary),
         sections=sections,
         datasets=datasets,
         figures=figures,
@@ -70,6 +72,15 @@ def render(summary: Summary, records: Sequence[Record], baseline: Sequence[Recor
 
 def render_transcript(calls: list[dict[str, Any]]) -> str:
     return _TEMPLATES.get_template("transcript.html").render(calls=calls)
+
+
+def _gates(summary: Summary) -> list[tuple[GateOutcome | None, Decision | None]]:
+    """Failures first, each gate with its decision. Merged runs can keep one without the other."""
+    waiting = list(summary.decisions)
+    in_step = [each.outcome for each in waiting] == [g.decided for g in summary.gates if g.decided]
+    gates = [(gate, waiting.pop(0) if in_step and gate.decided else None) for gate in summary.gates]
+    gates.sort(key=lambda pair: pair[0].outcome != "failed")
+    return [*((None, decision) for decision in waiting), *gates]
 
 
 def _script() -> Markup:

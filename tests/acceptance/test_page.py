@@ -31,6 +31,11 @@ def test_against_the_control(results):
 def test_not_worse(decision):
     assert decision.not_worse
 """
+UNDO = "This hunk removes 1 and adds 1 lines. Undo it."
+LABELS = [
+    {"subject": "s13", "message": UNDO, "label": "real"},
+    {"subject": "s14", "message": UNDO, "label": "neutral"},
+]
 BEFORE = "say(HIT) if n < 13 else say()"
 AFTER = f"""
 if n < 12:
@@ -65,7 +70,9 @@ def red(tmp_path_factory, shop):
         project.write({"shop.json": project.subjects})
         project.run("--eyeful-sandbox=none", "-k", "test_review and mine")
         baseline = project.save_baseline()
-        project.reviewer(AFTER).run("--eyeful-sandbox=none", "--eyeful-full", baseline, status=1)
+        (project.path / "ours.jsonl").write_text("".join(f"{json.dumps(x)}\n" for x in LABELS))
+        options = ("--eyeful-sandbox=none", "--eyeful-full", "--eyeful-labels=ours.jsonl")
+        project.reviewer(AFTER).run(*options, baseline, status=1)
     return project
 
 
@@ -132,6 +139,7 @@ def test_a_red_gate_leads_to_every_loss_with_what_was_said_before_and_after(page
     rival = gates.filter(has_text="test_against_the_control")
     expect(rival).to_contain_text("against every-hunk")
     expect(rival).not_to_contain_text("→")
+    expect(gates.filter(has_text="test_not_worse")).to_contain_text("allowed drop")
     floor = gates.filter(has_text="test_floor").inner_text()
     assert 'results.of("mine").recall.value >= 0.9' in floor
     assert "Estimate(" not in floor
@@ -139,8 +147,8 @@ def test_a_red_gate_leads_to_every_loss_with_what_was_said_before_and_after(page
     page.get_by_role("link", name="13 defects lost").click()
     changes = page.locator(".change")
     expect(changes).to_have_count(13)
-    [decision] = red.report["decisions"]
-    lost = {line.partition(":")[0] for line in decision["newly_missed"]}
+    [shift] = next(gate["shifts"] for gate in red.report["gates"] if "[recall]" in gate["name"])
+    lost = {line.partition(":")[0] for line in shift["newly_missed"]}
     assert set(changes.locator("h3 a").all_inner_texts()) == lost
     before, after = changes.first.locator(".side").all_inner_texts()
     assert before.startswith("Before: found in 2 of 2 runs")
@@ -149,8 +157,8 @@ def test_a_red_gate_leads_to_every_loss_with_what_was_said_before_and_after(page
     assert f"Rename this {NASTY}" in after
     expect(changes.last).to_contain_text(re.compile("found in 1 of 2 runs.*Run 2: failed"))
 
-    page.get_by_role("link", name="12 unconfirmed findings new").click()
-    expect(changes).to_have_count(len(decision["newly_invalid"]))
+    page.get_by_role("link", name="12 new unconfirmed findings").click()
+    expect(changes).to_have_count(len(shift["newly_invalid"]))
     page.get_by_role("link", name="1 defect gained").click()
     expect(changes).to_contain_text([re.compile("s13.*It reported nothing.*Now: found in 2")])
 
@@ -269,6 +277,15 @@ def test_every_view_fits_a_phone(page, run):
     page.locator("#grid a").last.click()
     expect(page.locator("aside")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_the_labels_of_a_run_show_as_the_users(page, red):
+    visit(page, red, "findings?verdict=labelled")
+    expect(page.locator("header")).to_contain_text("ours.jsonl")
+    expect(page.locator(".finding .tag.yours")).to_have_text(["by your label"] * 4)
+    expect(page.locator(".finding").last).to_contain_text("counts neither way")
+    page.locator(".finding a").first.click()
+    expect(page.locator("aside .known").last).to_contain_text("added by your label")
 
 
 def label_first_finding(page, button):

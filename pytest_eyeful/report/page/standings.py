@@ -14,7 +14,7 @@ from pytest_eyeful.stats.resampling import Estimate, Interval
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns, by_reviewer
 
 FEWEST_COMPARED = 10
-"""A part with fewer subjects gets no tests of differences."""
+"""A part with fewer subjects gets no tests of differences and no F1, which need resampling."""
 _UNDEFINED = Interval(None, None, None)
 
 
@@ -57,7 +57,9 @@ def _memberships(record: Record) -> Iterator[tuple[tuple[str, str], Record]]:
 def _part(by: str, records: list[Record], size: int, stopped: set[str]) -> dict[str, Any]:
     """A category belongs to defects and not to findings, so it has a recall alone."""
     sides = list(by_reviewer(records))
-    metrics = [RECALL] if by == "category" else [PRECISION, RECALL]
+    metrics = list(METRICS.values()) if size >= FEWEST_COMPARED else [PRECISION, RECALL]
+    if by == "category":
+        metrics = [RECALL]
     rows = [
         _row(
             side.reviewer,

@@ -1,9 +1,12 @@
 // The gates, and what changed: each defect lost or gained, with what was said on both sides.
 
 const KINDS = {
-  lost: ["defect", "lost"], new: ["unconfirmed finding", "new"],
-  gained: ["defect", "gained"], gone: ["unconfirmed finding", "gone"],
+  lost: ["defect lost", "defects lost"],
+  new: ["new unconfirmed finding", "new unconfirmed findings"],
+  gained: ["defect gained", "defects gained"],
+  gone: ["unconfirmed finding gone", "unconfirmed findings gone"],
 };
+const kindWords = (kind, number) => KINDS[kind][number === 1 ? 0 : 1];
 const isAgainstBaseline = (comparison) => comparison.against === "the baseline";
 
 function comparisonName(comparison) {
@@ -17,11 +20,11 @@ function comparisonName(comparison) {
 }
 
 function tiles(comparison, chosen) {
-  return make("div.tiles", Object.entries(KINDS).map(([kind, [noun, fate]]) => {
+  return make("div.tiles", Object.keys(KINDS).map((kind) => {
     const number = comparison.changes.filter((change) => change.kind === kind).length;
     const href = address({ view: "changes", of: comparisonName(comparison), kind });
     return make(`a.${number ? kind : "neutral"}`, { id: chosen && `kind-${kind}`, href, "aria-current": kind === chosen },
-      make("b", number.toLocaleString("en")), ` ${noun}${number === 1 ? "" : "s"} ${fate}`);
+      make("b", number.toLocaleString("en")), ` ${kindWords(kind, number)}`);
   }));
 }
 
@@ -29,15 +32,18 @@ function gatesView() {
   const content = template("gates");
   const changed = comparisons.filter(({ changes }) => changes.length > 0);
   fill(content.getElementById("causes"),
-    changed.slice(0, 2).map((comparison) => [note(comparisonName(comparison)), tiles(comparison)]),
+    changed.slice(0, 2).map((comparison) => [make("p", comparisonName(comparison)), tiles(comparison)]),
     changed.length > 2 && note(link({ view: "changes" }, `${changed.length - 2} more under Changes`)));
   return { title: "Gates", content };
 }
 
 /** What one side said of a subject. Findings that `isCentral` come first, and the rest are folded. */
 function sideColumn(title, subject, reviews, isCentral) {
-  const alike = Map.groupBy(reviews.flatMap(({ findings }) => findings), (finding) =>
-    JSON.stringify([finding.said.message, placeOf(finding.said), verdictOf(finding), isCentral(finding)]));
+  const alike = new Map();
+  for (const finding of reviews.flatMap(({ findings }) => findings)) {
+    const key = JSON.stringify([finding.said.message, placeOf(finding.said), verdictOf(finding), finding.grade?.defects]);
+    alike.set(key, [...alike.get(key) ?? [], finding]);
+  }
   const card = (same) => findingCard(same[0], link(findingAddress(same[0]),
     `run ${unique(same.map(({ review }) => review.run)).join(", ")}`));
   const central = [...alike.values()].filter((same) => same.some(isCentral));
@@ -53,13 +59,17 @@ function sideColumn(title, subject, reviews, isCentral) {
     rest.length > 0 && folded(count(rest.length, "other finding"), rest.map(card)));
 }
 
+function tally([found, runs] = []) {
+  if (runs === 1) return found ? "found" : "missed";
+  return runs && `found in ${found} of ${runs} runs`;
+}
+
 function changeSection(comparison, change) {
   const subject = subjectsByNumber[change.subject];
   const { reviewer, against } = comparison;
   const now = reviewsOf(subject, reviewer);
   const then = isAgainstBaseline(comparison) ? reviewsOf(subject, reviewer, "baseline") : reviewsOf(subject, against);
   const titles = isAgainstBaseline(comparison) ? ["Before", "Now"] : [against, reviewer];
-  const tally = (runs) => runs && `found in ${runs[0]} of ${count(runs[1], "run")}`;
   const defect = detailsOf(subject).defects[change.defect];
   const finding = !defect
     && (change.kind === "new" ? now : then).find(({ run }) => run === change.run).findings[change.finding];
@@ -82,14 +92,14 @@ function changesView(at) {
   const [shown, pager] = paged(ofKind(kind), at, 25);
   return {
     title: `Changes: ${name}`,
-    summary: `${count(ofKind(kind).length, KINDS[kind][0])} ${KINDS[kind][1]}`,
+    summary: `${ofKind(kind).length} ${kindWords(kind, ofKind(kind).length)}`,
     controls: menu("Comparison", "of", plainOptions(comparisons.map(comparisonName)), name,
       (of) => ({ view: "changes", of })),
     content: [
       tiles(comparison, kind),
       note(`Compared on ${count(comparison.subjects, "subject")}. `,
         comparison.uncompared > 0 && `${comparison.uncompared} more could not be compared. `,
-        KINDS[kind][0] === "defect"
+        ["lost", "gained"].includes(kind)
           ? `A defect is ${kind} when a ${kind === "lost" ? "smaller" : "larger"} share of the runs finds it. The largest changes come first.`
           : "A finding in other words, or on another line, counts as another finding."),
       shown.length ? shown.map((change) => changeSection(comparison, change)) : make("p", "There are none."),

@@ -1,5 +1,7 @@
 // One review of one subject: its findings in the diff, beside the known defects.
 
+const runName = (review) => `${review.side ? "Baseline run" : "Run"} ${review.run}`;
+
 /** Links to the findings before and after this one, among those that the filters keep. */
 function stepper(at, subject, review, current) {
   const filters = findingFilters(at);
@@ -18,14 +20,15 @@ function stepper(at, subject, review, current) {
     step("previous", to(findings.findLast((finding) => distance(finding) < 0)), "← Previous"),
     link({ view: "findings", dataset: at.dataset, ...filters }, position ? `${position} of ${total}` : total),
     step("next", to(findings.find((finding) => distance(finding) > 0)), "Next →"),
-    make("span.note.keys", "or press k and j"));
+    make("span.note.keys", "or press k and j"),
+    make("span.note.whose", `${subject.id} · ${review.reviewer}, ${runName(review).toLowerCase()}`));
 }
 
 function runLinks(subject, shown) {
   const runs = [...reviewsOf(subject, shown.reviewer), ...reviewsOf(subject, shown.reviewer, "baseline")];
   return make("nav.row", { "aria-label": "Runs" }, runs.map((review, index) => make("a.button",
     { id: `run-${index}`, href: address(reviewAddress(subject, review)), "aria-current": review === shown },
-    `${review.side ? "Baseline run" : "Run"} ${review.run} `, tag(review.mark, markWords(review.mark)))));
+    runName(review), " ", tag(review.mark, markWords(review.mark)))));
 }
 
 function reviewFacts(review) {
@@ -65,6 +68,7 @@ function subjectView(at) {
   const unplaced = elsewhere.filter((item) => said.includes(item)).map(({ card }) => card);
   return {
     title: `${review.reviewer} on ${subject.id}`,
+    summary: `${review.reviewer} on ${subject.id}, ${runName(review).toLowerCase()}`,
     tab: "findings",
     focus,
     controls: menu("Reviewer", "reviewer", plainOptions([...subject.marks.keys()]), review.reviewer,
