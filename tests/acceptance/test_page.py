@@ -285,7 +285,7 @@ def test_the_labels_of_a_run_show_as_the_users(page, red):
     expect(page.locator(".finding .tag.yours")).to_have_text(["by your label"] * 4)
     expect(page.locator(".finding").last).to_contain_text("counts neither way")
     page.locator(".finding a").first.click()
-    expect(page.locator("aside .known").last).to_contain_text("added by your label")
+    expect(page.locator("aside article").last).to_contain_text("added by your label")
 
 
 def label_first_finding(page, button):
