@@ -1,10 +1,11 @@
 """The product's data, as frozen types."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 Condition = Literal["none", "read-only", "execution"]
@@ -388,6 +389,16 @@ class Batch(Struct, frozen=True, omit_defaults=True):
     shard: tuple[int, int] | None = None
 
 
+class Source(Struct, frozen=True, omit_defaults=True):
+    """When a run started, and the state of the user's project if that is in git."""
+
+    date: Annotated[datetime, Meta(tz=True)]
+    commit: str | None = None
+    branch: str | None = None
+    dirty: bool = False
+    """Whether a tracked file had uncommitted edits."""
+
+
 class Record(Struct, frozen=True, omit_defaults=True):
     """All that is known of one review."""
 
@@ -427,6 +438,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     """Whether a gate of its run failed when it compared this reviewer with a baseline."""
     rescored_for: tuple[str, ...] = ()
     """What had changed, where stored findings were scored again: judge, scorer, key or labels."""
+    source: Source | None = None
 
     @property
     def measured(self) -> bool:

@@ -13,6 +13,7 @@ COMMANDS = {
     "baseline": "save a run as a baseline that is fit to commit",
     "report": "merge runs or shards, and render their reports again",
     "view": "serve a run's report on this machine, and save the labels given in it",
+    "trend": "draw precision, recall and cost over runs, and mark real changes",
     "comment": "post report.md to a pull request, or update the earlier comment",
     "mine": "make subjects of a repository's own fixes",
     "ingest": "collect pull request review comments from GitHub",

@@ -23,6 +23,7 @@ from pytest_eyeful.plugin.planning import Plan
 from pytest_eyeful.plugin.scoring import Standard
 from pytest_eyeful.plugin.settings import Settings
 from pytest_eyeful.plugin.stored import Earlier, Stored
+from pytest_eyeful.repo.source import source_of
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store import runs
 from pytest_eyeful.store.cache import Cache
@@ -54,6 +55,7 @@ class Controller:
         self.pacer = Pacer(self.gates.deciding.courses(self.gates.stored.as_read))
         self._estimates = Estimates(settings, self._plan.trials, self.gates.stored.as_read)
         has_work = (self._plan.trials or settings.shard) and not settings.plan_only
+        self._source = source_of(config.rootpath) if has_work else None
         self._folder = runs.start(settings.home, settings.out) if has_work else None
         if settings.out and not has_work and not settings.plan_only:
             runs.discard_reports(settings.out)
@@ -104,6 +106,7 @@ class Controller:
         record = replace(
             record, batch=self._plan.batch, diff=diff, run_id=self._run_id, dataset_size=size
         )
+        record = replace(record, source=self._source)
         # A rerun replaces the record, but a failure that it discards was still paid for.
         earlier = self._received.get(record.trial.key)
         if earlier and earlier.status == "failed" and earlier.review and record.review:

@@ -21,7 +21,8 @@ def write(
         record_files.write(folder / record_files.COMPARED, baseline)
     record_files.write(folder / record_files.FILE_NAME, records)
     write_whole(folder / "report.json", msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
-    write_whole(folder / "report.md", comment := markdown.render(summary).encode())
+    comment = markdown.render(summary, records, baseline).encode()
+    write_whole(folder / "report.md", comment)
     write_whole(folder / "report.html", html.render(summary, records, baseline).encode())
     if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         append_to(Path(step_summary), b"\n" + comment)

@@ -1,9 +1,10 @@
 """The summary as a pull request comment."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from pytest_eyeful.report import tables, words
+from pytest_eyeful.model import Record
+from pytest_eyeful.report import tables, telling, words
 from pytest_eyeful.report.summary import Summary
 from pytest_eyeful.report.tables import Table, sections
 from pytest_eyeful.stats.decision import Decision
@@ -19,10 +20,13 @@ _CUT = "Some details were left out to fit a comment. report.html has them all."
 _LINKING = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=[\w/:+])|(?<=www)(?=\.)|(?<=GH)(?=-\d)", re.I)
 
 
-def render(summary: Summary) -> str:
+def render(
+    summary: Summary, records: Sequence[Record] = (), baseline: Sequence[Record] = ()
+) -> str:
     """Blocks come in order of importance, and those that do not fit are left out."""
     kept, room = [], LARGEST - len(_CUT) - 4
-    for block in (blocks := list(_blocks(summary))):
+    losses = telling.most_telling(summary, records, baseline)
+    for block in (blocks := list(_blocks(summary, losses))):
         if (size := len(block.encode()) + 2) <= room:
             kept.append(block)
             room -= size
@@ -40,11 +44,11 @@ def escape(text: str, limit: int = 400) -> str:
     return text.replace("\\](", "\\]\\(")
 
 
-def _blocks(summary: Summary) -> Iterator[str]:
+def _blocks(summary: Summary, losses: Sequence[telling.Loss]) -> Iterator[str]:
     state, headline = words.verdict(summary)
     yield f"## {_SIGNS[state]} {escape(headline)}"
     yield from (f"**{escape(reason)}**" for reason in summary.incomplete_because)
-    yield from _gates(summary)
+    yield from _gates(summary, losses)
     all_sections = list(sections(summary))
     for section in all_sections:
         yield f"### {escape(section.title)}\n\n{_table(section.main)}"
@@ -62,7 +66,7 @@ def _blocks(summary: Summary) -> Iterator[str]:
                 yield _folded(table, f"{section.dataset}: ")
 
 
-def _gates(summary: Summary) -> Iterator[str]:
+def _gates(summary: Summary, losses: Sequence[telling.Loss]) -> Iterator[str]:
     if (decided := tables.decided(summary)).rows:
         yield f"{decided.title}:\n\n{_table(decided)}"
     shifts = [shift for gate in summary.gates for shift in gate.shifts]
@@ -91,6 +95,10 @@ def _gates(summary: Summary) -> Iterator[str]:
     ]
     if rows:
         yield _table(Table("", header, rows))
+    if losses:
+        yield f"### The most telling loss{'es' * (len(losses) > 1)}"
+        yield "\n".join(_loss(number, loss) for number, loss in enumerate(losses, start=1))
+        yield "### Gates"
     for gate in summary.gates:
         told = [line for line in gate.message.splitlines() if not line.startswith(" ")]
         sentences = " ".join(line for line in told if not line.endswith(":"))
@@ -106,6 +114,11 @@ def _gates(summary: Summary) -> Iterator[str]:
         ):
             if items:
                 yield _folded(Table(f"{name}: {title}", [title], [[item] for item in items[:25]]))
+
+
+def _loss(number: int, loss: telling.Loss) -> str:
+    what, before, after = (escape(text, 600) for text in (loss.what, loss.before, loss.after))
+    return f"{number}. **{escape(loss.title)}**: {what}\n   - Before: {before}\n   - Now: {after}"
 
 
 def _table(table: Table) -> str:

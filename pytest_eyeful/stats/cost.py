@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from pytest_eyeful.model import CONDITIONS, Spend, Usage
+from pytest_eyeful.model import CONDITIONS, Condition, Record, Spend, Usage
 from pytest_eyeful.stats.resampling import Interval, bootstrap, share
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
 
@@ -38,16 +38,23 @@ def tokens(usage: Iterable[Usage]) -> int:
     )
 
 
+def spend_of(record: Record, condition: Condition) -> Spend:
+    """Of a review and of the verification that `condition` needs."""
+    if not (review := record.review):
+        return Spend()
+    stages = CONDITIONS[1 : CONDITIONS.index(condition) + 1]
+    checks = [review.verified[stage] for stage in stages if stage in review.verified]
+    return sum(checks[-1:], review.spend)
+
+
 def cost_of(side: ReviewerRuns) -> Cost | None:
     """None where nothing was metered or verified: timings alone would only make reports differ."""
-    stages = CONDITIONS[1 : CONDITIONS.index(side.condition) + 1]
     spends: dict[str, list[Spend]] = {}
     for record in side.records:
-        if review := record.review:
-            checks = [review.verified[stage] for stage in stages if stage in review.verified]
-            spends.setdefault(record.trial.subject, []).append(sum(checks[-1:], review.spend))
+        if record.review:
+            spends.setdefault(record.trial.subject, []).append(spend_of(record, side.condition))
     usage = [each for own in spends.values() for spend in own for each in spend.usage]
-    if not usage and not stages:
+    if not usage and side.condition == "none":
         return None
     totals = {subject: sum(own, Spend()) for subject, own in spends.items()}
     reviews = [len(own) for own in spends.values()]

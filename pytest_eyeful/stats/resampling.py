@@ -127,6 +127,34 @@ def permutation(
     return Permutation(seen, (1 + as_low) / (1 + len(chance)), float(chance.std()))
 
 
+def differs(current: Sequence[Rows], earlier: Sequence[Rows], level: float) -> bool:
+    """The two-sided form of `permutation`, for a ratio, at a level that may be very small.
+
+    The number of shuffles grows as the level falls, and they stop once the answer is no.
+    """
+    shapes: dict[tuple[int, int], list[Rows]] = {}
+    for ours, theirs in zip(current, earlier, strict=True):
+        shapes.setdefault((len(ours), len(theirs)), []).append([*ours, *theirs])
+    groups = [(size, np.array(runs, dtype=np.float64)) for (size, _), runs in shapes.items()]
+    both = sum(runs.sum(axis=(0, 1)) for _, runs in groups)
+
+    def distance(totals: Array) -> Array:
+        return np.abs(share(totals) - share(both - totals))
+
+    seen = distance(np.sum([runs[:, :size].sum(axis=(0, 1)) for size, runs in groups], axis=0))
+    random, batch, as_far = np.random.RandomState(_SEED), 100, 0
+    batches = math.ceil(20 / level / batch)
+    for _ in range(batches):
+        shuffled = np.zeros((batch, 2))
+        for size, runs in groups:
+            chosen = random.random_sample((batch, *runs.shape[:2])).argsort(axis=2) < size
+            shuffled += np.tensordot(chosen, runs, 2)
+        as_far += int((distance(shuffled) >= seen * (1 - 1e-9)).sum())
+        if (1 + as_far) / (1 + batches * batch) > level:
+            return False
+    return True
+
+
 def normal_quantile(probability: float) -> float:
     return float(special.ndtri(probability))
 

@@ -152,7 +152,8 @@ def test_two_runs_share_one_cache_and_review_each_change_once(project):
     both = [list(map(json.loads, text.splitlines())) for text in (first, second)]
     for ours, theirs in zip(*both, strict=True):
         assert {ours.pop("origin"), theirs.pop("origin")} == {"made", "cache"}
-        assert ours | {"run_id": ""} == theirs | {"run_id": ""}
+        of_the_run = {"run_id": "", "source": ""}
+        assert ours | of_the_run == theirs | of_the_run
 
 
 @pytest.mark.slow

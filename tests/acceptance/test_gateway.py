@@ -2,7 +2,7 @@ import json
 import time
 
 import pytest
-from kit.projects import LEXICAL, fraction
+from kit.projects import LEXICAL, cli, fraction
 from kit.servers import completion
 
 CALL = """
@@ -33,6 +33,7 @@ def test_cost_is_reported_and_no_key_is_kept(project, model, monkeypatch):
     assert len(model.requests) == 4
     assert cost["usd_per_review"]["value"] == pytest.approx(0.3)
     assert cost["usd_per_defect_found"]["value"] == pytest.approx(0.6)
+    assert "│   $0.30\n" in cli("trend", ".eyeful/latest", cwd=project.path).stdout
     transcript = (
         project.path / ".eyeful/cache/transcripts" / project.records[0]["review"]["transcript"]
     )

@@ -1,0 +1,1 @@
+"""Runs over time, for a terminal and as a page."""

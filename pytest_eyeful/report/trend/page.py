@@ -1,0 +1,34 @@
+"""A trend as one page that works offline and needs no script."""
+
+import itertools
+from collections.abc import Sequence
+
+import jinja2
+
+from pytest_eyeful.report.trend.charts import METHOD, Chart, Dot, Panel
+from pytest_eyeful.report.trend.runs import Run
+from pytest_eyeful.text import escape_controls
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("pytest_eyeful.report.trend", "."),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render(runs: Sequence[Run], panels: Sequence[Panel]) -> str:
+    page = _TEMPLATES.get_template("page.html")
+    return escape_controls(page.render(runs=runs, panels=panels, method=METHOD, joined=_joined))
+
+
+def _joined(chart: Chart) -> list[tuple[Dot, Dot]]:
+    """A line joins only two figures that were scored alike, on the same subjects."""
+    sound = (dot for dot in chart.dots if not dot.point.unsound)
+    return [
+        (first, second)
+        for first, second in itertools.pairwise(sound)
+        if not (second.point.incomparable or second.point.partly)
+        and None not in (first.figure.value, second.figure.value)
+    ]

@@ -1,0 +1,83 @@
+import re
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from kit import needs
+from kit.records import record
+from msgspec.structs import replace
+
+from pytest_eyeful.model import Source, Spend, Usage
+from pytest_eyeful.report.trend import charts, page, terminal
+from pytest_eyeful.report.trend.runs import Run
+
+NASTY = "</title><img src=x onerror=alert(1)>\x1b[31m\n::error::x\u202e"
+
+
+def run(day, found, price=0.02, branch="main", **fields):
+    records = []
+    for n in range(40):
+        made = record(n, hits=n < found, noise=n % 3 == 0, **fields)
+        usage = Usage("m", input_tokens=900 + 10 * n, usd=price and price * (1 + n / 20))
+        review = made.review and replace(made.review, spend=Spend(usage=(usage,)))
+        records.append(replace(made, review=review))
+    source = Source(datetime(2026, 3, day, tzinfo=UTC), f"{day}abcdef0", branch, day == 6)
+    return Run(Path(f"runs/{day}"), source, records)
+
+
+def history(**fields):
+    return [
+        run(1, 30, **fields),
+        run(2, 31, 0.0204, **fields),
+        run(3, 0, status="unneeded", **fields),
+        run(4, 14, 0.01, **fields),
+        run(5, 29, 0.03, **fields),
+        run(6, 35, 0.03, answers_id="2", **fields),
+    ]
+
+
+def test_the_terminal(snapshot):
+    text = terminal.render(runs := history(), charts.panels(runs))
+    assert max(map(len, text.splitlines())) <= 80
+    assert text == snapshot
+
+
+def test_cost_is_in_tokens_where_there_is_no_price():
+    [panel] = charts.panels([run(1, 30, None), run(2, 30, None)])
+    assert panel.charts[2].title == "Tokens per review"
+    assert [dot.figure.value for dot in panel.charts[2].dots] == [1095, 1095]
+
+
+def test_untrusted_text_is_inert():
+    panels = charts.panels(runs := history(reviewer=NASTY, branch=NASTY))
+    for text in (terminal.render(runs, panels), html := page.render(runs, panels)):
+        assert "onerror" in text
+        assert not re.search(r"[\x1b\u202e]", text)
+    assert not re.search(r"(?m)^\s*::", terminal.render(runs, panels))
+    assert "<img" not in html
+
+
+@pytest.mark.slow
+def test_the_page_in_chromium(tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    chromium = needs(shutil.which("chromium"), "chromium is not installed")
+    runs = history(branch=NASTY)
+    (file := tmp_path / "trend.html").write_text(page.render(runs, charts.panels(runs)))
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        tab = browser.new_page(offline=True, viewport={"width": 390, "height": 800})
+        requests = []
+        tab.on("request", lambda request: requests.append(request.url))
+        tab.goto(file.as_uri())
+        recall = tab.locator("figure", has_text="Recall")
+        assert recall.locator(".sign").all_text_contents() == ["×", "▼", "▲", "≠"]
+        assert recall.locator(".join").count() == 3
+        tops = [dot.bounding_box()["y"] for dot in recall.locator("circle").all()]
+        assert sorted(range(5), key=tops.__getitem__) == [4, 1, 0, 3, 2]
+        tab.click("summary")
+        assert "35% [" in tab.inner_text("details")
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+        assert requests == [tab.url]
+        browser.close()
