@@ -17,10 +17,15 @@ def test_review(subject, reviewer, judge, scorer):
     scorer.score(reviewer.review(subject.change), judge)
 
 
-# These reviewers never change, so a drop would mean that the judge or the keys got worse.
 @pytest.mark.eyeful_gate(reviewer="a-model", margin=0)
 def test_the_model_is_not_worse(decision):
     assert decision.not_worse
+
+
+# A baseline is scored again by today's judge and keys, so only a fixed bar shows them get worse.
+@pytest.mark.eyeful_gate
+def test_the_model_keeps_its_credit(results):
+    assert results.of("a-model").recall.value >= 38 / 51
 
 
 @pytest.mark.eyeful_gate

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.model import Finding, Verdict
+from pytest_eyeful.scoring.judges.lexical import Lexical
 from pytest_eyeful.scoring.judges.model import ask_ahead
 from pytest_eyeful.scoring.judges.pairs import Pair
 from pytest_eyeful.scoring.judges.position import is_inside, too_far
 from pytest_eyeful.scoring.protocol import Judge, ask
-from pytest_eyeful.similarity.measures import Similarity
+from pytest_eyeful.similarity.measures import Similarity, Words
 from pytest_eyeful.stats import agreement
 from pytest_eyeful.stats.resampling import Interval
 
@@ -74,7 +75,13 @@ class Thresholds:
                 math.inf if is_inside(finding, label.defect) else each
                 for finding, each in zip(near, alike, strict=True)
             ]
-            self._best.append((label, max(alike, default=-1)))
+            # A threshold on words goes to the lexical judge, which has a score of its own.
+            scores = (
+                [Lexical().compare(each, label.defect).strength for each in near]
+                if isinstance(measure, Words)
+                else alike
+            )
+            self._best.append((label, max(scores, default=-1)))
             self._calls += floors
             if label.match and label.match in near:
                 self._matches.append(floors[near.index(label.match)])

@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+from collections.abc import Iterator
 
 from pytest_eyeful.text import composed
 
@@ -10,7 +11,7 @@ _WORD_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
 _ENDINGS = ("ations", "ation", "ingly", "ing", "edly", "ed", "ies", "es", "ly", "s", "e", "y")
 _STEM_LENGTH = 5
 # A name like getUserId says where a problem is. Its parts would drown the words that say what.
-_NAME, _NAME_PART, _STOCK_WORD = 1.2, 0.3, 0.3
+_NAME, _NAME_PART, STOCK_WORD = 1.2, 0.3, 0.3
 
 _FUNCTION_WORDS = """
     a about after again all also an and any are as at be because been before being both but by can
@@ -37,16 +38,21 @@ _IGNORED = frozenset(_FUNCTION_WORDS.split())
 _STOCK = frozenset(map(_stem, _STOCK_WORDS.split()))
 
 
+def terms(word: str) -> Iterator[tuple[str, float]]:
+    """The stem of a word, or a name and the stems of its parts, each with its weight."""
+    parts = [part.lower() for part in _WORD_PARTS.findall(word)]
+    if is_name := len(parts) > 1:
+        yield "#" + "".join(parts), _NAME
+    for stem in (_stem(part) for part in parts if len(part) > 1 and part not in _IGNORED):
+        weight = (STOCK_WORD if stem in _STOCK else 1) * (_NAME_PART if is_name else 1)
+        yield stem[:_STEM_LENGTH], weight
+
+
 @functools.lru_cache(maxsize=8192)
 def _vector(text: str) -> dict[str, float]:
     weights: dict[str, float] = {}
     for word in re.findall(r"\w+", composed(text)):
-        parts = [part.lower() for part in _WORD_PARTS.findall(word)]
-        if is_name := len(parts) > 1:
-            weights["#" + "".join(parts)] = _NAME
-        for stem in (_stem(part) for part in parts if len(part) > 1 and part not in _IGNORED):
-            weight = (_STOCK_WORD if stem in _STOCK else 1) * (_NAME_PART if is_name else 1)
-            term = stem[:_STEM_LENGTH]
+        for term, weight in terms(word):
             weights[term] = max(weight, weights.get(term, 0))
     length = math.hypot(*weights.values())
     return {term: weight / length for term, weight in weights.items()}

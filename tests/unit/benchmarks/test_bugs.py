@@ -50,7 +50,7 @@ def test_one_bug_counts_and_the_tests_show_it():
 
 
 def test_no_description_names_its_function():
-    """With the name in it, "`f` may have a bug" satisfies the lexical judge."""
+    """With the name in it, "`f` may have a bug" can satisfy a judge that compares words."""
     named = [
         (recipe.id, name)
         for recipe in SUITE.subjects

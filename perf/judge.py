@@ -1,0 +1,152 @@
+"""How often the lexical judge credits right findings, and wrong ones, beside a plain cosine.
+
+Subjects are split in two by the hash of their name. Choose a change to the judge on the tuning half
+alone. EYEFUL_DATA must hold repeated-runs/findings.jsonl, which docs/judges.md describes.
+
+Usage: python perf/judge.py [--minilm]
+"""
+
+import hashlib
+import json
+import os
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from pytest_eyeful import Defect, Finding, judges
+from pytest_eyeful.benchmarks.bugs import building, controls, manifest
+from pytest_eyeful.benchmarks.code_review_bench.labels import published
+from pytest_eyeful.llm.meter import Meter
+from pytest_eyeful.llm.usage_log import track_usage
+from pytest_eyeful.model import Change, Review, Subject
+from pytest_eyeful.scoring.by_judge import ByJudge
+from pytest_eyeful.scoring.judges.position import too_far
+from pytest_eyeful.similarity import measures
+from pytest_eyeful.store.cache import Cache
+from pytest_eyeful.store.downloads import Downloads
+
+CACHE = Path(".eyeful/cache").resolve()
+HALVES = ("tuning", "held out")
+
+
+class Cosine:
+    """The position gate, then the threshold with the best kappa on the tuning half."""
+
+    def __init__(self, similarity, threshold):
+        self.measure, self.threshold = measures.named(similarity), threshold
+
+    def compare(self, finding, defect):
+        if refusal := too_far(finding, defect):
+            return refusal
+        [alike] = self.measure.to_each(finding.message, [defect.description])
+        return judges.Verdict(alike >= self.threshold, "", alike)
+
+
+def half(name):
+    return HALVES[hashlib.sha256(name.encode()).digest()[0] % 2]
+
+
+def at(defect, message):
+    return Finding(message, defect.path, defect.line)
+
+
+def real_reviewer(rows):
+    """Trials, each a row of the table, a subject's defects and a review."""
+    credited = {
+        Defect(**row["defect"]): [
+            each for review in row["reviews"] for each in review["findings"] if each["credited"]
+        ]
+        for row in rows
+    }
+    for defect, own in credited.items():
+        for each in own:
+            place = each["path"], each["line"], each["end_line"]
+            names = ", ".join(re.findall("`[^`]+`", text(each)))
+            yield "credited findings", [defect], [Finding(text(each), *place)]
+            yield "their titles alone", [defect], [Finding(each["title"], *place)]
+            yield "their names alone", [defect], [Finding(f"{names} may have a bug.", *place)]
+        for each in (each for other in credited if other != defect for each in credited[other]):
+            yield "other defects' findings, moved", [defect], [at(defect, text(each))]
+
+
+def text(finding):
+    return f"{finding['title']}\n{finding['body']}"
+
+
+def suite(recipes, everything):
+    for recipe in recipes:
+        defects = building.defects(recipe)
+        yield "suite: vague", defects, controls.suspect_all(recipe, everything)
+        yield "suite: wrong reason", defects, controls.describe_another(recipe, everything)
+        others = [
+            each.bugs[0].description
+            for each in everything
+            if each.project == recipe.project and faulty(each) != faulty(recipe)
+        ]
+        if len(others) >= 5:
+            yield (
+                "suite: five wrong reasons in one",
+                defects,
+                [at(defects[0], " ".join(others[:5]))],
+            )
+
+
+def faulty(recipe):
+    return recipe.functions[recipe.bugs[0].function].name
+
+
+def is_credited(judge, defects, findings):
+    subject = Subject("subject", "project", Change(""), tuple(defects))
+    return bool(ByJudge(subject).score(Review(tuple(findings)), judge).found)
+
+
+def kappa(judge, labels):
+    pairs = [
+        (any(judge.compare(each, label.defect).match for each in label.findings), bool(label.match))
+        for label in labels
+    ]
+    judged, labelled = (sum(side) / len(pairs) for side in zip(*pairs, strict=True))
+    chance = judged * labelled + (1 - judged) * (1 - labelled)
+    return (sum(a == b for a, b in pairs) / len(pairs) - chance) / (1 - chance)
+
+
+def repeated_runs():
+    file = Path(os.environ.get("EYEFUL_DATA", ""), "repeated-runs/findings.jsonl")
+    if not file.is_file():
+        sys.exit(f"There is no {file}. Set EYEFUL_DATA to the folder that holds repeated-runs.")
+    return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
+
+
+def bench_labels(cache):
+    return published(Downloads(Cache(cache.resolve()), print))
+
+
+def main():
+    rows, labels = repeated_runs(), bench_labels(CACHE)
+    recipes = [each for each in manifest.load().subjects if each.kind != "clean"]
+    columns = {"cosine": Cosine("lexical", 0.30), "lexical": judges.Lexical()}
+    if "--minilm" in sys.argv:
+        columns["minilm"] = Cosine("minilm", 0.55)
+    heads = "".join(f"{head:>14}" for head in columns)
+    for name in HALVES:
+        own = [row for row in rows if half(row["subject"]) == name]
+        outcomes = defaultdict(list)
+        for row, *trial in (
+            *real_reviewer(own),
+            *suite([each for each in recipes if half(each.id) == name], recipes),
+        ):
+            outcomes[row].append([is_credited(judge, *trial) for judge in columns.values()])
+        print(f"\n{f'{name}, {len(own)} changes':36}{'trials':>7}{heads}")
+        for row, trials in outcomes.items():
+            counts = map(sum, zip(*trials, strict=True))
+            shares = "".join(f"{count:7}{count / len(trials):7.1%}" for count in counts)
+            print(f"{row:36}{len(trials):7}{shares}")
+        judged = [label for label in labels if half(label.group) == name]
+        kappas = "".join(f"{kappa(judge, judged):14.3f}" for judge in columns.values())
+        print(f"{'Code Review Bench, kappa':36}{len(judged):7}{kappas}")
+
+
+if __name__ == "__main__":
+    with track_usage(Meter(Cache(CACHE))):
+        main()

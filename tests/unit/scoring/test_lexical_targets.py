@@ -1,0 +1,33 @@
+"""The lexical judge on the held-out half of perf/judge.py. test_bugs.py holds the controls."""
+
+import runpy
+from pathlib import Path
+from statistics import mean
+from types import SimpleNamespace
+
+import pytest
+
+from pytest_eyeful import judges
+
+PERF = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[3] / "perf/judge.py")))
+
+
+@pytest.mark.parametrize(
+    ("kind", "least", "most"),
+    [
+        ("credited findings", 0.88, 1),
+        ("other defects' findings, moved", 0, 0.10),
+        ("their names alone", 0, 0),
+    ],
+)
+def test_a_real_reviewers_findings(data, kind, least, most):
+    rows = [row for row in PERF.repeated_runs() if PERF.half(row["subject"]) == "held out"]
+    trials = [trial for each, *trial in PERF.real_reviewer(rows) if each == kind]
+    assert len(trials) >= 200
+    assert least <= mean(PERF.is_credited(judges.Lexical(), *trial) for trial in trials) <= most
+
+
+def test_kappa_on_code_review_bench_is_as_documented(data, tmp_path):
+    """The target is 0.80, and docs/judges.md says that the held-out half misses it."""
+    labels = [each for each in PERF.bench_labels(tmp_path) if PERF.half(each.group) == "held out"]
+    assert round(PERF.kappa(judges.Lexical(), labels), 3) == 0.798
