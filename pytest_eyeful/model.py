@@ -60,6 +60,10 @@ class Suite(Struct, frozen=True, omit_defaults=True):
     image: str | None = None
     requirements: tuple[str, ...] | None = None
     """Pinned packages for an environment of its own. None means pytest's environment."""
+    setup: str | None = None
+    """A shell command that prepares a checkout, before each run of its tests."""
+    node_modules: str | None = None
+    """A folder of installed packages, which each checkout borrows."""
 
 
 class Span(Struct, frozen=True):
@@ -106,6 +110,8 @@ class Subject(Struct, frozen=True):
     change: Change
     defects: tuple[Defect, ...] = ()
     hidden: HiddenTests | None = None
+    defect_tests: tuple[HiddenTests | None, ...] = ()
+    """In place of `hidden`, where each defect has tests of its own."""
 
 
 # What a reviewer says

@@ -28,6 +28,10 @@ def escape_controls(text: str) -> str:
     return re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", text).replace("##[", "## [")
 
 
+def without_colour(text: str) -> str:
+    return re.sub(r"(\x1b|\\u001b)\[[0-9;]*[mK]", "", text)
+
+
 def one_line(text: str, limit: int = 200) -> str:
     """The start of `text` as one inert line."""
     line = escape_controls(" ".join(text.split()))

@@ -3,10 +3,12 @@
 import os
 import re
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from pytest_eyeful.errors import one_of
 from pytest_eyeful.model import Change, Defect, HiddenTests, Subject, Suite
@@ -25,7 +27,11 @@ _SUBJECT = ("id", "project", "repo", "base", "head", "title")
 _DEFECT = ("path", "line", "end_line", "description", "category", "severity", "optional")
 _COLUMNS = ("id", "repo", "base", "head", "description")
 _UNCHECKED = "Edits mixed in as harmless break no test, but are unchecked."
+_PRESUMED_CLEAN = (
+    "Mined clean subjects are unchecked: no later fix touched their lines, but they may hold bugs."
+)
 _NESTED = ("defects", "tests", "hidden", "base_patch", "head_patch")
+_NESTED_DEFECT = ("hidden", "fixed_by")
 
 
 def from_file(path: str | os.PathLike[str], *, score: str = "judge") -> Dataset:
@@ -50,16 +56,19 @@ def _entries(path: Path, rule: str, sources: Sources) -> list[Entry]:
     subjects, unread = read_subjects(path), _unread(path)
     entries = []
     for row, subject in subjects:
-        if (
-            rule == "tests"
-            and any(defect.counted for defect in subject.defects)
-            and not subject.hidden
+        if rule != "tests":  # so that no test has to run
+            subject = replace(subject, defect_tests=())
+        elif not subject.hidden and any(
+            defect.counted and not tests
+            for defect, tests in zip_longest(subject.defects, subject.defect_tests)
         ):
             raise row.error('score="tests" needs `hidden`. Add it, or score by judge')
         # The repository's later commits hold the fix.
         local = subject.repo.removeprefix("file://")
         answers = (path,) if is_url(local) else (path, Path(local))
-        caveats = (_UNCHECKED,) if subject.hidden and subject.hidden.harmless else ()
+        caveats = [_UNCHECKED] if subject.hidden and subject.hidden.harmless else []
+        if row.fields.get("unchecked") is True:
+            caveats.append(_PRESUMED_CLEAN)
         bare = Subject(subject.id, subject.project, Change("", subject.title), subject.defects)
         entries.append(
             Entry(
@@ -112,6 +121,9 @@ def _subject(row: Row, defect_rows: list[Row], folder: Path) -> Commits:
         raise row.error("`tests.one` must hold {test}, where the test's name goes")
     if tests and tests.log not in RUNNERS:
         raise row.error(f"`tests.log` must be one of {', '.join(RUNNERS)}")
+    if tests and tests.node_modules:
+        tests = replace(tests, node_modules=str((folder / tests.node_modules).resolve()))
+    defect_tests = tuple(map(_own_tests, defect_rows))
     return Commits(
         id=row.need("id"),
         project=row.text("project") or Path(repo).name.removesuffix(".git"),
@@ -124,6 +136,7 @@ def _subject(row: Row, defect_rows: list[Row], folder: Path) -> Commits:
         hidden=_part(row, "hidden", HiddenTests),
         base_patch=_part(row, "base_patch", str) or "",
         head_patch=_part(row, "head_patch", str) or "",
+        defect_tests=defect_tests if any(defect_tests) else (),
     )
 
 
@@ -150,10 +163,16 @@ def _defect(row: Row) -> Defect:
     )
 
 
+def _own_tests(defect: Row) -> HiddenTests | None:
+    """A table's cell cannot hold them, so a column of that name is the user's own."""
+    is_nested = isinstance(defect.fields.get("hidden"), dict)
+    return _part(defect, "hidden", HiddenTests) if is_nested else None
+
+
 def _unread(path: Path) -> list[str]:
     """Fields of the user's own are welcome, and are named in case one was meant for us."""
     rows = read_rows(path, _COLUMNS)
-    known = {*_DEFECT, *PLACE_FIELDS, *(_SUBJECT if is_table(path) else ())}
+    known = {*_DEFECT, *PLACE_FIELDS, *(_SUBJECT if is_table(path) else _NESTED_DEFECT)}
     defects = rows if is_table(path) else [each for row in rows for each in row.children("defects")]
     filled = {name for row in defects for name, value in row.fields.items() if value != ""}
     if not (names := sorted(filled - known)):

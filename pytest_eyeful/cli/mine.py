@@ -1,77 +1,154 @@
 """pytest-eyeful mine"""
 
-import json
 import os
+import threading
 from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from pytest_eyeful.cli.common import add_cache_option, progress, say
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Unreadable
 from pytest_eyeful.llm.meter import Meter
-from pytest_eyeful.repo import remotes
+from pytest_eyeful.progress import Progress
+from pytest_eyeful.repo import git, remotes
 from pytest_eyeful.sandbox.choice import choose
 from pytest_eyeful.store import dates
 from pytest_eyeful.store.cache import Cache
-from pytest_eyeful.store.files import FORMAT, write_whole
-from pytest_eyeful.store.tables import read_rows
-from pytest_eyeful.subjects.mining import candidates
-from pytest_eyeful.subjects.mining.miner import Miner
-from pytest_eyeful.testruns.runners.pytest import COMMAND
+from pytest_eyeful.store.files import append_to, write_whole
+from pytest_eyeful.subjects.mining import candidates, clean, preflight
+from pytest_eyeful.subjects.mining.candidates import Candidate
+from pytest_eyeful.subjects.mining.changes import History
+from pytest_eyeful.subjects.mining.descriptions import Describer
+from pytest_eyeful.subjects.mining.miner import Miner, Outcome
+from pytest_eyeful.subjects.mining.subject_file import SubjectFile
 from pytest_eyeful.text import count, one_line
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("repository", type=Path, metavar="REPO", help="a clone, which is only read")
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help=".json or .jsonl")
-    parser.add_argument("--since", metavar="DATE", help="only fixes written from then on")
-    parser.add_argument("--limit", type=int, metavar="N", help="stop once the file has N subjects")
-    parser.add_argument("--mix", type=int, default=0, metavar="N", help="harmless edits to add")
-    parser.add_argument("--features", action="store_true", help="keep new features and names too")
-    parser.add_argument("--test", default=COMMAND, metavar="COMMAND", help=f"default: {COMMAND}")
-    parser.add_argument("--sandbox", default="auto", choices=("auto", "native", "docker", "none"))
+    option = parser.add_argument
+    option("repository", type=Path, metavar="REPO", help="a clone, which is only read")
+    option("--out", type=Path, metavar="FILE", help=".json or .jsonl. Default: evals/NAME.jsonl")
+    option("--introduced", action="store_true", help="find the commits that brought the bugs in")
+    option("--since", metavar="DATE", help="only fixes written from then on")
+    option("--limit", type=int, metavar="N", help="stop once N subjects have defects")
+    option("--mix", type=int, default=0, metavar="N", help="harmless edits to add")
+    option("--features", action="store_true", help="keep new features and names too")
+    option("--setup", metavar="COMMAND", help="prepares each checkout, in the sandbox")
+    option("--test", metavar="COMMAND", help="runs the files at {test}. Default: by the project")
+    option("--sandbox", default="auto", choices=("auto", "native", "docker", "none"))
     add_cache_option(parser)
 
 
 def run(arguments: Namespace) -> int:
-    repository, out = arguments.repository.resolve(), arguments.out
-    if out.suffix not in (".json", ".jsonl") or "{test}" not in arguments.test:
-        raise EyefulError("--out must end in .json or .jsonl, and --test must hold {test}.")
-    if not remotes.resolve(repository, "HEAD"):
-        raise EyefulError(f"{repository} has no commits.")
-    try:
-        since = dates.read(arguments.since) if arguments.since else None
-    except Unreadable as error:
-        raise EyefulError(f"--since: {error}.") from None
-    # What the file holds may have been edited, so it stays as it is.
-    rows = [row.fields for row in read_rows(out, ())] if out.exists() else []
-    cache = Cache(arguments.cache.resolve())
+    repository = arguments.repository.resolve()
+    out = arguments.out or Path("evals", f"{repository.name}.jsonl")
+    since = _checked(arguments, repository, out)
+    file, cache = SubjectFile(out), Cache(arguments.cache.resolve())
     hidden = (repository / ".git", cache.root, out.resolve())
     context = Context(repository, cache, choose(arguments.sandbox), Meter(cache), hidden, progress)
-    miner = Miner(context, arguments.test, max(arguments.mix, 0), arguments.features)
-    found, dropped = candidates.find(repository, since)
-    for number, candidate in enumerate(found, start=1):
-        if arguments.limit is not None and len(rows) >= arguments.limit:
-            dropped["--limit was reached"] += 1
-            continue
-        progress(f"[{number}/{len(found)}] {candidate.commit[:10]} {one_line(candidate.title, 55)}")
-        outcome = miner.examine(candidate)
-        if not outcome.subject:
-            progress(f"  dropped: {outcome.dropped}\n  {outcome.detail}".rstrip())
-            dropped[outcome.dropped] += 1
-        elif outcome.subject.id not in (row.get("id") for row in rows):
-            place = {"repo": os.path.relpath(repository, out.resolve().parent)}
-            rows.append({"format": FORMAT, **msgspec.to_builtins(outcome.subject), **place})
-            _write(out, rows)
-    say(f"{out} holds {count(len(rows), 'subject')}." if rows else "No commit made a subject.")
+    history = History(repository, candidates.history(repository))
+    found, dropped = candidates.find(history.commits, since)
+    if found:
+        log = arguments.cache / "logs" / f"mine-{repository.name}.log"
+        harness = preflight.working_harness(context, found, arguments.test, arguments.setup, log)
+        progress(
+            f"The tests run with {harness.framework.name}. Examining {count(len(found), 'commit')}."
+        )
+        progress(f"Each one's outcome goes to {log}")
+        mix = max(arguments.mix, 0)
+        miner = Miner(context, history, harness, arguments.introduced, mix, arguments.features)
+        fixes = _mine(miner, found, file, dropped, arguments.limit, log)
+        if arguments.introduced and file.rows:
+            for doubt in clean.add_to(file, history, harness, fixes):
+                progress(f"A fix has since touched the lines of {doubt}. Remove it from {out}.")
+    say(_holdings(file))
     for why, number in dropped.most_common():
         say(f"  dropped {number:,}: {why}")
-    return 0 if rows else 1
+    return 0 if file.rows else 1
 
 
-def _write(path: Path, rows: list[dict[str, Any]]) -> None:
-    values, indent = (rows, None) if path.suffix == ".jsonl" else ([rows], 1)
-    write_whole(path, "".join(f"{json.dumps(each, indent=indent)}\n" for each in values).encode())
+def _checked(arguments: Namespace, repository: Path, out: Path) -> datetime | None:
+    """Refuses bad options, and returns the date of --since."""
+    if out.suffix not in (".json", ".jsonl"):
+        raise EyefulError("--out must end in .json or .jsonl.")
+    if arguments.introduced and arguments.mix:
+        raise EyefulError("--introduced leaves commits untouched, so it takes no --mix.")
+    if not remotes.resolve(repository, "HEAD"):
+        raise EyefulError(f"{repository} has no commits.")
+    if below := git.git(repository, "rev-parse", "--show-prefix", theirs=True):
+        raise EyefulError(f"Name the repository itself, and not its folder {below}")
+    if arguments.introduced and remotes.is_shallow(repository):
+        raise EyefulError(f"{repository} is shallow: run `git fetch --unshallow` there.")
+    try:
+        return dates.read(arguments.since) if arguments.since else None
+    except Unreadable as error:
+        raise EyefulError(f"--since: {error}.") from None
+
+
+def _mine(
+    miner: Miner,
+    found: Sequence[Candidate],
+    file: SubjectFile,
+    dropped: Counter[str],
+    limit: int | None,
+    log: Path,
+) -> list[str]:
+    """Add subjects to `file`, in the order of `found`, and return the fixes that made them."""
+    describer = Describer(miner.context.root, miner.context.endpoints.judge)
+    enough, fixes = threading.Event(), []
+
+    def is_full() -> bool:
+        if limit is not None and len(file.with_defects) >= limit:
+            enough.set()
+        return enough.is_set()
+
+    def examine(candidate: Candidate) -> Outcome:
+        return Outcome() if is_full() else miner.examine(candidate)
+
+    write_whole(log, b"")
+    with (
+        miner.context.track_usage() as usage,
+        Progress("mining", len(found), lambda: usage.usd) as shown,
+        ThreadPool(_cores()) as pool,
+    ):
+        for candidate, outcome in zip(found, pool.imap(examine, found), strict=True):
+            fix, subject = candidate.fix, outcome.subject
+            if is_full():
+                dropped["--limit was reached"] += 1
+                continue
+            if subject and outcome.evidence:
+                fixes.append(fix.id)
+                if not file.holds(subject, fix.id):
+                    defect = replace(
+                        subject.defects[0], description=describer.describe(outcome.evidence)
+                    )
+                    file.add(replace(subject, defects=(defect,)), fix.id)
+                said = f"kept as {subject.id}"
+            else:
+                dropped[outcome.dropped] += 1
+                said = f"dropped: {outcome.dropped}\n  {one_line(outcome.detail)}".rstrip()
+            append_to(log, f"{fix.id[:10]} {one_line(fix.title, 68)}\n  {said}\n".encode())
+            shown.done, shown.note = shown.done + 1, f"{len(fixes):,} kept"
+    return fixes
+
+
+def _holdings(file: SubjectFile) -> str:
+    if not file.rows:
+        return "No commit made a subject."
+    said = f"{file.path} holds {count(len(file.rows), 'subject')}."
+    defects = (defect for row in file.rows for defect in row.get("defects") or ())
+    kinds = Counter(defect.get("category") for defect in defects if "fixed_by" in defect)
+    parts = [f"  {number:,} of the defects: {kind}" for kind, number in kinds.most_common()]
+    if file.clean:
+        parts.append(f"  {len(file.clean):,} of the subjects: clean, but unchecked")
+    return "\n".join([said, *parts])
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

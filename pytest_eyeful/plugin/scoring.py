@@ -36,9 +36,11 @@ class Standard(Struct, frozen=True):
 
 
 def answers_id(case: Case, subject: Subject, key: Key) -> str:
-    hidden = case.dataset.rule != "judge" and subject.hidden
+    by_tests = case.dataset.rule != "judge"
+    hidden = by_tests and subject.hidden
     tests = hidden and (hidden.command, hidden.fail_to_pass, hidden.harmless)
-    known = digest(subject.defects, tests or None, *case.entry.unpinned)
+    own_tests = subject.defect_tests if by_tests else ()
+    known = digest(subject.defects, tests or None, *case.entry.unpinned, *own_tests)
     return "+".join(filter(None, (known, key.labels_id)))
 
 

@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -72,6 +72,27 @@ class RepoBuilder:
         git.run(self.folder, "update-index", "--force-remove", "-z", "--stdin", feed=feed)
         return git.git(self.folder, "write-tree")
 
+    def text(self, tree: str, path: str) -> str:
+        """Bytes that are not UTF-8 come back unchanged from `written`."""
+        content = git.run(self.folder, "cat-file", "blob", f"{tree}:{path}")
+        return content.decode(errors="surrogateescape")
+
+    def written(self, tree: str, texts: Mapping[str, str]) -> str:
+        git.run(self.folder, "read-tree", tree)
+        for path, text in texts.items():
+            content = text.encode(errors="surrogateescape")
+            blob = git.git(self.folder, "hash-object", "-w", "--stdin", feed=content)
+            entry = git.git(self.folder, "ls-tree", tree, "--", f":(literal){path}")
+            mode = entry[:6] or "100644"
+            git.run(self.folder, "update-index", "--add", "--cacheinfo", f"{mode},{blob},{path}")
+        return git.git(self.folder, "write-tree")
+
+    def to_test(self, tree: str, tests: Suite) -> Change:
+        """`folder` with the files of `tree`, to run tests on. It is no change for a reviewer."""
+        git.run(self.folder, "read-tree", "--reset", "-u", tree)
+        git.run(self.folder, "clean", "-ffdxq")
+        return Change(tree, checkout=self.folder, base=tree, head=tree, tests=tests)
+
     def patch(self, old: str, new: str, *paths: str) -> str:
         literal = (f":(literal){path}" for path in paths)
         return git.diff(self.folder, "--binary", "--no-renames", old, new, "--", *literal)
@@ -101,6 +122,12 @@ class RepoBuilder:
                 # An id of its own, since reviews of the diff that hid this text may be cached.
                 return replace(change, id=digest(change.id, "all text"), diff=diff)
         return change
+
+
+@contextlib.contextmanager
+def scratch_builder() -> Iterator[RepoBuilder]:
+    with scratch_space() as scratch:
+        yield RepoBuilder(scratch / "draft", scratch / "tree")
 
 
 class _Built(Struct):

@@ -21,6 +21,10 @@ def is_pinned(revision: str) -> bool:
     return bool(re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", revision))
 
 
+def is_shallow(repository: Path) -> bool:
+    return git.git(repository, "rev-parse", "--is-shallow-repository", theirs=True) == "true"
+
+
 def resolve(repository: Path, revision: str) -> str | None:
     try:
         name = f"{revision}^{{commit}}"

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from pytest_eyeful.code_reader import CodeReader
 from pytest_eyeful.context import Context
 from pytest_eyeful.model import (
@@ -48,31 +50,48 @@ class ByTests:
         return run.unmet(hidden)
 
     def grade(self, finding: Finding) -> Grade:
-        change, hidden = self.subject.change, self.subject.hidden
         fix = finding.fix or (self.fix_agent and self.fix_agent.fix(finding))
         if not fix:
             return Grade(False, reason="It offers no fix to test.", remark="offer no fix")
-        if not any(defect.counted for defect in self.subject.defects) or not hidden:
+        if not (tested := self._tested_defects()):
             return Grade(False, reason="This change has no known defect.")
-        effect = effect_of(self.context, change, fix)
+        effect = effect_of(self.context, self.subject.change, fix)
         remark = "merely undo the whole change" if effect.undoes_all else None
-        if objection := _objection(effect, hidden):
-            return Grade(False, reason=objection, remark=remark)
-        if unmet := self.unmet(fix, hidden):
-            broken = [test for test in unmet if test not in hidden.fail_to_pass]
-            verb, tests = ("breaks", broken) if broken else ("leaves failing", unmet)
-            reason = f"Its fix {verb} {count(len(tests), 'test')}, such as {tests[0]}."
-            return Grade(False, reason=reason, remark=remark)
-        found = tuple(n for n, defect in enumerate(self.subject.defects) if defect.counted)
-        return Grade(True, found, "Its fix makes the hidden tests pass.", remark=remark)
+        for hidden in tested:
+            if objection := _objection(effect, hidden):
+                return Grade(False, reason=objection, remark=remark)
+        unmet = {hidden: self.unmet(fix, hidden) for hidden in tested}
+        if found := tuple(n for hidden in tested if not unmet[hidden] for n in tested[hidden]):
+            return Grade(True, found, "Its fix makes the hidden tests pass.", remark=remark)
+        broken = [test for each in tested for test in unmet[each] if test not in each.fail_to_pass]
+        failing = [test for tests in unmet.values() for test in tests]
+        verb, tests = ("breaks", broken) if broken else ("leaves failing", failing)
+        reason = f"Its fix {verb} {count(len(set(tests)), 'test')}, such as {tests[0]}."
+        return Grade(False, reason=reason, remark=remark)
+
+    def _tested_defects(self) -> dict[HiddenTests, list[int]]:
+        subject = self.subject
+        tested: dict[HiddenTests, list[int]] = {}
+        for index, defect in enumerate(subject.defects):
+            own = subject.defect_tests[index] if subject.defect_tests else None
+            if defect.counted and (hidden := own or subject.hidden):
+                tested.setdefault(hidden, []).append(index)
+        return tested
 
 
 def first_fix_only(subject: Subject, findings: Sequence[Finding], grades: list[Grade]) -> Score:
+    """Each defect is credited once, and first to the fixes that mend the fewest."""
     valid = [index for index in canonical_order(findings) if grades[index].valid]
-    for index in valid[1:]:
-        reason, fixed = "Another finding has fixed that defect.", grades[index]
-        verdicts = tuple(Verdict(defect.counted) for defect in subject.defects)
-        grades[index] = Grade(False, reason=reason, verdicts=verdicts, remark=fixed.remark)
+    credited: set[int] = set()
+    for index in sorted(valid, key=lambda index: len(grades[index].defects)):
+        grade = grades[index]
+        if new := tuple(defect for defect in grade.defects if defect not in credited):
+            grades[index] = replace(grade, defects=new)
+        else:
+            reason = "Another finding has fixed that defect."
+            verdicts = tuple(Verdict(n in grade.defects) for n in range(len(subject.defects)))
+            grades[index] = Grade(False, reason=reason, verdicts=verdicts, remark=grade.remark)
+        credited.update(new)
     return Score(tuple(grades))
 
 

@@ -12,7 +12,7 @@ from pytest_eyeful.repo import remotes
 from pytest_eyeful.repo.checkouts import RepoBuilder, build_subject, is_changelog
 from pytest_eyeful.repo.files import Files, files_of
 from pytest_eyeful.subjects.merge_bases import start_of_change
-from pytest_eyeful.testruns.run import check_both_states
+from pytest_eyeful.testruns.run import check_both_states, check_on_head
 from pytest_eyeful.text import composed, count
 
 
@@ -28,6 +28,7 @@ class Commits(Struct, frozen=True, omit_defaults=True):
     hidden: HiddenTests | None = None
     base_patch: str = ""
     head_patch: str = ""
+    defect_tests: tuple[HiddenTests | None, ...] = ()
 
 
 def build(commits: Commits, context: Context) -> Subject:
@@ -93,7 +94,8 @@ def _between(commits: Commits, context: Context) -> Subject:
                 )
         change = builder.publish(base, head, commits.title, commits.tests)
         hidden = commits.hidden and check_both_states(context, change, commits.hidden)
-        return Subject(commits.id, commits.project, change, commits.defects, hidden)
+        own = tuple(each and check_on_head(context, change, each) for each in commits.defect_tests)
+        return Subject(commits.id, commits.project, change, commits.defects, hidden, own)
 
     return build_subject(context, commits.id, replace(commits, repo=""), make)
 

@@ -39,10 +39,6 @@ def _merge_base(context: Context, repository: str, base: str, head: str) -> str 
     except git.GitError as error:
         if str(error):  # git fails without a word where there is no merge base
             raise
-    if not remotes.is_url(repository) and _is_shallow(folder):
+    if not remotes.is_url(repository) and remotes.is_shallow(folder):
         raise EyefulError(f"{folder} is shallow: run `git fetch --unshallow` there.")
     return None
-
-
-def _is_shallow(folder: Path) -> bool:
-    return git.git(folder, "rev-parse", "--is-shallow-repository", theirs=True) == "true"

@@ -1,10 +1,7 @@
 """Runs a subject's tests in the sandbox."""
 
-import dataclasses
 import functools
-import os
 import platform
-import shlex
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,17 +14,17 @@ from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Change, HiddenTests, Suite
 from pytest_eyeful.repo import git
 from pytest_eyeful.repo.checkouts import working_copy
-from pytest_eyeful.sandbox import programs
-from pytest_eyeful.sandbox.policy import Policy
-from pytest_eyeful.sandbox.protocol import Job
+from pytest_eyeful.sandbox.protocol import MEBIBYTE
+from pytest_eyeful.sandbox.scratch import read_left_file
 from pytest_eyeful.store.files import digest
-from pytest_eyeful.testruns import environments
+from pytest_eyeful.testruns.jobs import job_for, lent_versions
 from pytest_eyeful.testruns.runners import RUNNERS
 from pytest_eyeful.testruns.runners.protocol import Result, Results, Runner
-from pytest_eyeful.text import count, tail
+from pytest_eyeful.text import count, tail, without_colour
 
 TIMEOUT = 600
-IMAGE_CHECKOUT = "/testbed"
+_LARGEST_REPORT = 64 * MEBIBYTE
+_LONGEST_FAILURE = 600
 
 
 class TestRun(Struct, frozen=True):
@@ -39,6 +36,8 @@ class TestRun(Struct, frozen=True):
     results: Results = {}
     seconds: float = 0.0
     log: str = "pytest"
+    failures: dict[str, str] = {}
+    """What each failed test said."""
 
     @property
     def runner(self) -> Runner:
@@ -87,14 +86,15 @@ def run_tests(
     A run that `keep_if` refuses is not cached, since the user may fix its surroundings.
     """
     suite = change.tests or Suite()
-    setting = (suite, surroundings(context))
+    setting = (suite, surroundings(context, suite))
     key = digest(change.base if on_base else change.head, command, patches, repeat, setting)
     with context.cache.lock("tests", key):
         if context.fresh:
             _forget_once_a_run(context, key)
         if (found := context.cache.get("tests", key, TestRun)) and keep_if(found):
             return found
-        run = _run(context, change, command, patches, on_base, timeout or TIMEOUT)
+        run = run_anew(context, change, command, patches, on_base, timeout or TIMEOUT)
+        run = replace(run, output=tail(run.output, 8000))
         if run.exit_code is not None and keep_if(run):
             context.cache.put("tests", key, run)
         return run
@@ -106,9 +106,10 @@ def _forget_once_a_run(context: Context, key: str) -> None:
         context.cache.put("fresh-tests", key, context.meter.run_id)
 
 
-def surroundings(context: Context) -> object:
+def surroundings(context: Context, suite: Suite) -> object:
     """All that a test's result depends on, beyond the subject."""
-    return context.sandbox.kind, platform.python_version(), _installed_packages()
+    lent = lent_versions(context, suite)
+    return context.sandbox.kind, platform.python_version(), _installed_packages(), *lent
 
 
 def passing_on_base(context: Context, change: Change, hidden: HiddenTests) -> TestRun:
@@ -136,22 +137,43 @@ def check_both_states(
     if on_head.exit_code is None:
         raise EyefulError(f"Its tests did not finish on its head:\n{tail(on_head.output)}")
     if differing := sorted(set(on_head.unmet(hidden)) ^ set(hidden.fail_to_pass)):
-        raise EyefulError(
-            f"On its head, {count(len(differing), 'test')} did not end as listed, "
-            f"such as {differing[0]}:\n{tail(on_head.output)}"
-        )
+        raise _not_as_listed(differing, on_head)
     return hidden
 
 
-def _run(
+def check_on_head(context: Context, change: Change, hidden: HiddenTests) -> HiddenTests:
+    """Prove that the tests end as listed on head. Base may lack the code that they call."""
+
+    def differing(run: TestRun) -> list[str]:
+        not_failed = set(hidden.fail_to_pass) - run.named("failed")
+        return sorted(not_failed | set(run.unmet(hidden)) - set(hidden.fail_to_pass))
+
+    run = run_tests(
+        context, change, hidden.command, [hidden.patch], keep_if=lambda run: not differing(run)
+    )
+    if tests := differing(run):
+        raise _not_as_listed(tests, run)
+    return hidden
+
+
+def _not_as_listed(tests: list[str], run: TestRun) -> EyefulError:
+    return EyefulError(
+        f"On its head, {count(len(tests), 'test')} did not end as listed, "
+        f"such as {tests[0]}:\n{tail(run.output)}"
+    )
+
+
+def run_anew(
     context: Context,
     change: Change,
     command: str,
-    patches: Sequence[str],
-    on_base: bool,
-    timeout: float,
+    patches: Sequence[str] = (),
+    on_base: bool = False,
+    timeout: float = TIMEOUT,
 ) -> TestRun:
+    """With no cache, and with all of the output."""
     suite = change.tests or Suite()
+    runner = RUNNERS[suite.log]
     with working_copy(change) as (scratch, checkout):
         if on_base:
             git.run(checkout, "reset", "--hard", "--quiet", change.base)
@@ -160,59 +182,25 @@ def _run(
                 git.apply(checkout, patch)
         except git.GitError as error:
             return TestRun(None, f"The patch does not apply: {error}")
-        job = _job(context, suite, command, scratch, checkout)
-        outcome = context.sandbox.run(dataclasses.replace(job, timeout=timeout))
-    log = f"{outcome.stdout}\n{outcome.stderr}".replace(str(scratch), "")
+        before = _stamps(checkout, runner.reports)
+        outcome = context.sandbox.run(job_for(context, suite, command, scratch, checkout, timeout))
+        written = sorted(_stamps(checkout, runner.reports) - before)
+        reports = [read_left_file(path, scratch, _LARGEST_REPORT) or b"" for path, _ in written]
+    log = without_colour(f"{outcome.stdout}\n{outcome.stderr}").replace(str(scratch), "")
     if outcome.stopped:
-        return TestRun(
-            None, f"{tail(log, 8000)}\nThe tests {outcome.stopped}.", {}, outcome.seconds
-        )
-    results = RUNNERS[suite.log].results(log)
-    return TestRun(outcome.exit_code, tail(log, 8000), results, outcome.seconds, suite.log)
+        return TestRun(None, f"{log}\nThe tests {outcome.stopped}.", {}, outcome.seconds)
+    texts = (each.decode("utf-8-sig", "replace").replace(f"{checkout}/", "") for each in reports)
+    tests = runner.read(*texts) if runner.reports else runner.read(log)
+    failures = {t.name: t.failure.strip()[:_LONGEST_FAILURE] for t in tests if t.result == "failed"}
+    log += "".join(f"\n{said}" for said in failures.values() if runner.reports and said not in log)
+    results = {test.name: test.result for test in tests}
+    return TestRun(outcome.exit_code, log, results, outcome.seconds, suite.log, failures)
 
 
-def _job(context: Context, suite: Suite, command: str, scratch: Path, checkout: Path) -> Job:
-    if suite.image:
-        env = {**RUNNERS[suite.log].env, **suite.env}
-        mounts = {IMAGE_CHECKOUT: checkout}
-        argv = ("bash", "-c", command)
-        cwd = Path(IMAGE_CHECKOUT)
-        return Job(argv, scratch, cwd, env, image=suite.image, mounts=mounts)
-    modules = []
-    if suite.requirements and RUNNERS[suite.log].installer == "npm":
-        modules = [environments.node_modules(context, suite.requirements)]
-        (scratch / "node_modules").symlink_to(modules[0])  # Node looks in a checkout's parents
-    used = [python_for(context, suite), *_other_programs(command, context.root)]
-    env = variables_for(suite, checkout) | {"PATH": programs.search_path(used)}
-    policy = Policy(
-        read=(*modules, *(path for program in used for path in program.read)),
-        hidden=(*context.answers, context.root, *used[0].shipped_answers),
-        listed=used[0].import_folders,
-    )
-    return Job(("/bin/sh", "-c", command), scratch, checkout, env, policy)
-
-
-def python_for(context: Context, suite: Suite) -> programs.Program:
-    if suite.requirements is None or RUNNERS[suite.log].installer == "npm":
-        return programs.find("python", context.root)
-    return programs.find(environments.python_with(context, suite.requirements), context.root)
-
-
-def variables_for(suite: Suite, checkout: Path) -> dict[str, str]:
-    env = {**RUNNERS[suite.log].env, **suite.env}
-    if "PYTHONPATH" in env:  # tests may change folder
-        folders = env["PYTHONPATH"].split(os.pathsep)
-        env["PYTHONPATH"] = os.pathsep.join(str(checkout / folder) for folder in folders)
-    return env
-
-
-def _other_programs(command: str, root: Path) -> list[programs.Program]:
-    """The program that the command starts with, such as npm, where the host has it."""
-    try:
-        first = shlex.split(command)[0]
-        return [] if "/" in first or first.startswith("python") else [programs.find(first, root)]
-    except (EyefulError, ValueError, IndexError):
-        return []
+def _stamps(checkout: Path, pattern: str | None) -> set[tuple[Path, int]]:
+    """A report that was there before the run is not of the run."""
+    files = checkout.rglob(pattern) if pattern else ()
+    return {(file, file.lstat().st_mtime_ns) for file in files}
 
 
 @functools.cache

@@ -15,7 +15,8 @@ from pytest_eyeful.repo.checkouts import RepoBuilder, build_subject, is_changelo
 from pytest_eyeful.sandbox.protocol import Job
 from pytest_eyeful.sandbox.scratch import scratch_space
 from pytest_eyeful.store.downloads import Downloads, unpack
-from pytest_eyeful.testruns.run import IMAGE_CHECKOUT, TIMEOUT, check_both_states, passing_on_base
+from pytest_eyeful.testruns.jobs import IMAGE_CHECKOUT
+from pytest_eyeful.testruns.run import TIMEOUT, check_both_states, passing_on_base
 from pytest_eyeful.text import tail
 
 CAVEAT = "PASS_TO_PASS tests that do not pass on the fixed code with no network are left out."

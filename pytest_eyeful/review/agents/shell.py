@@ -15,7 +15,7 @@ from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.sandbox import programs
 from pytest_eyeful.sandbox.policy import SHELL_FILES
 from pytest_eyeful.sandbox.protocol import Job
-from pytest_eyeful.testruns.run import python_for, variables_for
+from pytest_eyeful.testruns.jobs import python_for, variables_for
 
 _SOURCE_FOLDERS = (".", "src", "lib")
 

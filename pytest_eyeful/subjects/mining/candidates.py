@@ -1,4 +1,4 @@
-"""The commits that changed source and tests together."""
+"""The commits that changed source and tests, together or one after the other."""
 
 import re
 from collections import Counter
@@ -10,28 +10,27 @@ from msgspec import Struct
 from pytest_eyeful.repo import git
 from pytest_eyeful.repo.checkouts import is_changelog
 from pytest_eyeful.testruns.runners import is_test_path
-from pytest_eyeful.testruns.runners.pytest import TEST_MODULE
-from pytest_eyeful.text import clip
 
-_SOURCE = re.compile(r"\.(py|pyi|pyx|c|h|cc|cpp|rs|go|[cm]?js|tsx?|java|rb|sh|sql|html|jinja2?)$")
+CODE = re.compile(
+    r"\.(pyi?|pyx|[ch]|cc|[ch]pp|cs|rs|go|[cm]?[jt]sx?|vue|svelte|java|kt|scala|swift|exs?|php|p[lm]"
+    r"|lua|rb|sh|sql|html|jinja2?)$"
+)
 _PROSE = re.compile(r"\.(md|rst|adoc)$|^docs?/")
-_ENTRY = re.compile(r"(?s)\x01(\w+) (\d+) (\w*)\x02(.*?)\x02\0\n?([^\x01]*)")
+_ENTRY = re.compile(r"(?s)\x01(\w+) (\d+) ([\w ]*)\x02(.*?)\x02\0\n?([^\x01]*)")
 _FIX = re.compile(
-    r"\b(fix\w*|bugs?|regression|crash\w*|wrong\w*|incorrect\w*|broken?|correct(ly)?|repair|mend"
-    r"|prevent|avoid|no longer|don't|do not)\b",
+    r"\b(fix\w*|(bug|hot)fix\w*|bugs?|regression|crash\w*|panics?|wrong\w*|incorrect\w*|broken?"
+    r"|correct(ly)?|repair|mend|prevent|avoid|no longer|don't|do not)\b",
     re.IGNORECASE,
 )
 
 
-class Candidate(Struct, frozen=True):
-    commit: str
-    parent: str
+class Commit(Struct, frozen=True):
+    id: str
+    written: int
+    parents: tuple[str, ...]
     message: str
-    sources: tuple[str, ...]
-    test_modules: tuple[str, ...]
-    others: tuple[str, ...]
-    """The tests, and the data that they may need. The reviewer sees them as they were before."""
-    adds_source: bool
+    changes: dict[str, str]
+    """Each path's status, such as A for added. Empty for a merge."""
 
     @property
     def title(self) -> str:
@@ -41,31 +40,69 @@ class Candidate(Struct, frozen=True):
     def says_fix(self) -> bool:
         return bool(_FIX.search(self.title)) and not self.title.lower().startswith(("feat", "add"))
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(filter(is_source, self.changes))
+
+    @property
+    def tests(self) -> tuple[str, ...]:
+        """Test files and their data, less those that it deletes."""
+        return tuple(p for p, status in self.changes.items() if is_test_path(p) and status != "D")
+
+
+class Candidate(Struct, frozen=True):
+    fix: Commit
+    tested_in: Commit
+    """The fix itself, or the next commit."""
+
+    @property
+    def parent(self) -> str:
+        return self.fix.parents[0]
+
+    @property
+    def others(self) -> tuple[str, ...]:
+        """The tests, and the data that they may need. The reviewer sees them as they were."""
+        paths = sorted({*self.fix.changes, *self.tested_in.changes})
+        return tuple(p for p in paths if is_test_path(p) or not (is_source(p) or _is_prose(p)))
+
 
 def is_source(path: str) -> bool:
-    return bool(_SOURCE.search(path)) and not is_test_path(path) and not _PROSE.search(path)
+    return bool(CODE.search(path)) and not is_test_path(path) and not _PROSE.search(path)
 
 
-def find(repository: Path, since: datetime | None) -> tuple[list[Candidate], Counter[str]]:
-    """Those that say they fix something come first, and then the newest."""
-    options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-status", "-z")
+def history(repository: Path) -> dict[str, Commit]:
+    """The newest come first, and every commit before its parents."""
+    options = ("--date-order", "--no-renames", "--no-show-signature", "--name-status", "-z")
     log = git.run(repository, "log", *options, "--format=%x01%H %at %P%x02%B%x02", theirs=True)
-    found, dropped = [], Counter[str]()
-    for commit, written, parent, message, listing in _ENTRY.findall(log.decode(errors="replace")):
+    commits = {}
+    for id, written, parents, message, listing in _ENTRY.findall(log.decode(errors="replace")):
         changes = {path: status for status, path in re.findall(r"(\w)\0([^\0]+)\0", listing)}
-        sources = tuple(filter(is_source, changes))
-        modules = tuple(p for p in changes if TEST_MODULE.search(p) and changes[p] != "D")
-        if since and datetime.fromtimestamp(int(written), UTC) < since:
+        commits[id] = Commit(id, int(written), tuple(parents.split()), message.strip(), changes)
+    return commits
+
+
+def find(
+    commits: dict[str, Commit], since: datetime | None
+) -> tuple[list[Candidate], Counter[str]]:
+    """Those that say they fix something come first, and then the newest."""
+    ordinary = [commit for commit in commits.values() if len(commit.parents) < 2]
+    tests_after = {c.parents[0]: c for c in ordinary if c.parents and c.tests and not c.sources}
+    found, dropped, used = [], Counter[str](), set()
+    for commit in reversed(ordinary):
+        tested_in = commit if commit.tests else tests_after.get(commit.id)
+        if commit.id in used:
+            continue
+        if since and datetime.fromtimestamp(commit.written, UTC) < since:
             dropped["it was written before --since"] += 1
-        elif not (parent and sources and modules):
+        elif not commit.parents:
+            dropped["it has no commit before it"] += 1
+        elif not (commit.sources and tested_in):
             dropped["it does not change both source and tests"] += 1
         else:
-            prose = (p for p in changes if not is_test_path(p) and _is_prose(p))
-            others = tuple(sorted(set(changes) - {*sources, *prose}))
-            added = any(changes[path] == "A" for path in sources)
-            text = clip(message.strip(), 1000) or "An earlier fix is undone."
-            found.append(Candidate(commit, parent, text, sources, modules, others, added))
-    return sorted(found, key=lambda candidate: not candidate.says_fix), dropped
+            found.append(Candidate(commit, tested_in))
+            used.add(tested_in.id)
+    found.reverse()
+    return sorted(found, key=lambda candidate: not candidate.fix.says_fix), dropped
 
 
 def _is_prose(path: str) -> bool:

@@ -57,7 +57,9 @@ def mix_in(
 def _undoings(repository: Path, candidate: Candidate) -> Iterator[str]:
     """Hunks of the commits before, those in the fix's own files first."""
     options = ("--no-merges", "--min-parents=1", f"--max-count={_COMMITS_BACK}", candidate.parent)
-    own = git.git(repository, "rev-list", *options, "--", *candidate.sources, theirs=True).split()
+    own = git.git(
+        repository, "rev-list", *options, "--", *candidate.fix.sources, theirs=True
+    ).split()
     recent = git.git(repository, "rev-list", *options, theirs=True).split()
     for commit in dict.fromkeys([*own, *recent]):
         patch = git.run(repository, "diff-tree", "-p", "--diff-filter=M", commit, theirs=True)

@@ -3,12 +3,23 @@
 import re
 
 from pytest_eyeful.testruns.runners.django import DJANGO
+from pytest_eyeful.testruns.runners.go import GO
+from pytest_eyeful.testruns.runners.jest import JEST
+from pytest_eyeful.testruns.runners.junit import JUNIT
 from pytest_eyeful.testruns.runners.node import NODE
 from pytest_eyeful.testruns.runners.protocol import Runner
 from pytest_eyeful.testruns.runners.pytest import PYTEST
 from pytest_eyeful.testruns.runners.sympy import SYMPY
 
-RUNNERS: dict[str, Runner] = {"pytest": PYTEST, "django": DJANGO, "sympy": SYMPY, "node": NODE}
+RUNNERS: dict[str, Runner] = {
+    "pytest": PYTEST,
+    "django": DJANGO,
+    "sympy": SYMPY,
+    "node": NODE,
+    "go": GO,
+    "jest": JEST,
+    "junit": JUNIT,
+}
 """By the name that a subject gives as `tests.log`."""
 
 _OWN_FILES = "|".join(runner.own_files for runner in RUNNERS.values())

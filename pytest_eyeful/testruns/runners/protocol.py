@@ -1,20 +1,27 @@
 """What must be known of a test framework."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from pytest_eyeful.text import without_colour
 
 Result = Literal["passed", "failed", "skipped"]
 Results = dict[str, Result]
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+class Logged(NamedTuple):
+    name: str
+    result: Result
+    failure: str = ""
+    """What the test said as it failed."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Runner:
-    parse_log: Callable[[str], Iterable[tuple[str, Result]]]
-    """Each test's name and result."""
+    parse_log: Callable[[str], Iterable[Logged | tuple[str, Result]]]
+    reports: str | None = None
+    """A pattern for the names of the files that it writes, which are read in place of its log."""
     own_files: str
     """A pattern for the paths of its tests, and of the settings that could change their results."""
     env: Mapping[str, str] = field(default_factory=dict)
@@ -33,10 +40,14 @@ class Runner:
     without_source: Callable[[str], str] = lambda log: log
     """Its log, less the source code that it quotes."""
 
-    def results(self, log: str) -> Results:
+    def read(self, *logs: str) -> list[Logged]:
         """Where a name stands twice, a failure wins."""
-        results: Results = {}
-        for name, result in self.parse_log(_COLOUR.sub("", log)):
-            if results.get(name) != "failed":
-                results[name] = result
-        return results
+        tests: dict[str, Logged] = {}
+        for log in logs:
+            for test in (Logged(*each) for each in self.parse_log(without_colour(log))):
+                if test.name not in tests or tests[test.name].result != "failed":
+                    tests[test.name] = test
+        return list(tests.values())
+
+    def results(self, log: str) -> Results:
+        return {test.name: test.result for test in self.read(log)}

@@ -3,19 +3,17 @@
 import re
 from collections.abc import Iterable
 
-from pytest_eyeful.testruns.runners.protocol import Result, Results, Runner
+from pytest_eyeful.testruns.runners.protocol import Logged, Result, Results, Runner
 
-TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
-COMMAND = "python -m pytest -p no:cacheprovider {test}"
 _SUMMARY = re.compile(r"(?m)^=+ short test summary info =+$")
 _LINE = re.compile(r"(PASSED|XFAIL|XPASS|FAILED|ERROR) (.+)")
 _SUBTEST = re.compile(r"SUBFAIL(?:ED)?.*?[\])] (\S+\.py::.+)")
-_ID = re.compile(r"([^\[]+?(?:\[.*?\])?)(?: - .*)?")
+_ID = re.compile(r"([^\[]+?(?:\[.*?\])?)(?: - (.*))?")
 _NOTHING_RAN = re.compile(r"(no tests ran|\d+ (deselected|skipped|warnings?))\S* in \d+\.\d+s")
 _PATH_PARAMETER = re.compile(r"\[/[^/*][^*]*/(?=[^/*]*\]$)")
 
 
-def _parse_log(log: str) -> Iterable[tuple[str, Result]]:
+def _parse_log(log: str) -> Iterable[Logged]:
     # Only the last summary is pytest's own: tests can print anything before it.
     *before, summary = _SUMMARY.split(log)
     for line in summary.split("\n") if before else ():
@@ -24,7 +22,8 @@ def _parse_log(log: str) -> Iterable[tuple[str, Result]]:
         if found := _LINE.fullmatch(line):
             word, rest = found.groups()
             named = None if word == "PASSED" else _ID.fullmatch(rest)
-            yield named[1] if named else rest, "failed" if word in ("FAILED", "ERROR") else "passed"
+            result: Result = "failed" if word in ("FAILED", "ERROR") else "passed"
+            yield Logged(named[1], result, named[2] or "") if named else Logged(rest, result)
 
 
 def _result_of(test: str, results: Results) -> Result | None:

@@ -1,0 +1,118 @@
+"""Picks changes whose lines no later fix touched, to stand beside those with defects."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from pytest_eyeful.repo import git
+from pytest_eyeful.subjects.mining import lines
+from pytest_eyeful.subjects.mining.candidates import Commit, is_source
+from pytest_eyeful.subjects.mining.changes import History, size
+from pytest_eyeful.subjects.mining.harness import Harness
+from pytest_eyeful.subjects.mining.lines import Hunk
+from pytest_eyeful.subjects.mining.subject_file import SubjectFile
+
+_TIMES_APART = 3
+_SMALL = 10
+"""Lines. Below this, sizes hardly differ."""
+_RENAME = re.compile(r"(?m)^rename from (.+)\nrename to (.+)$")
+
+Writers = frozenset[str]
+"""Every change that wrote a line, or an earlier form of it."""
+
+
+def add_to(
+    file: SubjectFile, history: History, harness: Harness, fixes: Collection[str]
+) -> list[str]:
+    """Add one for each subject with defects. Returns the earlier ones that a fix now touches."""
+    survey, repository = _Survey(history, fixes), history.repository
+    own = [row for row in file.rows if row.get("head") in history.commits]
+    sizes = [
+        size(lines.hunks_between(repository, row["base"], row["head"]))
+        for row in own
+        if any("fixed_by" in defect for defect in row.get("defects") or ())
+    ]
+    clean = [row for row in own if row.get("unchecked")]
+    taken = [*fixes, *(row["head"] for row in own)]
+    for commit in survey.like(sizes[len(clean) :], taken):
+        files = git.names(repository, "ls-tree", "-r", commit.id, theirs=True)
+        file.add(history.subject(commit, harness.suite(files)))
+    return [row["id"] for row in clean if row["head"] in survey.fixed_later]
+
+
+class _Survey:
+    """Replays the mainline, and notes each change's size and whether a fix touched its lines."""
+
+    def __init__(self, history: History, fixes: Collection[str]) -> None:
+        """`fixes` are the commits that are known to be so, beyond those that say it."""
+        self._history = history
+        self.sizes: dict[str, int] = {}
+        self.fixed_later: set[str] = set()
+        self._files: defaultdict[str | None, list[Writers]] = defaultdict(list)
+        said = (commit.id for commit in history.commits.values() if commit.says_fix)
+        landed = {history.landed_in[fix].id for fix in (*fixes, *said) if fix in history.commits}
+        for commit, diff in _mainline_diffs(history):
+            hunks = [h for h in lines.hunks_of(diff) if is_source(h.new_path or h.old_path or "")]
+            self._replay(commit, hunks, _RENAME.findall(diff), is_fix=commit in landed)
+            if not all(lines.is_inert(text) for hunk in hunks for text in hunk.added):
+                self.sizes[commit] = size(hunks)
+
+    def like(self, sizes: Sequence[int], taken: Collection[str]) -> Iterator[Commit]:
+        """An untouched change for each of `sizes`, where there is one of like size."""
+        history = self._history
+        unfit = {
+            *self.fixed_later,
+            *(history.landed_in[c].id for c in taken if c in history.commits),
+        }
+        pool = {
+            commit.id: max(self.sizes[commit.id], _SMALL)
+            for commit in reversed(history.mainline[1:])
+            if commit.id in self.sizes and commit.id not in unfit
+            if len(commit.parents) == 1 or history.pull_request(commit.id)
+        }
+        for wanted in sizes:
+            apart = {id: abs(math.log(each / max(wanted, _SMALL))) for id, each in pool.items()}
+            nearest = min(apart, key=apart.__getitem__, default=None)
+            if nearest and apart[nearest] <= math.log(_TIMES_APART):
+                del pool[nearest]
+                yield history.commits[nearest]
+
+    def _replay(
+        self, commit: str, hunks: list[Hunk], renames: list[tuple[str, str]], is_fix: bool
+    ) -> None:
+        files, nobody = self._files, Writers()
+        moved = {
+            line.text.strip(): writers
+            for hunk in hunks
+            for line, writers in zip(hunk.old_lines, self._around(hunk, 0), strict=False)
+            if not lines.is_inert(line.text)
+        }
+        for hunk in hunks if is_fix else ():
+            self.fixed_later.update(*self._around(hunk, 0 if hunk.removed else 1))
+        for hunk in reversed(hunks):
+            written = nobody.union({commit}, *self._around(hunk, 0))
+            new = [written | moved.get(text.strip(), nobody) for text in hunk.added]
+            file = files[hunk.old_path or hunk.new_path]
+            file[hunk.old_start : hunk.old_start + len(hunk.removed)] = new
+            if not new:  # a fix that puts the lines back stands beside this one
+                beside = slice(max(hunk.old_start - 1, 0), hunk.old_start + 1)
+                file[beside] = [writers | {commit} for writers in file[beside]]
+        files.update({new: files.pop(old, []) for old, new in renames})
+
+    def _around(self, hunk: Hunk, margin: int) -> list[Writers]:
+        end = hunk.old_start + len(hunk.removed) + margin
+        return self._files[hunk.old_path][max(hunk.old_start - margin, 0) : end]
+
+
+def _mainline_diffs(history: History) -> Iterator[tuple[str, str]]:
+    """Of source files only, and a few hundred commits at a time, to bound memory."""
+    changed = {path for commit in history.commits.values() for path in commit.sources}
+    endings = sorted({f"*.{path.rpartition('.')[2]}" for path in changed})
+    options = ("--stdin", "--root", "-p", "-U0", "-M", "--", *endings)
+    pairs = [" ".join((commit.id, *commit.parents[:1])) + "\n" for commit in history.mainline]
+    for start in range(0, len(pairs), 200):
+        feed = "".join(pairs[start : start + 200]).encode()
+        log = git.run(history.repository, "diff-tree", *options, feed=feed, theirs=True)
+        parts = re.split(r"(?m)^([0-9a-f]{40,64})\n", log.decode(errors="replace"))
+        yield from zip(parts[1::2], parts[2::2], strict=True)

@@ -1,0 +1,98 @@
+"""Proves that a commit is a fix: its tests pass with its source, and fail without."""
+
+import re
+
+from pytest_eyeful.context import Context
+from pytest_eyeful.repo.checkouts import RepoBuilder, is_changelog
+from pytest_eyeful.subjects.mining.candidates import Candidate
+from pytest_eyeful.subjects.mining.harness import Dropped, Harness, first_error
+from pytest_eyeful.testruns.run import TestRun, run_tests
+
+REPEATS = 3
+_MOST_LINES = 300
+# No reviewer could guess a name that only the hidden tests ask for.
+_NEW_NAME = re.compile(
+    r"(?m)^E +(ImportError|ModuleNotFoundError|AttributeError: <?module )"
+    r"|does not provide an export named|Cannot find module|^FAIL\t.*\[build failed\]"
+)
+_NEW_ABILITY = re.compile(r"has no attribute|unexpected keyword|is not a (function|constructor)")
+
+
+class Fix:
+    """Making one runs its tests once on each side, and raises `Dropped` if they show nothing."""
+
+    def __init__(
+        self, context: Context, harness: Harness, candidate: Candidate, builder: RepoBuilder
+    ) -> None:
+        self.context, self.harness, self.candidate = context, harness, candidate
+        self.builder = builder
+        self.command = harness.command_for(candidate.tested_in.tests)
+        commits = (candidate.parent, candidate.tested_in.id)
+        before, after = (builder.take(context.root, commit) for commit in commits)
+        self.patch = builder.patch(before, after, *candidate.fix.sources)
+        if len(re.findall(r"(?m)^[-+](?![-+]{2} )", self.patch)) > _MOST_LINES:
+            raise Dropped(f"it changes over {_MOST_LINES} lines of source")
+        if not self.patch:
+            raise Dropped("it changes no source")
+        self.tests_patch = builder.patch(before, after, *candidate.others)
+        self.broken = builder.without(before, is_changelog)
+        self.fixed = builder.patched(self.broken, self.patch)
+        self.suite = harness.suite(builder.files(self.broken))
+        self._seconds: float | None = None
+
+        self.with_fix = self.run(self.fixed)
+        if not (passing := self.with_fix.named("passed")):
+            detail = first_error(self.with_fix.output)
+            raise Dropped("no test passes with the fix", detail, is_final=False)
+        self._seconds = self.with_fix.seconds
+        self.without = self.run(self.broken)
+        # A crash keeps the tests after it from running. Where a module does not load, none does.
+        self.failing = passing & self.without.named("failed") or passing - self.without.named(
+            "passed"
+        )
+        if not self.failing:
+            raise Dropped("no test fails without the fix")
+
+    @property
+    def is_feature(self) -> bool:
+        commit, output = self.candidate.fix, self.without.output
+        adds = any(commit.changes[path] == "A" for path in commit.sources)
+        is_new = adds or _NEW_ABILITY.search(output)
+        return bool(_NEW_NAME.search(output) or (is_new and not commit.says_fix))
+
+    @property
+    def failures(self) -> dict[str, str]:
+        return {test: self.without.failures.get(test, "") for test in sorted(self.failing)}
+
+    @property
+    def timeout(self) -> float | None:
+        """A bug can hang a test, and the usual limit would be a long wait for each."""
+        return None if self._seconds is None else 60 + 10 * self._seconds
+
+    def run(self, tree: str, command: str | None = None, repeat: int = 1) -> TestRun:
+        done = run_tests(
+            self.context,
+            self.builder.to_test(tree, self.suite),
+            command or self.command,
+            [self.tests_patch],
+            repeat=repeat,
+            timeout=self.timeout,
+            keep_if=lambda run: run.works or tree != self.fixed,
+        )
+        if done.exit_code is None:
+            why = "its tests did not finish"
+            if done.output.startswith("The patch does not apply"):
+                why = "its tests cannot be written as a patch"
+            raise Dropped(why, done.output.rpartition("\n")[2], is_final=False)
+        return done
+
+    def steady_tests(self, command: str) -> set[str]:
+        """Those that pass on both sides every time. Drops a fix whose failing tests are flaky."""
+        steady = self.with_fix.named("passed") & self.without.named("passed")
+        for repeat in range(2, REPEATS + 1):
+            sides = (self.fixed, self.broken)
+            with_fix, without = (self.run(tree, command, repeat).named("passed") for tree in sides)
+            if self.failing - with_fix or self.failing & without:
+                raise Dropped("its failing tests are flaky")
+            steady &= with_fix & without
+        return steady

@@ -1,0 +1,78 @@
+"""How a repository's tests are run at any of its commits."""
+
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pytest_eyeful.model import Suite
+from pytest_eyeful.subjects.mining.frameworks import FRAMEWORKS, GO, JUNIT, PYTEST, Framework
+
+_ERROR = re.compile(
+    r"Error\b|[Ee]rror:|undefined|not found|[Cc]annot |^go: |\.go:\d+:\d+: |No such"
+)
+
+
+class Dropped(Exception):
+    """Why a candidate makes no subject."""
+
+    def __init__(self, reason: str, detail: str = "", *, is_final: bool = True) -> None:
+        self.reason, self.detail = reason, detail
+        self.is_final = is_final
+        """False where installing something may yet help."""
+
+
+@dataclass(frozen=True)
+class Harness:
+    framework: Framework
+    command: str
+    """With `{test}` where the test files go, unless it always runs them all."""
+    setup: str | None = None
+    node_modules: str | None = None
+
+    def suite(self, files: Iterable[str]) -> Suite:
+        env = {}
+        if self.framework in (PYTEST, JUNIT):
+            env["PYTHONPATH"] = "src:." if any(path.startswith("src/") for path in files) else "."
+        return Suite(
+            self._filled(self.framework.one) if "{test}" in self.command else None,
+            self._filled(self.framework.all),
+            self.framework.log,
+            env,
+            setup=self.setup,
+            node_modules=self.node_modules,
+        )
+
+    def modules(self, tests: Iterable[str]) -> list[str]:
+        return list(filter(self.framework.module.search, tests))
+
+    def command_for(self, tests: Sequence[str], only: Iterable[str] = ()) -> str:
+        """It runs every test where only data or helpers changed.
+
+        Go runs whole packages, so it is told to run `only` the named tests, if any.
+        """
+        modules = self.modules(tests)
+        other = (each for each in FRAMEWORKS if each.module != self.framework.module)
+        if not modules and any(each.module.search(path) for each in other for path in tests):
+            raise Dropped(f"its tests are not for {self.framework.name}: see --test")
+        arguments = shlex.join(dict.fromkeys(map(self.framework.argument, modules)))
+        arguments = arguments or self.framework.all
+        if self.framework is GO and (names := go_functions(only)):
+            arguments += f" -run '^({'|'.join(names)})$'"
+        return self._filled(arguments)
+
+    def _filled(self, arguments: str) -> str:
+        return self.command.replace("{test}", arguments).strip()
+
+
+def go_functions(tests: Iterable[str]) -> list[str]:
+    """The top-level functions of tests such as cart.TestTotal/empty."""
+    return sorted({name.partition("/")[0].rpartition(".")[2] for name in tests})
+
+
+def first_error(output: str) -> str:
+    """The line that most likely says why tests did not run."""
+    lines = [line.strip() for line in output.split("\n") if line.strip()] or [""]
+    by_pytest = [line[1:].strip() for line in lines if line.startswith("E  ")]
+    thrown = (line for line in lines if re.match(r"\w*Error\b.*: ", line))
+    return next(filter(_ERROR.search, [*by_pytest, *thrown, *lines]), lines[-1])

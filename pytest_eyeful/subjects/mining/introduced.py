@@ -1,0 +1,164 @@
+"""Finds the commit that brought a fix's bug in. Blame proposes, and the fix's tests decide."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from pytest_eyeful.model import Defect, HiddenTests
+from pytest_eyeful.repo import git
+from pytest_eyeful.subjects.commits import Commits
+from pytest_eyeful.subjects.mining import lines
+from pytest_eyeful.subjects.mining.candidates import Commit
+from pytest_eyeful.subjects.mining.changes import History, size
+from pytest_eyeful.subjects.mining.fixes import REPEATS, Fix
+from pytest_eyeful.subjects.mining.harness import Dropped, first_error
+from pytest_eyeful.subjects.mining.lines import Line
+from pytest_eyeful.subjects.mining.probing import Probe, essential, narrow_command
+
+REGRESSION, WRONG_WHEN_ADDED = "regression", "wrong when added"
+MOST_LINES = 1500
+_MOST_PROPOSALS = 15
+_NEAR = 10
+"""Lines, as for the judge's position gate."""
+_LONGEST_PLACE = 40
+
+
+@dataclass(frozen=True)
+class Tracer:
+    fix: Fix
+    history: History
+    probe: Probe
+    lines: list[Line]
+    """Those that the fix had to change, as they stood just before it."""
+
+    def subject(self, features: bool) -> Commits:
+        """Its defect has no description yet."""
+        commit, at_fault = self._culprit()
+        if merge := self.history.pull_request(commit.id):
+            with contextlib.suppress(Dropped):  # such as where the same pull request mended it
+                moved = lines.carried(self.history.repository, commit.id, merge.id, at_fault)
+                return self._proven(merge, moved, features)
+        return self._proven(commit, at_fault, features)
+
+    def _culprit(self) -> tuple[Commit, list[Line]]:
+        """The newest commit that shows the bug although its parent does not."""
+        repository, known_bad = self.history.repository, self.fix.candidate.parent
+        proposed = lines.blame(repository, known_bad, self.lines)
+        for _ in range(_MOST_PROPOSALS):
+            if not proposed:
+                raise Dropped("its bug is older than the lines that it changed", known_bad[:10])
+            commit = self.history.commits[min(proposed, key=self.history.age.__getitem__)]
+            at_fault = proposed.pop(commit.id)
+            if not self.probe.state(commit.id).showing:
+                return self._by_bisection(commit.id, known_bad)
+            if not commit.parents:
+                raise Dropped("its bug is as old as the first commit")
+            known_bad = commit.parents[0]
+            if self._regressed(commit) or not self.probe.state(known_bad).showing:
+                return commit, at_fault
+            hunks = lines.hunks_between(repository, known_bad, commit.id)
+            before = lines.earlier(repository, known_bad, hunks, at_fault)
+            for origin, written in lines.blame(repository, known_bad, before).items():
+                proposed.setdefault(origin, []).extend(written)
+        raise Dropped(f"its bug is older than the last {_MOST_PROPOSALS} edits of its lines")
+
+    def _by_bisection(self, good: str, bad: str) -> tuple[Commit, list[Line]]:
+        """For a commit that blame cannot name, such as one that only removed a check."""
+        repository, without = self.history.repository, [good]
+        while True:
+            bounds = (bad, *(f"^{each}" for each in without))
+            middle = git.git(repository, "rev-list", "--bisect", *bounds, theirs=True) or bad
+            if middle == bad:
+                break
+            if self.probe.state(middle).showing:
+                bad = middle
+            else:
+                without.append(middle)
+        commit = self.history.commits[bad]
+        if not commit.parents or not self._regressed(commit):
+            raise self._undecided(good)
+        return commit, lines.carried(repository, self.fix.candidate.parent, bad, self.lines)
+
+    def _undecided(self, commit: str) -> Dropped:
+        run = self.probe.state(commit).run
+        if said := [run.failures[t] for t in sorted(self.fix.failing) if t in run.failures]:
+            why = "its test fails in another way at the commit that blame names"
+            return Dropped(why, f"{commit[:10]}: {said[0]}")
+        if self.probe.state(commit).passing:
+            return Dropped("its test stopped running before its bug showed", commit[:10])
+        why = "its test does not run at the commit that blame names"
+        return Dropped(why, f"{commit[:10]}: {first_error(run.output)}", is_final=False)
+
+    def _regressed(self, commit: Commit) -> set[str]:
+        return self.probe.state(commit.id).showing & self.probe.state(commit.parents[0]).passing
+
+    def _proven(self, commit: Commit, at_fault: list[Line], features: bool) -> Commits:
+        repository, parent = self.history.repository, commit.parents[0]
+        hunks = lines.hunks_between(repository, parent, commit.id)
+        if size(hunks) > MOST_LINES:
+            why = f"the commit that brought it in changes over {MOST_LINES:,} lines of source"
+            raise Dropped(why, commit.id[:10])
+        if failing := self._regressed(commit):
+            kind = REGRESSION
+        else:
+            kind, failing = WRONG_WHEN_ADDED, self._wrong_when_added(commit, features)
+        hidden = self._hidden_tests(commit, failing, kind)
+        in_view = [line for line in at_fault if any(h.distance_to(line) <= _NEAR for h in hunks)]
+        defect = Defect("", *_place(in_view), category=kind)
+        suite = self.fix.harness.suite(
+            git.names(repository, "ls-tree", "-r", commit.id, theirs=True)
+        )
+        subject = self.history.subject(commit, suite)
+        return replace(subject, defects=(defect,), defect_tests=(hidden,))
+
+    def _wrong_when_added(self, commit: Commit, features: bool) -> set[str]:
+        """The tests that show it. No test passes before, so only its author can call it a bug."""
+        showing, before = self.probe.state(commit.id).showing, self.probe.state(commit.parents[0])
+        if not showing or before.showing:
+            raise Dropped("its bug does not start at the commit that blame names", commit.id[:10])
+        if not (features or self.fix.candidate.fix.says_fix):
+            raise Dropped("it calls itself no fix and mends no regression: see --features")
+        if not before.run.named("passed") and self._made_tests_run(commit):
+            why = "the commit that blame names made the tests run here, so the bug may be older"
+            detail = f"{commit.parents[0][:10]}: {first_error(before.run.output)}"
+            raise Dropped(why, detail, is_final=False)
+        return showing & self.probe.mended(commit.id) or showing
+
+    def _made_tests_run(self, commit: Commit) -> bool:
+        """Such as by moving the project to a version of its language that is installed here."""
+        own_tests_run = self.probe.own_tests_run
+        return not own_tests_run(commit.parents[0]) and own_tests_run(commit.id)
+
+    def _hidden_tests(self, commit: Commit, failing: set[str], kind: str) -> HiddenTests:
+        self.fix.steady_tests(narrow_command(self.fix))
+        repeats = range(1, REPEATS + 1)
+        runs = [self.probe.run(commit.id, repeat=repeat, whole=True) for repeat in repeats]
+        failing = failing.intersection(*(run.named("failed") for run in runs))
+        for repeat in repeats if kind == REGRESSION else ():
+            failing &= self.probe.run(commit.parents[0], repeat=repeat).named("passed")
+        if not failing:
+            raise Dropped("its failing tests are flaky", commit.id[:10])
+        steady = set.intersection(*(run.named("passed") for run in runs))
+        patch = self.probe.tests_patch(commit.id)
+        return HiddenTests(patch, self.fix.command, tuple(sorted(failing)), tuple(sorted(steady)))
+
+
+def subject_of(fix: Fix, history: History, features: bool) -> Commits:
+    hunks, essence = essential(fix)
+    if not (touched := lines.touched(history.repository, fix.candidate.parent, hunks)):
+        raise Dropped("it only adds files, so there is no line to trace")
+    return Tracer(fix, history, Probe(fix, essence), touched).subject(features)
+
+
+def _place(at_fault: Sequence[Line]) -> tuple[str | None, int | None, int | None]:
+    """The short stretch that holds the most of them. Lines that the fix changed come first."""
+    chosen = sorted({line for line in at_fault if line.is_changed} or set(at_fault))
+    stretches = (
+        [b for b in chosen if b.path == a.path and 0 <= b.number - a.number < _LONGEST_PLACE]
+        for a in chosen
+    )
+    if not (best := max(stretches, key=len, default=None)):
+        return None, None, None
+    return best[0].path, best[0].number, best[-1].number

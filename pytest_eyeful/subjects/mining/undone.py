@@ -1,0 +1,51 @@
+"""Makes a subject of a fix by undoing it."""
+
+import re
+
+from msgspec.structs import replace
+
+from pytest_eyeful.model import Defect, HiddenTests, Span
+from pytest_eyeful.repo import diffs, git
+from pytest_eyeful.subjects.commits import Commits
+from pytest_eyeful.subjects.mining import decoys
+from pytest_eyeful.subjects.mining.fixes import Fix
+from pytest_eyeful.subjects.mining.harness import Dropped
+
+_UNMARKED = re.compile(
+    r"(?m)^-.*(\b(xfail|skip|expectedFailure|xit|t\.Skip)\b|\.(todo|fails|failing)\()"
+)
+
+
+def subject_of(fix: Fix, mix: int) -> Commits:
+    """Its defect has no description yet."""
+    repository, builder, candidate = fix.context.root, fix.builder, fix.candidate
+    if _UNMARKED.search(fix.tests_patch):
+        raise Dropped("the reviewer would see its test, marked as failing or skipped")
+    steady = fix.steady_tests(fix.command)
+    hidden = HiddenTests(
+        fix.tests_patch, fix.command, tuple(sorted(fix.failing)), tuple(sorted(steady))
+    )
+    change = builder.publish(fix.fixed, fix.broken, "Rework some code", fix.suite)
+    mixed = decoys.mix_in(fix.context, builder, candidate, change, hidden, mix)
+    harmless = tuple(diffs.new_spans(git.diff(builder.folder, "-U0", fix.broken, mixed)))
+    spans = diffs.new_spans(git.diff(builder.folder, "-U0", fix.fixed, mixed))
+    category = "bug" if candidate.fix.says_fix else None
+    return Commits(
+        f"{repository.name}-{candidate.fix.id[:10]}",
+        repository.name,
+        str(repository),
+        candidate.parent,
+        candidate.parent,
+        (_defect([span for span in spans if span not in harmless], category),),
+        change.title,
+        fix.suite,
+        replace(hidden, harmless=harmless),
+        base_patch=fix.patch,
+        head_patch=builder.patch(fix.broken, mixed),
+    )
+
+
+def _defect(spans: list[Span], category: str | None) -> Defect:
+    if len({span.path for span in spans}) != 1:
+        return Defect("", category=category)
+    return Defect("", spans[0].path, spans[0].line, spans[-1].end_line, category)

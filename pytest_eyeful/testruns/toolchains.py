@@ -1,0 +1,74 @@
+"""Lends a test run the user's installed Node.js packages, and their Go with its modules."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from pytest_eyeful.context import Context
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.sandbox import programs
+from pytest_eyeful.store.files import digest
+from pytest_eyeful.text import tail
+
+_OTHERS_PACKAGES = "{{if not (and .Module .Module.Main)}}{{.ImportPath}}{{end}}"
+COMPILE_DEPENDENCIES = (
+    f"go list -e -deps -test -f '{_OTHERS_PACKAGES}' ./... | grep -v '[] []' | xargs go build"
+)
+
+
+def link_node_modules(installed: Path, checkout: Path) -> None:
+    """The folder itself is the checkout's own, since test runners keep caches in it."""
+    if not installed.is_dir():
+        raise EyefulError(
+            f"The tests need the packages in {installed}. Run `npm ci` in {installed.parent}."
+        )
+    own = checkout / "node_modules"
+    if os.path.lexists(own):
+        return
+    own.mkdir()
+    for package in installed.iterdir():
+        if package.name == ".bin" or not package.name.startswith("."):
+            (own / package.name).symlink_to(package)
+
+
+def go_folders(context: Context) -> dict[str, str]:
+    """Where the user's Go and its downloaded modules are, by the variables that name them."""
+    names = ("GOROOT", "GOMODCACHE")
+    argv = [str(programs.find("go", context.root).path), "env", *names]
+    done = subprocess.run(argv, capture_output=True, text=True, cwd="/")
+    if done.returncode:
+        raise EyefulError(f"`go env` failed: {tail(done.stderr, 500)}")
+    return dict(zip(names, done.stdout.splitlines(), strict=True))
+
+
+def lend_go_cache(
+    context: Context,
+    folders: Mapping[str, str],
+    checkout: Path,
+    own: Path,
+    warm: Callable[[], object],
+) -> Path:
+    """Fill the build cache `own` with links to a shared one, which is returned.
+
+    Go would otherwise compile its standard library for every run. `warm` compiles into `own`.
+    The shared cache holds nothing of the project itself, and no run can write to it.
+    """
+
+    def fill(shared: Path) -> bool:
+        warm()
+        for file in own.glob("*/*"):
+            if file.is_file() and not file.is_symlink():
+                (shared / file.parent.name).mkdir(exist_ok=True)
+                shutil.move(file, shared / file.parent.name)
+        return True
+
+    settings = checkout / "go.mod"
+    module = settings.read_bytes().split(b"\n")[0] if settings.is_file() else b""
+    compiler = os.stat(Path(folders["GOROOT"], "bin/go")).st_mtime_ns
+    shared, _ = context.cache.build("go", digest(folders, compiler, module), bool, fill)
+    for file in shared.glob("*/*"):
+        (own / file.parent.name).mkdir(parents=True, exist_ok=True)
+        (own / file.parent.name / file.name).symlink_to(file)
+    return shared
