@@ -16,12 +16,12 @@ from playwright.sync_api import sync_playwright
 
 from pytest_eyeful.model import Defect, Finding, Grade, Record, Review, Score, Trial, Verdict
 from pytest_eyeful.report import html
-from pytest_eyeful.report.summary import summarise
+from pytest_eyeful.report.summary import GateOutcome, summarise
 from pytest_eyeful.store.records import in_order
 
 SUBJECTS, REVIEWERS, RUNS, OPENINGS = 1000, ("one", "two"), 5, 5
 WORDS = ("total", "basket", "is", "empty", "when", "the", "discount", "returns", "None", "loop")
-VIEWS = ("changes", "reviewers", "subjects", "findings", "subject?id=s0500")
+VIEWS = ("gates", "changes", "reviewers", "subjects", "findings", "subject?id=s0500")
 
 
 def sentence(dice, length):
@@ -62,8 +62,8 @@ def opening(browser, url):
 
     page = browser.new_page()
     before, started = cpu(), time.perf_counter()
-    page.goto(url)
-    page.wait_for_function("() => document.getElementById('content').childElementCount")
+    page.goto(url, wait_until="commit")
+    page.wait_for_function("() => document.getElementById('content')?.childElementCount")
     page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
     wall = time.perf_counter() - started
     used = sum(seconds - before.get(process, 0) for process, seconds in cpu().items())
@@ -73,7 +73,7 @@ def opening(browser, url):
 
 def main(file):
     records, baseline = in_order(run_of(1)), in_order(run_of(2))
-    summary = summarise(records)
+    summary = summarise(records, [GateOutcome("test_gate", "failed", "one is worse", [])])
     started = time.process_time()
     size = file.write_bytes(html.render(summary, records, baseline).encode())
     used = time.process_time() - started

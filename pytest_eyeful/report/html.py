@@ -56,7 +56,7 @@ def render(summary: Summary, records: Sequence[Record], baseline: Sequence[Recor
         for key, section in zip(keys, sections, strict=True)
     ]
     modules = {"words": words, "tables": tables, "decisions": decisions}
-    helpers = {"embed": _embed, "reach": _reach, "without_lists": _without_lists}
+    helpers = {"embed": _embed, "reach": _reach, "unrepeated": _unrepeated}
     return _TEMPLATES.get_template("report.html", globals=modules | helpers).render(
         summary=summary,
         gates=_gates(summary),
@@ -99,6 +99,11 @@ def _reach(intervals: Sequence[Interval]) -> float:
     return next((reach for reach in (0.1, 0.2, 0.5) if widest <= reach), 1.0)
 
 
-def _without_lists(message: str) -> str:
-    """A gate's message less its first ten losses, since the page lists them all."""
-    return re.sub(r"\n(Defects newly missed|New unconfirmed findings):(\n  .*)*", "", message)
+def _unrepeated(message: str, decision: Decision | None, comparisons: Sequence[object]) -> str:
+    """A gate's message less the lists that the page shows in another way."""
+    titles = ["Defects newly missed", "New unconfirmed findings"] if comparisons else []
+    if decision:
+        titles.append("Change against the baseline, in points")
+    for title in titles:
+        message = re.sub(rf"\n{title}:(\n  .*)*", "", message)
+    return message

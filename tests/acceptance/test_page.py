@@ -12,12 +12,18 @@ from types import SimpleNamespace
 import pytest
 from kit import BUG, ROOT, needs
 from kit.projects import GATE, Project, cli
+from kit.records import record as made_record
+from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
+
+from pytest_eyeful.report import html
+from pytest_eyeful.report.summary import summarise
 
 pytestmark = pytest.mark.slow
 
 DATA = os.environ.get("EYEFUL_DATA")
 NASTY = "</script><img src=x onerror=alert(1)> <!-- {{ 7 * 7 }} \u202e & é"
+SHOWN = NASTY.replace("\u202e", "\\u202e")
 MORE_GATES = """
 @pytest.mark.eyeful_gate
 def test_floor(results):
@@ -139,7 +145,9 @@ def test_a_red_gate_leads_to_every_loss_with_what_was_said_before_and_after(page
     rival = gates.filter(has_text="test_against_the_control")
     expect(rival).to_contain_text("against every-hunk")
     expect(rival).not_to_contain_text("→")
+    expect(page.locator("#causes")).to_contain_text("1 defect that every-hunk finds more often")
     expect(gates.filter(has_text="test_not_worse")).to_contain_text("allowed drop")
+    expect(page.locator("main")).to_contain_text("A gate's recall counts each run alone")
     floor = gates.filter(has_text="test_floor").inner_text()
     assert 'results.of("mine").recall.value >= 0.9' in floor
     assert "Estimate(" not in floor
@@ -154,7 +162,7 @@ def test_a_red_gate_leads_to_every_loss_with_what_was_said_before_and_after(page
     assert before.startswith("Before: found in 2 of 2 runs")
     assert BUG in before
     assert after.startswith("Now: found in 0 of 2 runs")
-    assert f"Rename this {NASTY}" in after
+    assert f"Rename this {SHOWN}" in after
     expect(changes.last).to_contain_text(re.compile("found in 1 of 2 runs.*Run 2: failed"))
 
     page.get_by_role("link", name="12 new unconfirmed findings").click()
@@ -186,7 +194,9 @@ def test_findings_are_filtered_and_stepped_through_across_subjects(page, run):
     for number, (record, finding) in enumerate(wanted[:7], start=1):
         expect(page.locator(".stepper")).to_contain_text(f"{number} of {len(wanted)}")
         expect(page.locator("#heading")).to_have_text(f"{name} on {record['trial']['subject']}")
-        assert page.locator("article:focus > .said").text_content() == finding["message"]
+        assert page.locator("article:focus > .said").text_content() == finding["message"].replace(
+            NASTY, SHOWN
+        )
         page.keyboard.press("j")
     assert wanted[0][0]["trial"]["subject"] != wanted[6][0]["trial"]["subject"]
 
@@ -348,3 +358,42 @@ def test_a_red_run_that_is_rendered_again_keeps_its_losses(page, red, tmp_path):
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("h1")).to_contain_text("Failed")
     expect(page.get_by_role("link", name="13 defects lost")).to_be_visible()
+
+
+@pytest.fixture(scope="module")
+def two_languages():
+    """The reviewer finds the 12 Python defects, and none of the 12 in Go."""
+    records = [
+        replace(
+            made_record(n, hits=n < 12, noise=1, diff=NASTY),
+            groups={"language": "python" if n < 12 else "go"},
+        )
+        for n in range(24)
+    ]
+    return html.render(summarise(records), records)
+
+
+def test_reviewers_narrow_to_a_language(page, two_languages):
+    page.set_content(two_languages)
+    for language, fraction in (("python", "12/12"), ("go", "0/12")):
+        page.get_by_label("Narrow to").select_option(f"language:{language}")
+        expect(page.locator("#standings [data-label=recall]")).to_contain_text(fraction)
+
+
+def test_a_view_is_drawn_as_soon_as_its_data_is_read(page, two_languages):
+    cut = two_languages.index('id="reviews-20">') + 30
+    page.evaluate("(start) => document.write(start)", two_languages[:cut])
+    expect(page.locator("#standings")).to_be_visible()
+    page.get_by_role("link", name="Findings").click()
+    expect(page.locator("#content")).to_have_text("Loading…")
+    page.evaluate("(rest) => document.write(rest)", two_languages[cut:])
+    expect(page.get_by_role("status")).to_have_text("36 findings")
+    page.locator(".finding a").first.click()
+    expect(page.locator("pre")).to_have_text(SHOWN)
+
+
+def test_a_file_that_is_cut_short_says_so(page, two_languages, tmp_path):
+    file = tmp_path / "report.html"
+    file.write_text(two_languages[: two_languages.index('id="reviews-20">') + 30])
+    page.goto(f"{file.as_uri()}#findings")
+    expect(page.locator("#heading")).to_have_text("This file is cut short")

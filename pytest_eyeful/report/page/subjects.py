@@ -36,10 +36,11 @@ class Reviewed:
             "marks": list(marks.items()),
         }
 
-    def details(self) -> dict[str, Any]:
-        reviews = [_review(record) for record in self.records]
-        reviews += [_review(record) | {"side": "baseline"} for record in self.baseline]
-        return {"defects": self.fullest.defects, "reviews": reviews}
+    def reviews(self) -> list[dict[str, Any]]:
+        return list(map(_review, self.records))
+
+    def baseline_reviews(self) -> list[dict[str, Any]]:
+        return list(map(_review, self.baseline))
 
     def diff(self) -> list[dict[str, Any]] | str:
         """The files and their hunks, or the plain text of a diff that cannot be read."""

@@ -27,7 +27,8 @@ function verdictTag(finding) {
 /** `origin` says where the finding is from, in views that mix reviews. */
 function findingCard(finding, origin) {
   const { said, grade } = finding;
-  const reasons = (grade?.verdicts ?? []).map((verdict, index) =>
+  const verdicts = grade?.verdicts ?? [];
+  const reasons = verdicts.map((verdict, index) =>
     note(`Defect ${index + 1}: ${verdict.match ? "same" : "different"}. ${verdict.reason ?? ""}`));
   return make(`article.finding.${verdictOf(finding)}`,
     make("div.row", verdictTag(finding), grade?.label && tag("yours", "by your label"), origin,
@@ -35,7 +36,7 @@ function findingCard(finding, origin) {
     make("p.said", said.message),
     note(grade?.reason),
     note(said.unresolved && `Its place: ${said.unresolved}`),
-    reasons.length > 0 && folded("The judge's reasons", reasons),
+    reasons.length > 1 ? folded("The judge's reasons", reasons) : verdicts[0]?.reason !== grade?.reason && reasons,
     said.fix && folded("Fix", patch(said.fix)),
     said.repro?.patch && folded("Reproduction", patch(said.repro.patch)),
     said.verification && verification(said.verification, finding.droppedBy),

@@ -6,8 +6,17 @@ const KINDS = {
   gained: ["defect gained", "defects gained"],
   gone: ["unconfirmed finding gone", "unconfirmed findings gone"],
 };
-const kindWords = (kind, number) => KINDS[kind][number === 1 ? 0 : 1];
 const isAgainstBaseline = (comparison) => comparison.against === "the baseline";
+
+/** Nothing is lost or new between two reviewers, so they get other words. */
+function kindWords(comparison, kind, number) {
+  const plural = number === 1 ? "" : "s";
+  if (isAgainstBaseline(comparison)) return KINDS[kind][plural.length];
+  const who = ["lost", "gone"].includes(kind) ? comparison.against : comparison.reviewer;
+  return ["lost", "gained"].includes(kind)
+    ? `defect${plural} that ${who} finds more often`
+    : `unconfirmed finding${plural} of ${who} alone`;
+}
 
 function comparisonName(comparison) {
   const { reviewer, dataset, rule, against, condition, severity } = comparison;
@@ -24,7 +33,7 @@ function tiles(comparison, chosen) {
     const number = comparison.changes.filter((change) => change.kind === kind).length;
     const href = address({ view: "changes", of: comparisonName(comparison), kind });
     return make(`a.${number ? kind : "neutral"}`, { id: chosen && `kind-${kind}`, href, "aria-current": kind === chosen },
-      make("b", number.toLocaleString("en")), ` ${kindWords(kind, number)}`);
+      make("b", number.toLocaleString("en")), ` ${kindWords(comparison, kind, number)}`);
   }));
 }
 
@@ -70,13 +79,14 @@ function changeSection(comparison, change) {
   const now = reviewsOf(subject, reviewer);
   const then = isAgainstBaseline(comparison) ? reviewsOf(subject, reviewer, "baseline") : reviewsOf(subject, against);
   const titles = isAgainstBaseline(comparison) ? ["Before", "Now"] : [against, reviewer];
-  const defect = detailsOf(subject).defects[change.defect];
+  const defect = defectsOf(subject)[change.defect];
   const finding = !defect
     && (change.kind === "new" ? now : then).find(({ run }) => run === change.run).findings[change.finding];
   const isCentral = (each) => defect ? finds(each, change.defect)
     : each.said.message === finding.said.message && placeOf(each.said) === placeOf(finding.said);
   return make("section.change",
-    make("h3", tag(change.kind, change.kind), " ", link(reviewAddress(subject, now[0]), subject.id), " ",
+    make("h3", isAgainstBaseline(comparison) && [tag(change.kind, change.kind), " "],
+      link(reviewAddress(subject, now[0]), subject.id), " ",
       make("span.note", subject.title)),
     defect && defectCard(defect, change.defect),
     make("div.sides",
@@ -92,7 +102,7 @@ function changesView(at) {
   const [shown, pager] = paged(ofKind(kind), at, 25);
   return {
     title: `Changes: ${name}`,
-    summary: `${ofKind(kind).length} ${kindWords(kind, ofKind(kind).length)}`,
+    summary: `${ofKind(kind).length} ${kindWords(comparison, kind, ofKind(kind).length)}`,
     controls: menu("Comparison", "of", plainOptions(comparisons.map(comparisonName)), name,
       (of) => ({ view: "changes", of })),
     content: [
@@ -100,7 +110,7 @@ function changesView(at) {
       note(`Compared on ${count(comparison.subjects, "subject")}. `,
         comparison.uncompared > 0 && `${comparison.uncompared} more could not be compared. `,
         ["lost", "gained"].includes(kind)
-          ? `A defect is ${kind} when a ${kind === "lost" ? "smaller" : "larger"} share of the runs finds it. The largest changes come first.`
+          ? `A ${kind === "lost" ? "smaller" : "larger"} share of ${comparison.reviewer}'s runs finds each of these. The largest differences come first.`
           : "A finding in other words, or on another line, counts as another finding."),
       shown.length ? shown.map((change) => changeSection(comparison, change)) : make("p", "There are none."),
       pager,

@@ -2,8 +2,15 @@
 
 const parsed = new Map();
 
+/** The browser has not come to the end of a block of data. */
+class Unread extends Error {}
+
+/** A block is parsed only when a view needs it. */
 function data(id) {
-  if (!parsed.has(id)) parsed.set(id, JSON.parse(byId(id).textContent));
+  if (!parsed.has(id)) {
+    if (!byId(id)?.nextSibling) throw new Unread();
+    parsed.set(id, JSON.parse(byId(id).textContent));
+  }
   return parsed.get(id);
 }
 
@@ -20,20 +27,20 @@ for (const [number, dataset] of datasets.entries()) {
   }
 }
 
-/** A subject's defects and reviews. Each finding knows its review, subject and index. */
-function detailsOf(subject) {
-  if (!subject.details) {
-    subject.details = data(`subject-${subject.number}`);
-    for (const review of subject.details.reviews) {
-      review.findings.forEach((finding, index) => Object.assign(finding, { subject, review, index }));
-    }
-  }
-  return subject.details;
+const defectsOf = (subject) => data(`defects-${subject.number}`);
+
+/** `side` is "baseline", or undefined for this run. Each finding knows its review, subject and index. */
+function reviewsOn(subject, side) {
+  const block = side ? "baseline" : "reviews";
+  subject[block] ??= data(`${block}-${subject.number}`).map((review) => {
+    review.findings.forEach((finding, index) => Object.assign(finding, { subject, review, index }));
+    return Object.assign(review, side && { side: block });
+  });
+  return subject[block];
 }
 
-/** `side` is "baseline", or undefined for this run. */
 const reviewsOf = (subject, reviewer, side) =>
-  detailsOf(subject).reviews.filter((review) => review.reviewer === reviewer && review.side === side);
+  reviewsOn(subject, side).filter((review) => review.reviewer === reviewer);
 
 const MARKS = {
   found: ["✓", "found"], partly: ["◐", "partly found"], missed: ["–", "missed"],

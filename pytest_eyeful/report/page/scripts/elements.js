@@ -6,6 +6,9 @@ const joined = (parts, separator = " · ") => parts.filter(Boolean).join(separat
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const present = (children) => [children].flat(Infinity).filter(Boolean);
 
+/** Spells out the characters that would reverse the text after them, as JSON does. */
+const inOrder = (text) => text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (each) => `\\u${each.charCodeAt(0).toString(16)}`);
+
 /** `selector` is a tag and its classes, as in "p.note". Attributes may come before the children. */
 function make(selector, ...children) {
   const [name, ...classes] = selector.split(".");
@@ -16,7 +19,7 @@ function make(selector, ...children) {
     if (typeof value === "function") element[key] = value;
     else if (value !== undefined && value !== false) element.setAttribute(key, value);
   }
-  for (const child of present(children)) element.append(child);
+  for (const child of present(children)) element.append(typeof child === "string" ? inOrder(child) : child);
   return element;
 }
 

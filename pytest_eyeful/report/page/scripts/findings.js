@@ -9,8 +9,8 @@ function filteredFindings(at) {
     : !at.verdict || verdictOf(finding) === at.verdict;
   return datasetAt(at).subjects
     .filter((subject) => !at.project || subject.project === at.project)
-    .flatMap((subject) => detailsOf(subject).reviews)
-    .filter((review) => review.side === at.from && (!at.by || review.reviewer === at.by))
+    .flatMap((subject) => reviewsOn(subject, at.from))
+    .filter((review) => !at.by || review.reviewer === at.by)
     .flatMap((review) => review.findings)
     .filter((finding) => hasVerdict(finding)
       && contains([finding.said.message, finding.said.path, finding.subject.id], at.q));

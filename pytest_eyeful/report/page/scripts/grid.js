@@ -1,5 +1,7 @@
 // The grid of subjects and reviewers. It is one tab stop, and the arrow keys move within it.
 
+const MOST_LEVEL_NAMES = 5;
+
 function moveInGrid(event) {
   const move = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
   const cell = event.target.closest("td");
@@ -37,8 +39,8 @@ function gridView(at) {
     contains([subject.id, subject.project, subject.title], at.q)
     && (!at.outcome || reviewers.some((name) => subject.marks.get(name)?.includes(at.outcome))));
   const [shown, pager] = paged(subjects, at, 100);
-  const table = make("table", { id: "grid", role: "grid", "aria-label": "Subjects", onkeydown: moveInGrid },
-    headerRow(["subject", ...reviewers]),
+  const table = make(reviewers.length > MOST_LEVEL_NAMES ? "table.upright" : "table", { id: "grid", role: "grid", "aria-label": "Subjects", onkeydown: moveInGrid },
+    headerRow(["subject", ...reviewers.map((name) => [make("span", name)])]),
     make("tbody", shown.map((subject) => make("tr",
       make("th", { scope: "row" }, make("div", { title: subject.title }, subject.id)),
       reviewers.map((name) => gridCell(subject, name))))));

@@ -85,7 +85,7 @@ function labelForm(finding) {
 
   function showBody(problem = labels.error) {
     const current = labelOf(finding);
-    const { defects } = detailsOf(finding.subject);
+    const defects = defectsOf(finding.subject);
     const choices = [
       ...defects.map((defect, index) => ({ label: "matches", defect: index + 1, hint: defect.description })),
       { label: "real" }, { label: "wrong" }, { label: "neutral" },

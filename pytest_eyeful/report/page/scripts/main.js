@@ -12,10 +12,26 @@ const VIEWS = [
 ].filter(({ exists }) => exists);
 const pageTitle = document.title;
 
-function draw({ keepControls = false } = {}) {
+/** Undefined while the browser is still reading what the view needs. */
+function build(view, at) {
+  try {
+    return view.build(at);
+  } catch (error) {
+    if (!(error instanceof Unread)) throw error;
+    if (document.readyState === "loading") return undefined;
+    return { title: "This file is cut short", content: make("p", "Download it again.") };
+  }
+}
+
+async function draw({ keepControls = false } = {}) {
   const view = VIEWS.find(({ name }) => name === here().view) ?? VIEWS[0];
   const at = { ...here(), view: view.name };
-  const built = view.build(at);
+  const built = build(view, at);
+  if (!built) {
+    fill(byId("content"), "Loading…");
+    await new Promise((done) => setTimeout(done, 30));
+    return draw({ keepControls });
+  }
   fill(byId("views"), VIEWS.filter(({ tab }) => tab).map(({ name, tab }) => make("a", {
     href: address({ view: name, dataset: at.dataset }),
     "aria-current": name === (built.tab ?? view.name) && "page",
@@ -29,9 +45,9 @@ function draw({ keepControls = false } = {}) {
 }
 
 /** Back returns to the link that was followed. A control that was used keeps the focus. */
-function arrive() {
+async function arrive() {
   const used = document.activeElement.id;
-  const { focus } = draw();
+  const { focus } = await draw();
   const left = history.state;
   const control = used !== "heading" && !used.endsWith("-page") && byId(used);
   if (left) {
@@ -67,4 +83,4 @@ await loadLabels();
 addEventListener("hashchange", arrive);
 addEventListener("click", rememberPlace);
 addEventListener("keydown", stepByKey);
-draw().focus?.scrollIntoView({ block: "center" });
+(await draw()).focus?.scrollIntoView({ block: "center" });

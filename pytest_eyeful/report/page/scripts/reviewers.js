@@ -75,11 +75,11 @@ function reviewersView(at) {
       chosen && menu("Compare with", "against", plainOptions(rows.map(rowName)), rowName(chosen)),
     ],
     content: [
+      note(chosen && `Each tag compares a reviewer with ${rowName(chosen)} on the same subjects.`),
       make("section",
         make("div.scroll", make("table.stacked", { id: "standings" },
           headerRow(["reviewer", ...measures].map(column)), make("tbody", rows.map(tableRow)))),
-        note(chosen && `Each tag compares a reviewer with ${rowName(chosen)} on the same subjects. `
-          + "Recall's tests have Holm's adjustment for the number of pairs, and precision's have none."),
+        note(chosen && "Recall's tests have Holm's adjustment for the number of pairs, and precision's have none."),
         part.notes.map((text) => note(text)),
         note("Here a defect is found when enough of the runs find it: most of them, by default. "
           + "A gate's recall is the mean over single runs.")),

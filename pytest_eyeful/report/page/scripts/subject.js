@@ -9,7 +9,7 @@ function stepper(at, subject, review, current) {
     Object.assign(filters, { by: review.reviewer, from: review.side });
   }
   const findings = filteredFindings({ dataset: at.dataset, ...filters });
-  const { reviews } = detailsOf(subject);
+  const reviews = reviewsOn(subject, filters.from);
   const distance = (finding) => finding.subject.number - subject.number
     || reviews.indexOf(finding.review) - reviews.indexOf(review)
     || finding.index - (current?.index ?? -1);
@@ -56,7 +56,7 @@ function subjectView(at) {
   const review = at.run ? runs.find(({ run }) => String(run) === at.run) : runs[0];
   if (!review) return { title: "No such review", content: make("p", "This run has no review at that address.") };
 
-  const { defects } = detailsOf(subject);
+  const defects = defectsOf(subject);
   const current = review.findings[at.finding - 1];
   const known = (defect, index) => defectCard(defect, index, defectStatus(review, defect, index));
   const said = review.findings.map((finding) => ({ place: finding.said, card: findingCard(finding) }));
@@ -74,7 +74,7 @@ function subjectView(at) {
     controls: menu("Reviewer", "reviewer", plainOptions([...subject.marks.keys()]), review.reviewer,
       (reviewer) => reviewAddress(subject, { reviewer })),
     content: [
-      note(joined([subject.title, subject.project, subject.dataset.key])),
+      note(joined(unique([subject.title, subject.project, subject.dataset.key]))),
       runLinks(subject, review),
       stepper(at, subject, review, current),
       make("div.subject",
