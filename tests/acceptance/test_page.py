@@ -180,6 +180,8 @@ def test_findings_stand_at_their_line_beside_the_known_defects(page, red):
     page.get_by_role("link", name="Baseline run 1").click()
     expect(page.locator("aside .tag.found")).to_be_visible()
     expect(page.locator("[data-line='2'] ~ .finding")).to_contain_text("finds defect 1")
+    page.keyboard.press("j")
+    expect(page.locator(".stepper")).to_contain_text(re.compile("3 of 26 findings.*baseline run 1"))
 
 
 def test_findings_are_filtered_and_stepped_through_across_subjects(page, run):

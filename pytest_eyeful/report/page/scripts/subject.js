@@ -4,12 +4,9 @@ const runName = (review) => `${review.side ? "Baseline run" : "Run"} ${review.ru
 
 /** Links to the findings before and after this one, among those that the filters keep. */
 function stepper(at, subject, review, current) {
-  const filters = findingFilters(at);
-  if (!Object.values(filters).some(Boolean) && !at.finding) {
-    Object.assign(filters, { by: review.reviewer, from: review.side });
-  }
+  const filters = findingFilters({ ...at, from: review.side, by: at.finding ? at.by : review.reviewer });
   const findings = filteredFindings({ dataset: at.dataset, ...filters });
-  const reviews = reviewsOn(subject, filters.from);
+  const reviews = reviewsOn(subject, review.side);
   const distance = (finding) => finding.subject.number - subject.number
     || reviews.indexOf(finding.review) - reviews.indexOf(review)
     || finding.index - (current?.index ?? -1);
