@@ -240,5 +240,6 @@ def _said_by(error: BaseException) -> str:
     values = re.sub(r"\n \+ +(where|and) .*", "", str(error))
     source = traceback.extract_tb(error.__traceback__)[-1].line or ""
     if values.startswith("assert ") and source.startswith("assert "):
-        return f"{source}\nThat came to: {values.removeprefix('assert ')}"
+        shortened = re.sub(r"(?<=\d\.\d{4})\d{8,}", "…", values.removeprefix("assert "))
+        return f"{source}\nThat came to: {shortened}"
     return values or source or type(error).__name__

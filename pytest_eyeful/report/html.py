@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from importlib import resources
+from operator import attrgetter
 from typing import Any
 
 import jinja2
@@ -59,6 +60,7 @@ def render(summary: Summary, records: Sequence[Record], baseline: Sequence[Recor
     helpers = {"embed": _embed, "reach": _reach, "unrepeated": _unrepeated}
     return _TEMPLATES.get_template("report.html", globals=modules | helpers).render(
         summary=summary,
+        source=min((r.source for r in records if r.source), key=attrgetter("date"), default=None),
         gates=_gates(summary),
         sections=sections,
         datasets=datasets,

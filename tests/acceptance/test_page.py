@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
@@ -16,6 +17,7 @@ from kit.records import record as made_record
 from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
+from pytest_eyeful.model import Source
 from pytest_eyeful.report import html
 from pytest_eyeful.report.summary import summarise
 
@@ -140,6 +142,7 @@ def findings_in(project, keep=lambda record, grade: True):
 def test_a_red_gate_leads_to_every_loss_with_what_was_said_before_and_after(page, red):
     visit(page, red)
     expect(page.locator("header")).to_contain_text("baseline.jsonl")
+    expect(page.locator("header")).to_contain_text(red.records[0]["source"]["date"][:10])
     gates = page.locator(".gate")
     expect(gates.filter(has_text="[recall]")).to_contain_text("mine on shop, against the baseline")
     rival = gates.filter(has_text="test_against_the_control")
@@ -150,7 +153,7 @@ def test_a_red_gate_leads_to_every_loss_with_what_was_said_before_and_after(page
     expect(page.locator("main")).to_contain_text("A gate's recall counts each run alone")
     floor = gates.filter(has_text="test_floor").inner_text()
     assert 'results.of("mine").recall.value >= 0.9' in floor
-    assert "Estimate(" not in floor
+    assert floor.endswith("That came to: 0.0666… >= 0.9")
 
     page.get_by_role("link", name="13 defects lost").click()
     changes = page.locator(".change")
@@ -369,10 +372,19 @@ def two_languages():
         replace(
             made_record(n, hits=n < 12, noise=1, diff=NASTY),
             groups={"language": "python" if n < 12 else "go"},
+            source=Source(
+                datetime(2026, 3, 4, 5, 6, tzinfo=UTC), "abcdef0123", "<img>", dirty=True
+            ),
         )
         for n in range(24)
     ]
     return html.render(summarise(records), records)
+
+
+def test_the_page_says_when_and_on_what_it_ran(page, two_languages):
+    page.set_content(two_languages)
+    facts = page.locator("header dd").all_inner_texts()
+    assert facts[:3] == ["2026-03-04 05:06 UTC", "abcdef0, with edits", "<img>"]
 
 
 def test_reviewers_narrow_to_a_language(page, two_languages):

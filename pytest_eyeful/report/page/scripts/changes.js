@@ -83,7 +83,7 @@ function changeSection(comparison, change) {
   const finding = !defect
     && (change.kind === "new" ? now : then).find(({ run }) => run === change.run).findings[change.finding];
   const isCentral = (each) => defect ? finds(each, change.defect)
-    : each.said.message === finding.said.message && placeOf(each.said) === placeOf(finding.said);
+    : placeOf(each.said) === placeOf(finding.said) && (each.said.line || each.said.message === finding.said.message);
   return make("section.change",
     make("h3", isAgainstBaseline(comparison) && [tag(change.kind, change.kind), " "],
       link(reviewAddress(subject, now[0]), subject.id), " ",

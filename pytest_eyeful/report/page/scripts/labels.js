@@ -118,7 +118,8 @@ function labelForm(finding) {
 function labelsView() {
   const advice = token
     ? `Labels are saved in ${labels.file}.`
-    : `This page cannot write files. Add the lines to ${labels.file}, or use pytest-eyeful view, which does.`;
+    : `A saved page cannot write files, so it collects your labels here as lines to add to ${labels.file}. `
+      + "Under pytest-eyeful view, they are written for you.";
   const card = (label) => make("article.yours",
     make("div.row", tag("yours", labelWords(label)), label.subject, make("code", placeOf(label))),
     make("p.said", label.message), note(label.note));
