@@ -387,6 +387,18 @@ def test_the_page_says_when_and_on_what_it_ran(page, two_languages):
     assert facts[:3] == ["2026-03-04 05:06 UTC", "abcdef0, with edits", "<img>"]
 
 
+def test_the_other_findings_of_a_loss_unfold(page):
+    now, before = [made_record(0, hits=0, noise=5)], [made_record(0, hits=1, noise=0)]
+    review = now[0].review
+    findings = tuple(replace(each, message=f"Nit {n}") for n, each in enumerate(review.findings))
+    now = [replace(now[0], review=replace(review, findings=findings))]
+    page.set_content(html.render(summarise(now), now, before))
+    said = page.locator(".side").last.locator(".said")
+    expect(said).to_have_count(3)
+    page.get_by_text("2 other findings").click()
+    expect(said).to_have_text([f"Nit {n}" for n in range(5)])
+
+
 def test_reviewers_narrow_to_a_language(page, two_languages):
     page.set_content(two_languages)
     for language, fraction in (("python", "12/12"), ("go", "0/12")):

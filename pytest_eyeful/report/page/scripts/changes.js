@@ -65,7 +65,7 @@ function sideColumn(title, subject, reviews, isCentral) {
       `: ${markWords(review.mark)}. `, review.problem?.split("\n")[0])),
     alike.size === 0 && unscored.length < reviews.length && note("It reported nothing."),
     shown.map(card),
-    rest.length > 0 && folded(count(rest.length, "other finding"), rest.map(card)));
+    rest.length > 0 && foldedLazily(count(rest.length, "other finding"), () => rest.map(card)));
 }
 
 function tally([found, runs] = []) {
@@ -100,6 +100,8 @@ function changesView(at) {
   const ofKind = (kind) => comparison.changes.filter((change) => change.kind === kind);
   const kind = Object.hasOwn(KINDS, at.kind) ? at.kind : Object.keys(KINDS).find((each) => ofKind(each).length) ?? "lost";
   const [shown, pager] = paged(ofKind(kind), at, 25);
+  // Stops here while the file is still being read, before any card is built in vain.
+  for (const { subject } of shown) reviewsOn(subjectsByNumber[subject], "baseline");
   return {
     title: `Changes: ${name}`,
     summary: `${ofKind(kind).length} ${kindWords(comparison, kind, ofKind(kind).length)}`,

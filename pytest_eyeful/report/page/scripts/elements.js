@@ -27,6 +27,8 @@ const fill = (element, ...children) => element.replaceChildren(...present(childr
 const note = (...children) => present(children).length > 0 && make("p.note", children);
 const tag = (tone, text) => make(`span.tag.${tone}`, text);
 const folded = (title, body) => make("details", make("summary", title), body);
+const foldedLazily = (title, body) => make("details",
+  { ontoggle: ({ target }) => target.childElementCount === 1 && target.append(...body()) }, make("summary", title));
 const template = (id) => byId(id).content.cloneNode(true);
 const announce = (text) => { byId("announcement").textContent = text; };
 const headerRow = (cells) => make("thead", make("tr", cells.map(

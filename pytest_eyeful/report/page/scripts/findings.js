@@ -7,7 +7,9 @@ function filteredFindings(at) {
   const hasVerdict = (finding) => at.verdict === "labelled"
     ? finding.grade?.label || labelOf(finding)
     : !at.verdict || verdictOf(finding) === at.verdict;
-  return datasetAt(at).subjects
+  const { subjects } = datasetAt(at);
+  reviewsOn(subjects.at(-1), at.from); // Stops here while the file is still being read.
+  return subjects
     .filter((subject) => !at.project || subject.project === at.project)
     .flatMap((subject) => reviewsOn(subject, at.from))
     .filter((review) => !at.by || review.reviewer === at.by)
