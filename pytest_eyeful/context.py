@@ -23,7 +23,7 @@ class Context:
     answers: tuple[Path, ...]
     """What nothing in a sandbox may read."""
     say: Callable[[str], None]
-    """Shows progress."""
+    """Names the step that starts now, for the progress line."""
     fresh: bool = False
     """Whether to review again although a review is cached."""
     endpoints: Endpoints = field(default_factory=Endpoints)

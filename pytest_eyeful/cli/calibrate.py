@@ -9,11 +9,12 @@ from pathlib import Path
 from pytest_eyeful import judges
 from pytest_eyeful.benchmarks.calibration import Decision, Thresholds, decide, kappa, worst
 from pytest_eyeful.benchmarks.code_review_bench.labels import published
-from pytest_eyeful.cli.common import LATEST, add_cache_option, progress, say
+from pytest_eyeful.cli.common import LATEST, add_cache_option, say
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
+from pytest_eyeful.progress import Progress
 from pytest_eyeful.report import terminal, words
 from pytest_eyeful.report.tables import Table
 from pytest_eyeful.scoring.judges.pairs import Pair, from_file, holds_labels
@@ -74,8 +75,8 @@ def run(arguments: Namespace) -> None:
     is_tuned = not arguments.pairs and isinstance(judge, judges.Lexical | judges.Model)
     fair = [each for each in pairs if not (is_tuned and each.for_tuning)]
     sample = sorted(sorted(fair, key=digest)[: arguments.limit], key=lambda pair: pair.group)
-    with track_usage(Meter(cache)):
-        decisions = list(decide(judge, _with_progress(judge, sample)))
+    with Progress() as shown, track_usage(Meter(cache, on_charge=shown.spent.add)):
+        decisions = list(decide(judge, _counted(sample, shown)))
         if not decisions:
             raise EyefulError("The judge gave no usable answer. Try `pytest-eyeful doctor`.")
         blocks = [
@@ -91,7 +92,8 @@ def run(arguments: Namespace) -> None:
 def _pairs(arguments: Namespace, judge: Judge, cache: Cache) -> tuple[list[Pair], list[str]]:
     """The pairs, and what a reader must know of them."""
     if not (path := arguments.pairs):
-        return published(Downloads(cache, progress)), []
+        with Progress() as shown:
+            return published(Downloads(cache, shown.show)), []
     if holds_labels(path):
         return _labelled(path, arguments.records or LATEST, judge)
     pairs = from_file(path)
@@ -148,11 +150,12 @@ def _judge(name: str, arguments: Namespace) -> Judge:
     return judge
 
 
-def _with_progress(judge: Judge, pairs: Sequence[Pair]) -> Iterator[Pair]:
-    for number, pair in enumerate(pairs):
-        if number % 100 == 0 and isinstance(judge, judges.Model):
-            progress(f"judging pair {number + 1:,} of {len(pairs):,}")
+def _counted(pairs: Sequence[Pair], shown: Progress) -> Iterator[Pair]:
+    shown.begin("judging pair", len(pairs))
+    for pair in pairs:
         yield pair
+        shown.done += 1
+    shown.begin("comparing with thresholds")
 
 
 def _agreement(name: str, decisions: list[Decision], asked: int, held_out: bool) -> str:

@@ -1,9 +1,9 @@
 """What several commands share."""
 
-import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
+from pytest_eyeful.progress import tell
 from pytest_eyeful.text import escape_controls
 
 LATEST = Path(".eyeful/latest")
@@ -15,7 +15,7 @@ def say(text: str) -> None:
 
 
 def progress(text: str) -> None:
-    print(escape_controls(text), file=sys.stderr, flush=True)
+    tell(text)
 
 
 def add_cache_option(parser: ArgumentParser) -> None:

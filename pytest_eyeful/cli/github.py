@@ -1,6 +1,7 @@
 """GitHub's REST API: paging, rate limits and Enterprise addresses."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -23,12 +24,14 @@ class GitHub:
     def __init__(self, longest_wait: float) -> None:
         self.url = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
         self.token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
+        self.page_count = 0
+        """Of the list that `pages` is going through, or 0 where GitHub does not say."""
         self._longest_wait = longest_wait
 
     def pages(self, path: str, query: Mapping[str, str] | None = None) -> Iterator[list[Any]]:
         # The query goes into the address: a next link carries its own, which `params` would erase.
         url: str | None = str(httpx.URL(self.url + path, params={"per_page": 100, **(query or {})}))
-        seen = set()
+        seen, self.page_count = set(), 0
         while url:
             if url in seen or httpx.URL(url).netloc != httpx.URL(self.url).netloc:
                 raise EyefulError(f"The next page's link loops, or leaves {self.url}: {url}")
@@ -36,6 +39,8 @@ class GitHub:
             response = self._send("GET", url)
             if not isinstance(page := _decoded(response), list):
                 raise EyefulError(f"{url} gave no list. Check GITHUB_API_URL.")
+            if last := re.search(r"[?&]page=(\d+)", response.links.get("last", {}).get("url", "")):
+                self.page_count = int(last[1])
             yield page
             url = response.links.get("next", {}).get("url")
 

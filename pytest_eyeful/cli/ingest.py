@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from pytest_eyeful.benchmarks.review_comments import comments
 from pytest_eyeful.benchmarks.review_comments.comments import Comment, CommentFilter
-from pytest_eyeful.cli.common import add_cache_option, progress, say
+from pytest_eyeful.cli.common import add_cache_option, say
 from pytest_eyeful.cli.github import GitHub, Refused
 from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.progress import Progress
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.store.tables import as_row
@@ -49,7 +50,9 @@ def run(arguments: Namespace) -> None:
     held = comments.read(out) if out.exists() and out.stat().st_size else []
     for name in arguments.repositories:
         try:
-            fetched = _with_authors(github, cache, name, _comments(github, cache, name))
+            with Progress() as shown:
+                found = _comments(github, cache, name, shown)
+                fetched = _with_authors(github, cache, name, found, shown)
         except EyefulError as error:
             raise EyefulError(f"{error} What was fetched is cached: run again to resume.") from None
         kept, dropped = comment_filter.split(fetched)
@@ -62,7 +65,7 @@ def run(arguments: Namespace) -> None:
     say(f"{out} holds {count(len(held), 'comment')}.")
 
 
-def _comments(github: GitHub, cache: Cache, name: str) -> list[Comment]:
+def _comments(github: GitHub, cache: Cache, name: str, shown: Progress) -> list[Comment]:
     """Each page is cached under a digest of those before it, so the chain never has a gap."""
     key, held = digest(github.url, name.lower()), dict[int, Comment]()
     while page := cache.get("comments", key, list[Comment]):
@@ -71,24 +74,33 @@ def _comments(github: GitHub, cache: Cache, name: str) -> list[Comment]:
     query = {"sort": "created", "direction": "asc"}
     if held:  # `since` goes by the last edit, which is never before a comment's creation
         query["since"] = f"{max(each.created_at for each in held.values()):%Y-%m-%dT%H:%M:%SZ}"
+    shown.begin(f"{name}: fetching comments")
     for items in github.pages(f"/repos/{name}/pulls/comments", query):
         arrived = (comments.from_row(as_row(f"A comment of {name}", item)) for item in items)
         if page := [each for each in arrived if held.get(each.id) != each]:
             cache.put("comments", key, page)
             key = digest(key, page)
             held |= {each.id: each for each in page}
-        progress(f"{name}: {count(len(held), 'comment')}")
+        shown.done += 1
+        if github.page_count:
+            shown.doing, shown.total = f"{name}: fetching page", github.page_count
+        shown.show(count(len(held), "comment"))
     return list(held.values())
 
 
-def _with_authors(github: GitHub, cache: Cache, name: str, found: list[Comment]) -> list[Comment]:
+def _with_authors(
+    github: GitHub, cache: Cache, name: str, found: list[Comment], shown: Progress
+) -> list[Comment]:
     key = digest(github.url, name.lower())
     authors = cache.get("authors", key, dict[int, str]) or {}
     wanted = {each.pull_request[1] for each in found if not each.in_reply_to_id} - set(authors)
+    shown.begin(f"{name}: finding author", len(wanted))
     try:
         for pull in _pull_requests(github, name, wanted):
             authors[pull["number"]] = (pull.get("user") or {}).get("login", "")
-            wanted.discard(pull["number"])
+            if pull["number"] in wanted:
+                wanted.remove(pull["number"])
+                shown.done += 1
     finally:
         cache.put("authors", key, authors)
     return [replace(each, pull_request_author=authors.get(each.pull_request[1])) for each in found]
@@ -99,7 +111,6 @@ def _pull_requests(github: GitHub, name: str, wanted: set[int]) -> Iterator[Any]
     pages = github.pages(f"/repos/{name}/pulls", {"state": "all"})
     while len(wanted) > _FEW_PULL_REQUESTS and (page := next(pages, None)):
         yield from page
-        progress(f"{name}: {count(len(wanted), 'author')} still to find")
     for number in sorted(wanted):
         try:
             yield github.call("GET", f"/repos/{name}/pulls/{number}")

@@ -1,7 +1,7 @@
 """Tokens, prices and the budget."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -71,6 +71,8 @@ class Meter:
     budget: float | None = None
     concurrency: int = 4
     """The most calls that our own client makes at once, in all processes that share the cache."""
+    on_charge: Callable[[float | None], None] = field(default=lambda usd: None, compare=False)
+    """Gets the dollars of each call as it is paid for, or None where they are unknown."""
     refused_settings: dict[tuple[str, str], set[str]] = field(default_factory=dict, compare=False)
     """What each address and model has refused our own client, so that it is not asked again."""
 
@@ -107,8 +109,8 @@ class Meter:
         """Add `call` to the run's spend. Returns it with its list price, to be stored."""
         if call.metered and call.model not in self.prices:
             call = replace(call, usd=list_price(call, base_url))
+        self.on_charge(usd := priced(call, self.prices).usd)
         if self.budget is not None:
-            usd = priced(call, self.prices).usd
             with self.cache.lock("spend", self.run_id):
                 total = math.inf if usd is None else self._spent() + usd
                 self.cache.put("spend", self.run_id, repr(total))  # JSON has no infinity

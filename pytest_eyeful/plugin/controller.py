@@ -60,6 +60,14 @@ class Controller:
         if settings.out and not has_work and not settings.plan_only:
             runs.discard_reports(settings.out)
 
+    @property
+    def work(self) -> tuple[str, int]:
+        """What the items do, and how many there are."""
+        trials = self._plan.trials
+        if self._settings.records:
+            return "checking", len({trial.key[:-1] for trial in trials})
+        return "planning" if self._settings.plan_only else "reviewing", len(trials)
+
     def records(self) -> list[Record]:
         """One for each planned review, with a stand-in where none arrived."""
         return record_files.in_order(map(self._record_of, self._plan.trials))

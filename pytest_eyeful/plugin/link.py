@@ -2,7 +2,7 @@
 
 The worker sends the plan once it has collected. After that it asks whether a gate still needs a
 review, and which stored records it must score again. xdist's own messages go one way only, and
-remote workers share no files.
+remote workers share no files. A second channel carries news for the progress line, if there is one.
 """
 
 import contextlib
@@ -12,12 +12,23 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pytest
 
-_KEY = "eyeful_channel"
+_KEY, _NEWS = "eyeful_channel", "eyeful_news"
 Reply = Callable[[Any], None]
 
 
 def open_to(node: Any) -> None:
     node.workerinput[_KEY] = node.gateway.newchannel()
+
+
+def listen_to(node: Any, hear: Callable[[Any], None]) -> None:
+    node.workerinput[_NEWS] = node.gateway.newchannel()
+    node.workerinput[_NEWS].setcallback(hear)
+
+
+def send_news(config: Any, news: object) -> None:
+    if channel := config.workerinput.get(_NEWS):
+        with contextlib.suppress(OSError):  # the controller has stopped
+            channel.send(news)
 
 
 def receive_plan(node: Any) -> str | None:

@@ -4,7 +4,6 @@ import functools
 import os
 import re
 import signal
-import sys
 import threading
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ import pytest
 
 from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.plugin import link
+from pytest_eyeful.plugin.display import Display, News
 from pytest_eyeful.plugin.items import RESCORED, case_of, is_gate
 
 if TYPE_CHECKING:
@@ -60,6 +60,8 @@ class Run:
         self.id: str = getattr(config, "workerinput", {}).get("testrunuid") or os.urandom(8).hex()
         self._scheduler: object = None
         self._planning = False
+        self._display: Display | None = None
+        self._step = ""
 
     @functools.cached_property
     def settings(self) -> "Settings":
@@ -72,7 +74,7 @@ class Run:
         """Whichever process runs the reviews: without xdist, this one."""
         from pytest_eyeful.plugin.worker import Worker
 
-        return Worker(self.config, self.settings, self.id, self.say)
+        return Worker(self.config, self.settings, self.id, self._show_step, self._show_spend)
 
     @functools.cached_property
     def earlier(self) -> "EarlierReviews":
@@ -90,18 +92,27 @@ class Run:
         answer = link.ask(self.config, "outdated", (trial, standard))
         return msgspec.json.decode(answer, type=Earlier) if answer else Earlier(trial)
 
-    def say(self, text: str) -> None:
-        """Show progress. A worker's standard error is the user's terminal too."""
-        capture = self.config.pluginmanager.getplugin("capturemanager")
-        if capture and self.config.get_verbosity() >= 0:
-            with capture.global_and_fixture_disabled():
-                sys.stderr.write(f"\n[eyeful] {_escape_controls(text)} ")
-                sys.stderr.flush()
+    def _show_step(self, step: str) -> None:
+        """An empty one ends the last."""
+        if step != self._step:
+            self._step = step
+            self._tell(("step", step))
+
+    def _show_spend(self, usd: float | None) -> None:
+        self._tell(("spent", None if usd is None else float(usd)))
+
+    def _tell(self, news: News) -> None:
+        if self._in_worker:
+            link.send_news(self.config, news)
+        elif self._display:
+            self._display.hear(self, news)
 
     # Collection
 
+    @pytest.hookimpl(tryfirst=True)  # before xdist starts its workers
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._session = session
+        self._display = None if self._in_worker else Display.of(self.config)
         given = (value for name, value in vars(self.config.option).items() if "eyeful_" in name)
         if any(value not in (None, False) for value in given):
             _ = self.settings  # a mistyped option is refused before anything runs
@@ -192,6 +203,7 @@ class Run:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        self._show_step("")
         error = call.excinfo and call.excinfo.value
         if isinstance(error, OSError) and item.get_closest_marker("eyeful"):
             from pytest_eyeful.store.files import explained
@@ -219,6 +231,8 @@ class Run:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: object) -> None:
         link.open_to(node)
+        if self._display:
+            link.listen_to(node, functools.partial(self._display.hear, node))
 
     @pytest.hookimpl(optionalhook=True, wrapper=True)
     def pytest_xdist_make_scheduler(self) -> Generator[None, object, object]:
@@ -241,10 +255,16 @@ class Run:
         if self.controller:
             self.controller.gates.count_in(self._session)
             self.controller.receive(report)
+            if self._display and report.when == "teardown" and "eyeful" in report.keywords:
+                self._display.advance()
 
     @pytest.hookimpl(wrapper=True, trylast=True)  # inside the terminal's, which ends at 100%
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        done = yield
+        try:
+            done = yield
+        finally:
+            if self._display:
+                self._display.close()
         if self.controller:
             self.controller.gates.run(session)
         return done
@@ -279,6 +299,8 @@ class Run:
         except EyefulError as error:
             raise pytest.UsageError(_escape_controls(str(error))) from None
         self._stop_cleanly_on_sigterm()
+        if self._display:
+            self._display.begin(*self.controller.work)
         return self.controller
 
     def _stop_cleanly_on_sigterm(self) -> None:

@@ -27,7 +27,12 @@ from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 
 class Worker:
     def __init__(
-        self, config: pytest.Config, settings: Settings, run_id: str, say: Callable[[str], None]
+        self,
+        config: pytest.Config,
+        settings: Settings,
+        run_id: str,
+        say: Callable[[str], None],
+        on_charge: Callable[[float | None], None],
     ) -> None:
         self.settings = settings
         self.unavailable: list[str] = []
@@ -41,7 +46,7 @@ class Worker:
         self._config, self._say = config, say
         self._cache = Cache(settings.cache)
         self._meter = Meter(
-            self._cache, run_id, settings.prices, settings.budget, settings.concurrency
+            self._cache, run_id, settings.prices, settings.budget, settings.concurrency, on_charge
         )
         ours = (settings.home, settings.cache, settings.out, settings.baseline, data_folder())
         self._answers = dict.fromkeys(
@@ -57,7 +62,10 @@ class Worker:
 
     def entries(self, dataset: Dataset, beside: Path) -> Sequence[Entry]:
         folders = (self._config.rootpath, beside, self._config.invocation_params.dir)
-        entries = dataset.entries(Sources(Downloads(self._cache, self._say), folders))
+        try:
+            entries = dataset.entries(Sources(Downloads(self._cache, self._say), folders))
+        finally:
+            self._say("")
         if not entries:
             raise EyefulError(f"The dataset {dataset.name} has no subjects.")
         known = self.listed.get(dataset.name, [])

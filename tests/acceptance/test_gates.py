@@ -206,7 +206,7 @@ def test_three_merged_shards_equal_one_run_and_can_be_gated(gated):
     assert "regressed" in gated.junit[RECALL][1]
     cached = {"made": 0, "cached": 12}
     assert gated.report == whole | {"gates": ANY, "baseline": "baseline.jsonl", "reviews": cached}
-    assert "building" not in gated.output
+    assert not (gated.path / ".eyeful/cache/subjects").exists()
 
 
 def test_a_shard_with_no_subject_is_green_and_merges(project):

@@ -43,13 +43,15 @@ def test_k_selects_by_project_subject_and_reviewer(project):
         assert project.output.count("::test_review[") == expected
     project.run("-k", "mine and :s1]")
     assert [record["trial"]["subject"] for record in project.records] == ["s1"]
-    assert project.output.count("building") == 1
+    assert len(list(project.path.glob(".eyeful/cache/subjects/*.json"))) == 1
 
 
 @pytest.mark.slow
-def test_workers_build_each_subject_once(project):
+def test_workers_build_each_subject_once(project, monkeypatch):
+    """Each build of a subject checks out its head once, and nothing else runs that command."""
+    project.before_git(f'echo "$@" >> {project.path}/git.log', monkeypatch)
     project.set_up(subjects=2, runs=4).run("-n4")
-    assert project.output.count("building s") == 2
+    assert (project.path / "git.log").read_text().count("read-tree --reset -u") == 2
 
 
 def test_a_rerun_is_a_resume_and_each_run_is_its_own_review(project):

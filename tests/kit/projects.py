@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import textwrap
 import xml.etree.ElementTree as ET
 from importlib import metadata
@@ -88,6 +89,12 @@ class Project:
     def write(self, files):
         write(self.path, files)
         return self
+
+    def before_git(self, command, monkeypatch):
+        """From now on, this shell command runs before every git, with git's arguments."""
+        self.write({"bin/git": f'#!/bin/sh\n{command}\nexec {shutil.which("git")} "$@"\n'})
+        (self.path / "bin/git").chmod(0o755)
+        monkeypatch.setenv("PATH", str(self.path / "bin"), prepend=os.pathsep)
 
     def run(self, *arguments, status=0):
         """Runs pytest in this process, unless it uses xdist workers or syrupy."""

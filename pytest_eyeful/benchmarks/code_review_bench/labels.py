@@ -2,6 +2,7 @@
 
 from pytest_eyeful.benchmarks.code_review_bench import leaderboard
 from pytest_eyeful.model import Defect, Finding
+from pytest_eyeful.progress import tell
 from pytest_eyeful.scoring.judges.pairs import Pair
 from pytest_eyeful.store.downloads import Downloads
 
@@ -10,7 +11,7 @@ def published(downloads: Downloads) -> list[Pair]:
     """One for each judging model, tool and golden comment of Code Review Bench."""
     for model in leaderboard.MODELS:
         for caveat in leaderboard.edits(*leaderboard.results_of(model)).caveats:
-            downloads.say(caveat)
+            tell(caveat)
     return [
         Pair(
             f"https://github.com/{subject}",

@@ -1,9 +1,11 @@
+import re
 import time
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 from kit.benchmarks import raw
 from kit.projects import cli
+from kit.terminals import on_terminal
 
 from pytest_eyeful.benchmarks.review_comments import comments
 
@@ -30,7 +32,26 @@ class Hub:
         following = f"http://{request.headers['host']}{url.path}?"
         following += urlencode(query | {"page": page + 1})
         link = {"link": f'<{following}>; rel="next"'} if page * size < len(items) else {}
+        if link:
+            link["link"] += f', <{self.last(following, len(items) // size)}>; rel="last"'
         return 200, items[(page - 1) * size : page * size], link
+
+    @staticmethod
+    def last(url, page):
+        return re.sub(r"\bpage=\d+", f"page={page}", url)
+
+
+@pytest.mark.slow
+def test_a_terminal_gets_one_line_and_keeps_only_messages(server, tmp_path, monkeypatch):
+    hub = Hub([raw(n, n) for n in range(1, 301)])
+    limits = [(429, {}, {"retry-after": 1})]
+    hub.refuse = lambda query: query.get("page") == "3" and limits and limits.pop()
+    monkeypatch.setenv("GITHUB_API_URL", server(hub).url)
+    watched = on_terminal("pytest_eyeful", "ingest", "o/shop", cwd=tmp_path)
+    line = r"o/shop: fetching page 2 of 3, about \d+ s left, 200 comments"
+    assert any(re.fullmatch(line, each) for each in watched.lines), watched.lines
+    assert "Trying again" in " ".join(watched.end)
+    assert "fetching" not in " ".join(watched.end)
 
 
 @pytest.mark.slow
