@@ -60,11 +60,13 @@ def test_from_a_wheel_the_readmes_example_and_the_sandbox_work(home):
     subprocess.run(build, check=True, capture_output=True)
     run = install(home, 0, [*home.glob("*.whl"), "hypothesis"])
     assert list(home.glob("venv/lib/*/site-packages/pytest_eyeful/py.typed"))
-    write(home / "work", examples("README.md"))
+    files = examples("README.md")
+    with_ruff = files["test_reviewer.py"].replace("[MINE]", "[MINE, reviewers.ruff()]")
+    write(home / "work", files | {"test_reviewer.py": with_ruff})
     run("pytest", "-n2", "-k", "toolz")
     assert [(r["reviewer"], r["reviews"]["scored"]) for r in results(home)] == [
-        ("mine", 3),
-        ("ruff", 3),
+        ("mine", 1),
+        ("ruff", 1),
     ]
     rows = (f"a {n},a,yes,pr{n}\nb {n},a,no,pr{n}\n" for n in range(12))
     write(home / "work", {"pairs.csv": "finding,defect,same,group\n" + "".join(rows)})

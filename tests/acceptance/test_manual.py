@@ -6,10 +6,9 @@ import re
 import pytest
 from kit import ROOT
 from kit.manual import PAGES, examples
-from kit.projects import fraction
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if examples(p) and "recipes" not in p])
+@pytest.mark.parametrize("page", [p for p in PAGES[1:] if examples(p) and "recipes" not in p])
 def test_python_examples_run(project, page, shared_cache, monkeypatch):
     monkeypatch.setenv("PYTEST_PLUGINS", "pytest_eyeful.plugin,syrupy")
     files = examples(page)
@@ -20,12 +19,11 @@ def test_python_examples_run(project, page, shared_cache, monkeypatch):
         json.dumps(comment | {"id": n, "pull_request_url": f"o/r/pull/{n}", "body": "Empty?"} | day)
         for n, day in enumerate({"created_at": f"{year}-06-01"} for year in range(2024, 2028))
     )
-    options = ("-k", "interpose or o/r", "--snapshot-update", f"--eyeful-cache={shared_cache}")
+    subjects = "toolz" if "conftest.py" in files else "interpose or o/r"
+    options = ("-k", subjects, "--snapshot-update", f"--eyeful-cache={shared_cache}")
     project.write(files).run(*options)
     assert project.report["complete"]
     assert all(result["reviews"]["scored"] for result in project.report["results"])
-    if page == "README.md":
-        assert fraction(project.result["precision"])[1] > 0
 
 
 @pytest.mark.parametrize("page", PAGES)

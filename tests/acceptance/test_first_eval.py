@@ -1,0 +1,52 @@
+"""The README's way from an empty folder to a red gate and its cause, as it is written."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from kit import needs
+from kit.manual import blocks, examples
+from playwright.sync_api import expect, sync_playwright
+
+FILES = examples("README.md")
+
+
+@pytest.mark.slow
+def test_the_suggested_edit_turns_the_gate_red_and_the_page_shows_why(project, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    project.write(FILES)
+    commands = blocks("README.md", "sh")[1].splitlines()
+    first, *_, last = done = [
+        subprocess.run(each, shell=True, capture_output=True, text=True) for each in commands
+    ]
+    assert [each.returncode for each in done] == [0, 0, 0, 1], done
+    recall, precision = re.search(
+        r"recall ([1-9]\d*%), precision ([1-9]\d*%)", commands[0]
+    ).groups()
+    assert re.search(rf"mine +{precision} \[.*?\] +{recall} ", first.stdout)
+    assert blocks("README.md", "text")[0] in last.stdout
+
+    chromium = needs(shutil.which("chromium"), "chromium is not installed")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.goto((project.path / ".eyeful/latest/report.html").as_uri())
+        page.get_by_role("link", name="2 defects lost").click()
+        deleted_rule = re.search(r'"if": "(.*)"', FILES["review.py"])[1]
+        expect(page.locator(".change").filter(has_text=deleted_rule)).to_have_count(2)
+
+
+def test_the_line_for_an_agent_takes_the_place_of_the_rules(project, model, monkeypatch):
+    evals = FILES["test_reviewer.py"].replace("# MINE", "MINE")
+    project.write({"test_reviewer.py": evals, "bin/claude": "#!/bin/sh\necho 2.1.358\n"})
+    (project.path / "bin/claude").chmod(0o755)
+    monkeypatch.setenv("PATH", str(project.path / "bin"), prepend=os.pathsep)
+    monkeypatch.delenv("EYEFUL_MODEL")
+    project.run("--collect-only", "-q")
+    assert project.output.count("::test_review[") == 22
+    monkeypatch.delenv("EYEFUL_BASE_URL")
+    project.run(status=1)
+    assert "needs an address. Set EYEFUL_BASE_URL" in project.output
