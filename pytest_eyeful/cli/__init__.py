@@ -18,6 +18,7 @@ COMMANDS = {
     "mine": "make subjects of a repository's own fixes",
     "ingest": "collect pull request review comments from GitHub",
     "calibrate": "measure a judge against your labels or published verdicts",
+    "cache": "show what the cache holds, and prune it",
     "doctor": "say which sandboxes work here, and whether the model answers",
 }
 

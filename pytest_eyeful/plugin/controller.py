@@ -42,6 +42,8 @@ class Controller:
     ) -> None:
         self._config, self._settings, self._run_id = config, settings, run_id
         self._plan = msgspec.json.decode(plan, type=Plan)
+        self._cache = Cache(settings.cache)
+        config.add_cleanup(self._cache.close)
         self._received: dict[object, Record] = {}
         self._queue: list[int] = []
         """The items that xdist has yet to deal out, where their order matters."""
@@ -188,7 +190,7 @@ class Controller:
         if self.gates.decisions and (note := self.gates.deciding.why_all_were_made()):
             self.epilogue.append(_wrapped(note))
         report.write(folder, summary, records, compared)
-        transcripts.export(folder, records, Cache(self._settings.cache))
+        transcripts.export(folder, records, self._cache)
         shown = folder if self._settings.out else self._settings.home / runs.LATEST
         start = self._config.invocation_params.dir
         shown = shown.relative_to(start) if shown.is_relative_to(start) else shown

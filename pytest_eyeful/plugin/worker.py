@@ -45,6 +45,7 @@ class Worker:
         self.listed: dict[str, list[str]] = {}
         self._config, self._say = config, say
         self._cache = Cache(settings.cache)
+        config.add_cleanup(self._cache.close)
         self._meter = Meter(
             self._cache, run_id, settings.prices, settings.budget, settings.concurrency, on_charge
         )

@@ -13,9 +13,10 @@ from msgspec.structs import replace
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Change, Subject, Suite
-from pytest_eyeful.repo import git
+from pytest_eyeful.repo import git, packs
 from pytest_eyeful.sandbox.scratch import scratch_space
 from pytest_eyeful.store.files import digest
+from pytest_eyeful.store.sharing import share
 
 _CHANGELOG = re.compile(
     r"(^|/)(change(s|log)|history|news|releases?([-_]?notes)?|versions|whats-?_?new)"
@@ -109,10 +110,8 @@ class RepoBuilder:
         branches = f"create refs/heads/base {base}\ncreate refs/heads/change {head}\n"
         git.run(checkout, "update-ref", "--stdin", feed=branches.encode())
         git.run(checkout, "read-tree", "--reset", "-u", head)
-        # Fewer files make each review's copy quicker.
-        git.run(checkout, "repack", "-a", "-d", "-n", "-q")
-        for empty in ("refs/tags", "objects/info"):
-            shutil.rmtree(checkout / ".git" / empty, ignore_errors=True)
+        packs.repack(checkout, head)
+        shutil.rmtree(checkout / ".git/refs/tags", ignore_errors=True)
         diff = git.diff(checkout, "--find-renames", base, head)
         change = Change(digest(head, title), title, diff, checkout, base, head, tests)
         git.show_all_text(checkout)
@@ -144,6 +143,7 @@ def build_subject(
         context.say(f"building {name}")
         with scratch_space() as scratch:
             subject = make(RepoBuilder(scratch / "draft", destination))
+        share(context.cache.root, destination, filter(_is_never_rewritten, _names(destination)))
         return _Built(_with_checkout(subject, None), _inventory(destination))
 
     def is_sound(folder: Path, built: _Built) -> bool:
@@ -183,10 +183,18 @@ def _copy(source: str, destination: str) -> None:
                 shutil.copyfileobj(original, copy)
 
 
+def _names(folder: Path) -> list[str]:
+    start = len(f"{folder}/")
+    return [f"{parent}/{name}"[start:] for parent, _, names in os.walk(folder) for name in names]
+
+
+def _is_never_rewritten(name: str) -> bool:
+    return not name.startswith(".git/") or name.startswith(".git/objects/pack/")
+
+
 def _inventory(folder: Path) -> str:
     """Names and sizes, which show a checkout that was cut short or cleaned out."""
-    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    sizes = ((os.fsencode(file.relative_to(folder)), file.lstat().st_size) for file in files)
+    sizes = ((os.fsencode(name), os.lstat(f"{folder}/{name}").st_size) for name in _names(folder))
     return digest(sorted(sizes))
 
 

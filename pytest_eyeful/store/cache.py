@@ -1,15 +1,18 @@
 """Results kept by content, and made once however many processes ask."""
 
+import contextlib
+import fcntl
 import os
 import shutil
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 from filelock import FileLock
 
-from pytest_eyeful.errors import Halt
+from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.store.files import FORMAT, make_ignored_folder, require_room, write_whole
 
 T = TypeVar("T")
@@ -20,10 +23,37 @@ class _Entry(msgspec.Struct):
     value: msgspec.Raw
 
 
+@contextlib.contextmanager
+def alone_in(root: Path) -> Iterator[None]:
+    """Refuses a cache that is open, and makes any run that starts wait."""
+    held = os.open(root, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise EyefulError(
+                f"A run is using {root}, so nothing was removed. Try again when it has ended."
+            ) from None
+        yield
+    finally:
+        os.close(held)
+
+
+def note_use(path: Path) -> None:
+    """Pruning goes by the time of modification, which survives the archives that CI makes."""
+    with contextlib.suppress(OSError):  # a cache may be read-only, or another user's
+        os.utime(path)
+
+
 class Cache:
+    """Nothing is pruned from it until it is closed or dropped."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         make_ignored_folder(root)
+        held = os.open(root, os.O_RDONLY)
+        self.close = weakref.finalize(self, os.close, held)
+        fcntl.flock(held, fcntl.LOCK_SH)
 
     def get(self, namespace: str, key: str, kind: type[T]) -> T | None:
         """The stored value, or None where it is absent or damaged."""
@@ -35,6 +65,7 @@ class Cache:
                     f"{path} has format {entry.format}, and this release reads up to {FORMAT}. "
                     "Upgrade pytest-eyeful, or name another folder with --eyeful-cache."
                 )
+            note_use(path)
             return msgspec.json.decode(entry.value, type=kind)
         except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
             return None

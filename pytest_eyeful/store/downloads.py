@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from pytest_eyeful.errors import EyefulError, Unavailable
-from pytest_eyeful.store.cache import Cache
+from pytest_eyeful.store.cache import Cache, note_use
 from pytest_eyeful.store.files import digest, file_digest, write_whole
 
 
@@ -78,6 +78,7 @@ class Downloads:
                         "Run again, and check any proxy or mirror on the way."
                     )
                 write_whole(path, data)
+        note_use(path.parent)
         return path
 
 
