@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Halt, explain
-from pytest_eyeful.model import Finding, Record, Review, Score, Subject
+from pytest_eyeful.model import Finding, Identity, Record, Review, Score, Subject
 from pytest_eyeful.plugin.items import Case
 from pytest_eyeful.plugin.scoring import Scoring, Standard, answers_id, is_same
 from pytest_eyeful.review import places
+from pytest_eyeful.scoring.by_judge import ByJudge
 from pytest_eyeful.scoring.judges.position import too_far
 from pytest_eyeful.store import baselines
 from pytest_eyeful.text import one_line
@@ -59,6 +60,8 @@ class Rescorer:
             )
         if record.status != "scored" or not record.review:
             return record
+        if self._is_unaffected(record):
+            return replace(record, by=record.by | {"scorer": ByJudge.identity})
         build = functools.partial(self.case.entry.build, self.context)
         change, defects = self.subject.change, self.scoring.key.defects
         review = places.resolve(record.review, change, record.trial.project, defects, build)
@@ -72,6 +75,18 @@ class Rescorer:
             # An unchanged one stays as the records beside this one have it.
             by[role] = record.by[role] if is_same(who, record.by.get(role)) else who
         return replace(record, review=review, scores=scores, by=by)
+
+    def _is_unaffected(self, record: Record) -> bool:
+        """The default rule's two versions differ only on optional defects.
+
+        So a baseline of release 0.1.0, which may be too abridged to score again, stays usable.
+        """
+        scorers = record.by.get("scorer"), self.standard.by["scorer"]
+        return (
+            self.standard.changes_since(record) == ("scorer",)
+            and scorers == (Identity("judge", "1"), Identity("judge", "2"))
+            and all(defect.counted for defect in record.defects)
+        )
 
     def _lacks(self, record: Record, review: Review) -> Iterator[str]:
         """What a baseline left out of these findings, and today's standard would read."""

@@ -12,6 +12,7 @@ from pytest_eyeful.model import Defect, Finding, Grade, Identity, Review, Score,
 from pytest_eyeful.scoring.by_judge import UNCONFIRMED, ByJudge
 from pytest_eyeful.scoring.matching import canonical_order
 from pytest_eyeful.scoring.protocol import Judge, ask
+from pytest_eyeful.store.files import digest
 
 _CLASSIFY = """
 A code reviewer reported the finding below on a change. Check it against the code. It is valid when
@@ -57,7 +58,8 @@ class Augmented:
     @property
     def identity(self) -> Identity:
         identity = self.classifier.identity
-        return replace(identity, caveat=_CAVEAT.format(identity.model))
+        version = digest(identity.version, ByJudge.identity.version)
+        return replace(identity, version=version, caveat=_CAVEAT.format(identity.model))
 
     def score(self, review: Review, judge: Judge) -> Score:
         grades = list(ByJudge(self.classifier.subject).score(review, judge).grades)

@@ -11,11 +11,14 @@ from pytest_eyeful.scoring.protocol import Judge, ask
 OPTIONAL = "It matches an optional defect, and counts neither way."
 UNCONFIRMED = "Unconfirmed: it matches no known defect."
 
+_Strengths = dict[tuple[int, int], float]
+"""By finding and defect, for the pairs that match."""
+
 
 @dataclass(frozen=True)
 class ByJudge:
     subject: Subject
-    identity = Identity("judge", "1")
+    identity = Identity("judge", "2")
     uses_judge = True
 
     def score(self, review: Review, judge: Judge) -> Score:
@@ -43,6 +46,7 @@ class ByJudge:
         }
         pairs = assign(findings, counted)
         excused = assign(findings, {p: s for p, s in optional.items() if p[0] not in pairs})
+        pairs |= assign(findings, _outranked(strengths, optional, pairs, excused))
 
         def grade(index: int, row: tuple[Verdict, ...]) -> Grade:
             if index in pairs:
@@ -56,3 +60,27 @@ class ByJudge:
             return Grade(False, reason=UNCONFIRMED, verdicts=row)
 
         return Score(tuple(grade(index, row) for index, row in enumerate(verdicts)))
+
+
+def _outranked(
+    strengths: _Strengths, optional: _Strengths, pairs: dict[int, int], excused: dict[int, int]
+) -> _Strengths:
+    """The matches of spare findings whose optional defects are clearly other findings'.
+
+    The other finding must not match the required defect, which shows that the judge can tell the
+    two apart. And it must lead by more than the spare finding's two fits differ, so that a second
+    wording of the optional defect earns nothing.
+    """
+    holder = {defect: finding for finding, defect in excused.items()}
+    return {
+        (finding, defect): strength
+        for (finding, defect), strength in strengths.items()
+        if finding not in pairs and finding not in excused
+        if (finding, defect) not in optional and defect not in pairs.values()
+        if all(
+            (holder[other], defect) not in strengths
+            and optional[holder[other], other] - fit > fit - strength
+            for (each, other), fit in optional.items()
+            if each == finding and fit > strength
+        )
+    }

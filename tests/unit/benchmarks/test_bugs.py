@@ -81,6 +81,21 @@ def test_reporting_the_optional_bugs_never_earns_the_one_that_counts():
         assert not ByJudge(subject).score(Review(findings), judges.Lexical()).found, recipe.id
 
 
+@pytest.mark.slow
+def test_rewording_the_optional_bugs_seldom_earns_the_one_that_counts():
+    credited = 0
+    for recipe in FAULTY:
+        subject = Subject(recipe.id, recipe.project, Change(""), building.defects(recipe))
+        findings = tuple(
+            Finding(" ".join(part), defect.path, defect.line)
+            for defect in subject.defects[1:]
+            for words in [defect.description.split()]
+            for part in (words, words[: len(words) // 2], words[len(words) // 2 :])
+        )
+        credited += len(ByJudge(subject).score(Review(findings), judges.Lexical()).found)
+    assert credited <= 2
+
+
 def test_a_twin_looks_like_its_subject():
     by_id = {recipe.id: recipe for recipe in SUITE.subjects}
     for recipe in SUITE.subjects:

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
@@ -40,3 +41,29 @@ def test_grades_say_why(snapshot):
     assert [
         (g.valid, g.defects, g.reason) for g in score(["ab", "a", "a", "ax", "x"]).grades
     ] == snapshot
+
+
+class Fits:
+    """A finding gives its strength for each defect. 0 is no match."""
+
+    def compare(self, finding, defect):
+        strength = float(finding.message.split()[int(defect.description)])
+        return judges.Verdict(strength > 0, "", strength)
+
+
+@pytest.mark.parametrize(
+    ("messages", "valid", "reported"),
+    [
+        ([".30 .33"], 0, 0),
+        ([".30 .33", "0 .71"], 1, 1),
+        ([".30 .68", "0 .71"], 0, 1),
+        ([".30 .33", ".30 .71"], 0, 1),
+        ([".30 .33", "0 .71", ".5 0"], 1, 2),
+        ([".30 .33", ".31 .34", "0 .71"], 1, 2),
+    ],
+)
+def test_an_optional_defect_that_is_clearly_anothers_withholds_no_credit(messages, valid, reported):
+    subject = Subject("s", "p", Change("c"), (Defect("0"), Defect("1", counted=False)))
+    for order in (messages, messages[::-1]):
+        found = ByJudge(subject).score(Review(tuple(map(Finding, order))), Fits())
+        assert (found.valid, len(found.found), found.reported) == (valid, valid, reported)
