@@ -17,6 +17,7 @@ from pytest_eyeful.stats.losses import newly_invalid, newly_missed
 from pytest_eyeful.stats.metrics import Counts
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
 from pytest_eyeful.stats.sequential import Difference, Look, Outcome, Rule, Sample, looks_at
+from pytest_eyeful.store.baselines import is_abridged
 from pytest_eyeful.text import count, one_line
 
 _LOST = ("failed", "excluded")
@@ -192,6 +193,11 @@ class Decider:
                 raise EyefulError(
                     "The gate has severity=, but no finding of the baseline has a severity. "
                     f"Baselines of release 0.1.0 left it out. {preconditions.NEW_BASELINE}"
+                )
+            if old := [r for r in then.records if is_abridged(r) and r.graded(then.condition)]:
+                raise EyefulError(
+                    f"The gate has severity=, but the baseline has {count(len(old), 'review')} "
+                    f"from release 0.1.0, which left it out. {preconditions.NEW_BASELINE}"
                 )
 
     def _lacking(self, needed: Sequence[Record]) -> EyefulError:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from pytest_eyeful.model import Finding
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
-from pytest_eyeful.text import one_line
+from pytest_eyeful.text import count, one_line
 
 _MOST_LISTED = 200
 
@@ -20,8 +20,9 @@ def newly_missed(current: ReviewerRuns, earlier: ReviewerRuns) -> list[str]:
                 for runs in (now, then)
             )
             if defect.counted and (loss := hits_then / len(then) - hits_now / len(now)) > 0:
-                runs = f"found in {hits_now} of {len(now)} runs, was {hits_then} of {len(then)}"
-                losses.append((-loss, f"{subject}: {one_line(defect.description)} ({runs})"))
+                runs = f"found in {hits_now} of {count(len(now), 'run')}"
+                was = f"was {hits_then} of {len(then)}"
+                losses.append((-loss, f"{subject}: {one_line(defect.description)} ({runs}, {was})"))
     return [line for _, line in sorted(losses)[:_MOST_LISTED]]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from pytest_eyeful.model import Condition, Finding, Grade, Record, Review, Score
+from pytest_eyeful.model import Condition, Defect, Finding, Grade, Record, Review, Score
 
 _SCALE = (
     ("info", "information", "informational", "note", "none", "hint", "nit", "nitpick", "trivial"),
@@ -28,18 +28,23 @@ def at_least(severity: str, condition: Condition, record: Record) -> Record:
         return record
     lowest = RANKS[severity.lower()]
     kept = [pair for pair in graded if (rank := rank_of(pair[0])) is None or rank >= lowest]
-    grades = _with_credit_passed_on([grade for _, grade in kept], record.score(condition))
+    grades = _with_credit_passed_on([g for _, g in kept], record.score(condition), record.defects)
     novel = min(record.score(condition).novel, sum(g.valid and not g.defects for g in grades))
     review = Review(tuple(finding for finding, _ in kept))
     return replace(record, review=review, scores={condition: Score(grades, novel)})
 
 
-def _with_credit_passed_on(kept: Sequence[Grade], whole: Score) -> tuple[Grade, ...]:
+def _with_credit_passed_on(
+    kept: Sequence[Grade], whole: Score, defects: Sequence[Defect]
+) -> tuple[Grade, ...]:
     """A defect whose finding was left out goes to another finding that matches it, if any."""
     lost = set(whole.found - Score(tuple(kept)).found)
     grades = []
     for grade in kept:
-        matches = [index for index, verdict in enumerate(grade.verdicts) if verdict.match]
+        fits = {n: verdict.strength for n, verdict in enumerate(grade.verdicts) if verdict.match}
+        optional = [fits[n] for n, defect in enumerate(defects) if n in fits and not defect.counted]
+        # As in the scorer, a finding that fits an optional defect better is about that one.
+        matches = [n for n, fit in fits.items() if all(fit >= other for other in optional)]
         if not grade.valid and (taken := [index for index in matches if index in lost][:1]):
             lost -= set(taken)
             grade = replace(grade, valid=True, defects=tuple(taken), weight=1)

@@ -93,5 +93,9 @@ def _slim_score(score: Score) -> Score:
 def _slim_grade(grade: Grade) -> Grade:
     """A gate on severity may leave out the credited finding, and so needs the other matches."""
     runner_up = not grade.valid and any(verdict.match for verdict in grade.verdicts)
-    verdicts = tuple(Verdict(verdict.match) for verdict in grade.verdicts) if runner_up else ()
+    verdicts = tuple(map(_slim_verdict, grade.verdicts)) if runner_up else ()
     return replace(grade, reason="", verdicts=verdicts, remark=None)
+
+
+def _slim_verdict(verdict: Verdict) -> Verdict:
+    return Verdict(True, strength=round(verdict.strength, 6)) if verdict.match else Verdict(False)

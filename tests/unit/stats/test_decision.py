@@ -3,7 +3,7 @@ from kit.records import record
 from msgspec.structs import replace
 
 from pytest_eyeful import EyefulError
-from pytest_eyeful.model import Finding, Grade, Identity, Question, Review, Score, Verdict
+from pytest_eyeful.model import Defect, Finding, Grade, Identity, Question, Review, Score, Verdict
 from pytest_eyeful.report import decisions
 from pytest_eyeful.stats.looks import review_order
 from pytest_eyeful.stats.results import Results, decider
@@ -143,7 +143,8 @@ def rated(*findings):
     if findings[0][1]:
         grades[0] = Grade(True, (0,), verdicts=(Verdict(True),))
     review = Review(tuple(Finding("text", severity=severity) for severity, _ in findings))
-    return run_of(20, 1, range(20), review=review, scores={"none": Score(tuple(grades))})
+    scores = {"none": Score(tuple(grades))}
+    return run_of(20, 1, range(20), review=review, scores=scores, versions={"pytest-eyeful": "1"})
 
 
 @pytest.mark.parametrize(
@@ -161,6 +162,27 @@ def test_severity_leaves_out_lower_findings_on_both_sides(findings, precision, r
     decision = decide(rated(*findings), baseline, deterministic=True, severity="medium")
     assert (decision.precision.before, decision.precision.after) == (precision, precision)
     assert (decision.recall.before, decision.recall.after) == (recall, recall)
+
+
+@pytest.mark.parametrize(("fit", "recall"), [(0.4, 0), (0.6, 1)])
+def test_severity_credits_no_finding_that_is_about_an_optional_defect(fit, recall, tmp_path):
+    excused = Grade(False, weight=0, verdicts=(Verdict(True, "", fit), Verdict(True, "", 0.5)))
+    fields = {
+        "defects": (Defect("required"), Defect("optional", counted=False)),
+        "scores": {"none": Score((Grade(True, (0,)), excused))},
+    }
+    run = [replace(each, **fields) for each in rated(("low", True), ("high", True))]
+    baselines.save(tmp_path / "baseline.jsonl", run)
+    baseline = records.read(tmp_path / "baseline.jsonl")
+    decision = decide(run, baseline, deterministic=True, severity="medium")
+    assert (decision.recall.before, decision.recall.after) == (recall, recall)
+
+
+def test_severity_refuses_a_baseline_that_is_partly_from_the_first_release():
+    old = [replace(each, versions={}) for each in rated((None, True), (None, False))]
+    now = rated(("high", True), ("high", False))
+    with pytest.raises(EyefulError, match="has 19 reviews from release"):
+        decide(now, now[:1] + old[1:], deterministic=True, severity="medium")
 
 
 def test_severity_needs_a_baseline_that_holds_it():
