@@ -21,6 +21,10 @@ class Unreadable(EyefulError):
     """A reviewer's or a model's output is not what was asked for."""
 
 
+class Mislabelled(EyefulError):
+    """A label names a defect that its subject does not have."""
+
+
 class GuessedEncoding(EyefulError, UserWarning):
     """A file is not Unicode. This is a warning, unless the user's filters make it an error."""
 

@@ -53,6 +53,8 @@ class Controller:
         self.gates = Gates(config, settings, self._plan, gates, self.records, self._is_needed)
         self._given = Stored(record_files.read(settings.records) if settings.records else ())
         self._received |= {record.trial.key: record for record in self._given.as_read}
+        if settings.records and not settings.plan_only:
+            self._require_none_dropped(settings.records)
         self._left_as_stored: Counter[str] = Counter()
         self.pacer = Pacer(self.gates.deciding.courses(self.gates.stored.as_read))
         self._estimates = Estimates(settings, self._plan.trials, self.gates.stored.as_read)
@@ -129,6 +131,23 @@ class Controller:
         if str(report.outcome) != "rerun":  # pytest-rerunfailures will send another
             self.pacer.finish(record.trial)
 
+    def _require_none_dropped(self, given: Path) -> None:
+        """Only the planned records are used and written, so the plan must cover what matters."""
+        runs = {trial.series: trial.runs for trial in self._plan.trials}
+        for trial in (record.trial for record in self._given.as_read):
+            if trial.runs > (planned := runs.get(trial.series, trial.runs)):
+                raise EyefulError(
+                    f"--eyeful-records holds {trial.runs} runs of {trial.reviewer}, and the plan "
+                    f"has {planned}, so the rest would be ignored. Add --eyeful-runs={trial.runs}."
+                )
+        out = self._settings.out and self._settings.out.resolve()
+        in_place = out and given.resolve() in (out, out / record_files.FILE_NAME)
+        if in_place and (lost := self._received.keys() - {t.key for t in self._plan.trials}):
+            raise EyefulError(
+                f"--eyeful-out would overwrite --eyeful-records, and lose the "
+                f"{count(len(lost), 'review')} that this run leaves out. Name another folder."
+            )
+
     def _take(self, rescored: Earlier) -> None:
         self.gates.stored.update(rescored.trial, rescored.baseline)
         self._received |= {record.trial.key: record for record in rescored.own}
@@ -143,7 +162,10 @@ class Controller:
         if self.pacer.is_unneeded(trial):
             # A worker may have been ahead. Without its score, the figures are the same for any -n.
             record = replace(record, status="unneeded", problem="", scores={})
-        rejected = (trial.dataset, trial.reviewer) in self.gates.rejected
+        side = trial.dataset, trial.reviewer
+        rejected = side in self.gates.rejected or (
+            record.rejected and side not in self.gates.accepted
+        )
         return replace(record, batch=self._plan.batch, rejected=rejected)
 
     def finish(self, session: pytest.Session) -> None:
@@ -165,7 +187,7 @@ class Controller:
     def _report(self, folder: Path, session: pytest.Session) -> None:
         from pytest_eyeful import report
         from pytest_eyeful.report import terminal, transcripts
-        from pytest_eyeful.report.summary import summarise
+        from pytest_eyeful.report.summary import Origins, summarise
 
         cause = session.shouldstop or session.shouldfail
         stopped = f"The run was stopped{f': {cause}'.rstrip('.') if cause else ''}."
@@ -184,6 +206,8 @@ class Controller:
             for path in (self._settings.baseline, self._settings.labels_file)
         )
         summary = replace(summary, baseline=baseline if compared else None, labels=labels)
+        if self._settings.records:
+            summary = replace(summary, reviews=Origins(made=0, cached=0))
         if summary.unmeasured_reviewers and not self._settings.shard:
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
         self.epilogue.append(terminal.render(summary))

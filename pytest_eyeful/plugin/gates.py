@@ -63,6 +63,8 @@ class Gates:
         """Whether the run got past its reviews."""
         self.rejected: set[tuple[str, str]] = set()
         """Each dataset and reviewer that a failed gate had set against the baseline."""
+        self.accepted: set[tuple[str, str]] = set()
+        """The same for the gates that passed."""
         self.stored = Stored()
         """The baseline. It is empty where there is none that can be read."""
         self._unusable: EyefulError | None = None
@@ -154,6 +156,8 @@ class Gates:
         changes, decision = notes.changes, notes.decision
         if report.failed:
             self.rejected |= notes.compared
+        elif report.passed:
+            self.accepted |= notes.compared
         ordered = sorted(changes, key=lambda change: not change.regressed)
         lines = [line for change in ordered for line in words.explain(change)]
         if decision:

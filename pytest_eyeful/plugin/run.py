@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_eyeful.errors import EyefulError, Halt
+from pytest_eyeful.errors import EyefulError, Halt, Mislabelled
 from pytest_eyeful.plugin import link
 from pytest_eyeful.plugin.display import Display, News
 from pytest_eyeful.plugin.items import RESCORED, case_of, is_gate
@@ -209,7 +209,9 @@ class Run:
             from pytest_eyeful.store.files import explained
 
             error = explained(error)
-        if error and call.when == "setup" and (case := case_of(item)) and self.settings.records:
+        if isinstance(error, Mislabelled) and self.settings.records:
+            error = Halt(str(error))  # or the gates would go by scores that lack the labels
+        elif error and call.when == "setup" and (case := case_of(item)) and self.settings.records:
             self.earlier.leave_as_stored(item, case, report, error)
             error = None
         if isinstance(error, EyefulError) and report.failed:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Record
-from pytest_eyeful.report.summary import GateOutcome, Summary, summarise
+from pytest_eyeful.report.summary import GateOutcome, Origins, Summary, summarise
 from pytest_eyeful.stats.decision import Decision
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.batches import merge
@@ -48,6 +48,7 @@ class Reported(Struct, frozen=True):
     caveats: list[str] = []
     baseline: str | None = None
     labels: str | None = None
+    reviews: Origins | None = None
 
 
 def load(paths: Sequence[Path]) -> Run:
@@ -103,6 +104,7 @@ def _as_reported(summary: Summary, report: Reported) -> Summary:
         incomplete_because=shortfalls,
         gates=report.gates,
         decisions=report.decisions,
+        reviews=report.reviews or summary.reviews,
         caveats=list(dict.fromkeys([*report.caveats, *summary.caveats])),
     )
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from pytest_eyeful.errors import Mislabelled
 from pytest_eyeful.model import Defect, Finding, Grade, Label, Review, Score, Verdict
 from pytest_eyeful.scoring.by_judge import OPTIONAL
 from pytest_eyeful.scoring.matching import assign, canonical_order, repeats
@@ -27,9 +28,10 @@ class Key:
     def __post_init__(self) -> None:
         for each in self.written:
             if (number := each.label.defect) and number > len(self.defects):
-                raise each.row.error(
-                    f"{each.label.subject} has {count(len(self.defects), 'known defect')}, so no "
-                    f"finding can match defect {number}. Correct `defect`, or use the label `real`"
+                raise Mislabelled(
+                    f"{each.row.place}: {each.label.subject} has "
+                    f"{count(len(self.defects), 'known defect')}, so no finding can match defect "
+                    f"{number}. Correct `defect`, or use the label `real`."
                 )
 
     @cached_property
@@ -66,7 +68,7 @@ class Key:
         taken: set[int] = set()
         for index in filter(labels.__contains__, canonical_order(findings)):
             grades[index] = self._grade(labels[index], taken)
-            taken.update(grades[index].defects)
+            taken.update(n for n, verdict in enumerate(grades[index].verdicts) if verdict.match)
         repeated = repeats(findings)
         for index, grade in zip(others, ruled.grades, strict=True):
             grades[index] = _without(taken, grade)
@@ -94,10 +96,10 @@ class Key:
             return Grade(False, reason=reason, weight=int(kind == "wrong"), label=kind)
         index = label.defect - 1 if label.defect else len(self.known) + self._real.index(label)
         row = tuple(Verdict(n == index) for n in range(len(self.defects)))
-        if not self.defects[index].counted:
-            return Grade(False, (), f"{reason} {OPTIONAL}", 0, row, label=kind)
         if index in taken:
             return Grade(False, (), f"{reason} {_TAKEN}", 1, row, label=kind)
+        if not self.defects[index].counted:
+            return Grade(False, (), f"{reason} {OPTIONAL}", 0, row, label=kind)
         return Grade(True, (index,), reason, 1, row, label=kind)
 
     def _with_added(self, grade: Grade, finding: Finding, judge: Judge) -> Grade:

@@ -204,8 +204,8 @@ def test_three_merged_shards_equal_one_run_and_can_be_gated(gated):
     shutil.rmtree(gated.path / ".eyeful/cache")
     gated.run(gated.baseline, "--eyeful-records=merged", "-n2", status=1).assert_outcomes(failed=2)
     assert "regressed" in gated.junit[RECALL][1]
-    cached = {"made": 0, "cached": 12}
-    assert gated.report == whole | {"gates": ANY, "baseline": "baseline.jsonl", "reviews": cached}
+    none = {"made": 0, "cached": 0}
+    assert gated.report == whole | {"gates": ANY, "baseline": "baseline.jsonl", "reviews": none}
     assert not (gated.path / ".eyeful/cache/subjects").exists()
 
 

@@ -78,6 +78,23 @@ def test_a_wrong_label_names_its_line(project, labels, status, cause):
     assert cause in project.said
 
 
+@pytest.mark.parametrize("workers", ["-n0", pytest.param("-n2", marks=pytest.mark.slow)])
+def test_a_wrong_label_stops_a_run_on_records(project, workers):
+    project.set_up(subjects=1).run("--eyeful-out=first")
+    label(project, {"label": "matches", "defect": 2})
+    project.run(LABELS, "--eyeful-records=first", workers, status=2)
+    assert "line 1: s0 has 1 known defect" in project.said
+    assert not project.report["complete"]
+
+
+def test_an_optional_defect_excuses_one_labelled_finding(project):
+    project.set_up("say(HIT, NOISE, NOISE, NOISE)", subjects=1)
+    project.subjects[0]["defects"].append({"description": LEAK, "optional": True})
+    project.write({"shop.json": project.subjects})
+    label(project, {"label": "matches", "defect": 2}).run(LABELS)
+    assert figures(project) == ((1, 3), (1, 1))
+
+
 def test_an_absent_file_is_refused(project):
     project.set_up(subjects=1).run(LABELS, status=4)
     assert "labels.jsonl" in project.said

@@ -358,6 +358,19 @@ def test_under_view_a_label_is_written_changed_and_removed(page, run, tmp_path):
     expect(card).not_to_contain_text("Your label")
 
 
+def test_of_two_labels_the_page_shows_the_one_that_counts(page, run, tmp_path):
+    exact = label_for(run, label="wrong")
+    loose = {"subject": exact["subject"], "message": exact["message"], "label": "neutral"}
+    (file := tmp_path / "labels.jsonl").write_text(f"{json.dumps(exact)}\n{json.dumps(loose)}\n")
+    command = [sys.executable, "-m", "pytest_eyeful", "view", "--labels", file]
+    with subprocess.Popen(command, cwd=run.path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            page.goto(re.search(r"http://\S+/", server.stdout.readline())[0] + "#findings")
+            expect(page.locator(".finding").first).to_contain_text("Your label: Wrong")
+        finally:
+            server.terminate()
+
+
 def test_a_red_run_that_is_rendered_again_keeps_its_losses(page, red, tmp_path):
     cli("report", red.path / ".eyeful/latest", "--out", tmp_path)
     page.goto((tmp_path / "report.html").as_uri())

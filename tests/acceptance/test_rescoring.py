@@ -113,3 +113,44 @@ def test_records_stand_where_their_subjects_cannot_be_built(project):
     project.run("--eyeful-records=first").assert_outcomes(skipped=1)
     assert fraction(project.result["precision"]) == (1, 1)
     assert "The stored scores stand for 1 subject" in project.said
+
+
+@pytest.mark.slow
+def test_records_are_never_dropped_in_silence(project):
+    project.set_up(subjects=2).run("--eyeful-runs=2", "--eyeful-out=first")
+    project.run("--eyeful-records=first", status=4)
+    assert "holds 2 runs of mine, and the plan has 1" in project.said
+    in_place = "--eyeful-records=first", "--eyeful-out=first", "--eyeful-runs=2"
+    project.run(*in_place, "-k", "s0", status=4)
+    assert "lose the 2 reviews" in project.said
+    project.run(*in_place)
+    assert len((project.path / "first/records.jsonl").read_text().splitlines()) == 4
+    assert "made in this run" not in project.said
+
+
+@pytest.mark.slow
+def test_a_failed_run_is_no_baseline_after_it_is_scored_again(project):
+    project.set_up(subjects=1, **EXACT).run()
+    baseline = project.save_baseline()
+    project.reviewer("say(HIT, NOISE)").run(baseline, "--eyeful-out=red", status=1)
+    project.run("--eyeful-records=red", "--eyeful-out=again")
+    project.run("--eyeful-baseline=again", status=1)
+    assert "a run in which mine failed its gate" in project.said
+    neutral = {"subject": "s0", "message": "Rename this", "label": "neutral"}
+    project.write({"labels.jsonl": json.dumps(neutral)})
+    project.run("--eyeful-records=red", "--eyeful-labels=labels.jsonl", baseline)
+    assert not project.records[0].get("rejected")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("optional", "status"), [(False, 0), (True, 1)])
+def test_a_cut_baseline_outlives_the_rule_for_optional_defects(project, optional, status):
+    project.set_up("say(dict(HIT, message='x' * 199 + '…'))", subjects=1, **EXACT)
+    project.subjects[0]["defects"].append({"description": "Another", "optional": optional})
+    project.write({"conftest.py": BY_FILE, "shop.json": project.subjects}).run()
+    baseline, file = project.save_baseline(), project.path / "baseline.jsonl"
+    saved = json.loads(file.read_text()) | {"versions": {}}
+    saved["by"]["scorer"]["version"] = "1"
+    file.write_text(json.dumps(saved))
+    project.run(baseline, status=status)
+    assert ("lacks the whole text" in project.said) == optional

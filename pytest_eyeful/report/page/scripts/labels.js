@@ -31,13 +31,15 @@ async function changeLabel(earlier, label) {
 const wording = (message) => message.normalize().trim().split(/\s+/).join(" ");
 const asLines = (list) => list.map((label) => `${JSON.stringify(label)}\n`).join("");
 
-/** The same rule as store/labels.py: a label needs to fit only as far as it gives a place. */
+/** The same rule as store/labels.py: a label needs to fit only as far as it gives a place, and the most exact wins. */
 function labelOf({ subject, said }) {
-  return labels.list.findLast((label) => label.subject === subject.id
+  const exactness = ({ line, path, dataset }) => 4 * Boolean(line) + 2 * Boolean(path) + Boolean(dataset);
+  return labels.list.filter((label) => label.subject === subject.id
     && [undefined, subject.dataset.name].includes(label.dataset)
     && [undefined, said.path?.normalize()].includes(label.path?.normalize())
     && [undefined, said.line].includes(label.line)
-    && wording(label.message) === wording(said.message));
+    && wording(label.message) === wording(said.message))
+    .sort((a, b) => exactness(b) - exactness(a))[0];
 }
 
 function newLabel(finding, choice, remark) {
