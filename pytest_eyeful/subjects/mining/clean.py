@@ -26,7 +26,7 @@ def add_to(
     file: SubjectFile, history: History, harness: Harness, fixes: Collection[str]
 ) -> list[str]:
     """Add one for each subject with defects. Returns the earlier ones that a fix now touches."""
-    survey, repository = _Survey(history, fixes), history.repository
+    survey, repository = Survey(history, fixes), history.repository
     own = [row for row in file.rows if row.get("head") in history.commits]
     sizes = [
         size(lines.hunks_between(repository, row["base"], row["head"]))
@@ -41,7 +41,7 @@ def add_to(
     return [row["id"] for row in clean if row["head"] in survey.fixed_later]
 
 
-class _Survey:
+class Survey:
     """Replays the mainline, and notes each change's size and whether a fix touched its lines."""
 
     def __init__(self, history: History, fixes: Collection[str]) -> None:

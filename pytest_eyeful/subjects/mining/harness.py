@@ -9,7 +9,7 @@ from pytest_eyeful.model import Suite
 from pytest_eyeful.subjects.mining.frameworks import FRAMEWORKS, GO, JUNIT, PYTEST, Framework
 
 _ERROR = re.compile(
-    r"Error\b|[Ee]rror:|undefined|not found|[Cc]annot |^go: |\.go:\d+:\d+: |No such"
+    r"Error\b|[Ee]rror:|undefined|not found|[Cc]annot |^go: (?!creating|to add)|\.go:\d+:\d+: |No such"
 )
 
 

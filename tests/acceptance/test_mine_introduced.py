@@ -1,0 +1,178 @@
+import json
+import subprocess
+
+import pytest
+from kit.projects import cli, fraction
+from kit.repositories import commit, git, write
+
+pytestmark = pytest.mark.slow
+
+GAP = "\n" * 24
+TRAILERS = "\n\nThanks to Some Reporter.\n\nSigned-off-by: Some Author <author@example.org>"
+
+
+def module(**bodies):
+    return GAP.join(f"def {name}(x):\n{body}\n" for name, body in bodies.items())
+
+
+def checks(*imported, **claims):
+    tests = (f"def test_{name}():\n    assert {claim}\n" for name, claim in claims.items())
+    return f"from cart import {', '.join(imported)}\n" + "".join(tests)
+
+
+class Story:
+    """A history of cart.py and its tests, in which each step edits some functions."""
+
+    def __init__(self, folder):
+        self.folder, self.code, self.claims = folder, {}, {}
+
+    def step(self, message, claims=(), files=(), **functions):
+        self.code |= functions
+        self.claims |= dict(claims)
+        own = {"cart.py": module(**self.code)}
+        if claims:
+            own["tests/test_cart.py"] = checks(*self.code, **self.claims)
+        return commit(self.folder, own | dict(files), message)
+
+    def line(self, at, text):
+        return git(self.folder, "show", f"{at}:cart.py").split("\n").index(text) + 1
+
+
+def mine(folder, *options):
+    done = cli("mine", folder, "--introduced", "--out=own.jsonl", *options, cwd=folder.parent)
+    out = folder.parent / "own.jsonl"
+    rows = map(json.loads, out.read_text().splitlines()) if out.exists() else ()
+    return done, {row["head"]: row for row in rows}
+
+
+def places(row):
+    return sorted((d["path"], d["line"], d["end_line"], d["category"]) for d in row["defects"])
+
+
+@pytest.fixture
+def story(project):
+    story = Story(project.path / "cart")
+    story.step("Start", {"rate": "rate(1) == 4"}, rate="    return x * 4")
+    return story
+
+
+def test_two_fixes_lead_to_one_pull_request_which_tests_can_score(project, story):
+    repo, wrong = story.folder, "    return sum(x) / len(x)"
+    clean = story.step("Add a greeting", greet="    return 'hi ' + x")
+    git(repo, "switch", "-qc", "means")
+    story.step("wip", mean=wrong)
+    story.step("more", rate="    return x * 4 if x < 10 else x * 5")
+    git(repo, "switch", "-q", "main")
+    git(repo, "merge", "--no-ff", "means", "-m", "Merge pull request #7 from a/means\n\nAdd means")
+    merge = git(repo, "rev-parse", "HEAD")
+    story.step("Rename a variable", mean="    items = x\n    return sum(items) / len(items)")
+    story.step("Add tax", {"tax": "tax(1) == 2"}, tax="    return x * 2")
+    story.step(
+        f"Fix the crash on an empty cart (#12){TRAILERS}",
+        {"empty": "mean([]) == 0"},
+        mean="    items = x\n    return sum(items) / (len(items) or 1)",
+        tax="    return 2 * x",
+    )
+    story.step("Charge large orders as before", rate="    return 4 * x")
+    story.step("Test large orders", {"large": "rate(10) == 40"})
+    before = git(repo, "status", "--porcelain"), git(repo, "count-objects")
+
+    done, rows = mine(repo)
+    assert list(rows) == [merge, clean], done.stdout
+    assert (rows[merge]["base"], rows[merge]["title"]) == (clean, "Add means")
+    assert not {"base_patch", "head_patch"} & set(rows[merge])
+    at = story.line(merge, wrong)
+    assert places(rows[merge]) == [
+        ("cart.py", 2, 2, "regression"),
+        ("cart.py", at, at, "wrong when added"),
+    ]
+    assert rows[merge]["defects"][0]["description"] == (
+        "Fix the crash on an empty cart. "
+        "With the bug, the test `test_empty` fails: ZeroDivisionError: division by zero."
+    )
+    assert (rows[clean]["defects"], rows[clean]["unchecked"]) == ([], True)
+    assert (git(repo, "status", "--porcelain"), git(repo, "count-objects")) == before
+
+    saved = (project.path / "own.jsonl").read_text().replace("Add means", "My own title")
+    runs = sorted((project.path / ".eyeful/cache/tests").iterdir())
+    project.write({"own.jsonl": saved})
+    assert mine(repo)[0].stdout == done.stdout
+    assert (project.path / "own.jsonl").read_text() == saved
+    assert sorted((project.path / ".eyeful/cache/tests").iterdir()) == runs
+
+    fixes = """import difflib, json, subprocess
+assert b"empty" not in subprocess.check_output("git log -p --all", shell=True)
+old = open("cart.py").read()
+def fix(a, b):
+    lines = (text.splitlines(True) for text in (old, old.replace(a, b)))
+    return {"message": b, "fix": "".join(difflib.unified_diff(*lines, "a/cart.py", "b/cart.py"))}
+mends = [("len(x)", "max(len(x), 1)"), ("len(x)", "(len(x) or 1)"), ("4 if x < 10 else x * 5", "0 + 40")]
+print(json.dumps([fix(*each) for each in mends if each[0] in old]))"""
+    project.set_up(dataset="datasets.from_file('own.jsonl', score='tests')")
+    project.write({"review.py": fixes}).run()
+    assert fraction(project.result["precision"]) == (1, 3)
+    assert fraction(project.result["recall"]) == (1, 2)
+    assert "clean subjects are unchecked" in project.said
+    assert "not read" not in project.said
+
+
+def test_the_commit_that_removed_a_check_is_found_though_blame_cannot_name_it(story):
+    guarded = "    if not x:\n        return 0\n    return sum(x) / len(x)"
+    story.step("Add a mean", mean=guarded)
+    story.step("Add tax", tax="    return x * 2")
+    culprit = story.step("Simplify", mean="    return sum(x) / len(x)")
+    story.step("Add a fee", fee="    return x + 1")
+    story.step("Fix empty carts", {"empty": "mean([]) == 0"}, mean=guarded)
+    done, rows = mine(story.folder)
+    [(head, row)] = [each for each in rows.items() if each[1]["defects"]]
+    start = story.line(culprit, "def mean(x):")
+    assert (head, places(row)) == (culprit, [("cart.py", start, start + 1, "regression")])
+    assert "Add a mean" not in [each["title"] for each in rows.values()], done.stdout
+
+
+def test_a_bug_as_old_as_the_history_blames_no_later_edit_of_its_line(story):
+    story.step("Reorder", rate="    return 4 * x")
+    story.step("Fix refunds", {"refund": "rate(-1) == 0"}, rate="    return 4 * max(x, 0)")
+    done, rows = mine(story.folder)
+    assert (done.returncode, rows) == (1, {})
+    assert "dropped 1: its bug is as old as the first commit" in done.stdout
+
+
+def test_a_new_ability_is_no_bug_of_the_code_that_lacked_it(story):
+    story.step("Add tax", tax="    return x * 2")
+    story.step("Exempt small sums", {"small": "tax(1) == 0"}, tax="    return x * 2 * (x > 1)")
+    done, rows = mine(story.folder)
+    assert not rows
+    assert "it calls itself no fix and mends no regression" in done.stdout
+
+
+def test_tests_that_do_not_run_stop_mining_until_a_set_up_command_helps(project):
+    repo = project.path / "cart"
+    start = "from version import NUMBER\n"
+    colours = {"pytest.ini": "[pytest]\naddopts = --color=yes"}
+    commit(repo, {"cart.py": start + module(rate="    return 3"), **colours})
+    tests = {"test_cart.py": checks("rate", rate="rate(1) == 4")}
+    commit(repo, {"cart.py": start + module(rate="    return 4"), **tests}, "Fix the rate")
+    done = cli("mine", repo, cwd=project.path)
+    first, *_, last = done.stderr.splitlines()
+    assert (done.returncode, done.stdout) == (1, "")
+    assert first.endswith("do not run: ModuleNotFoundError: No module named 'version'")
+    log = (project.path / last.split()[-1]).read_text()
+    assert "import NUMBER" in log
+    assert "x1b" not in ascii(log + done.stderr)
+
+    done = cli("mine", repo, "--setup=echo broken; false", cwd=project.path)
+    assert "--setup runs in a fresh checkout" in done.stderr
+    write(project.path, {"prepare.sh": "echo NUMBER = 1 > version.py"})
+    done = cli("mine", repo, f"--setup=sh {project.path}/prepare.sh", cwd=project.path)
+    assert done.stdout.startswith("evals/cart.jsonl holds 1 subject."), done.stderr
+    dataset = "datasets.from_file('evals/cart.jsonl', score='tests')"
+    project.set_up(dataset=dataset, reviewers="[reviewers.every_hunk()]").run()
+    assert fraction(project.result["recall"]) == (1, 1)
+
+
+def test_a_shallow_clone_is_refused(story):
+    story.step("Add tax", tax="    return x * 2")
+    clone = story.folder.with_name("shallow")
+    subprocess.run(["git", "clone", "-q", "--depth=1", story.folder.as_uri(), clone], check=True)
+    assert "git fetch --unshallow" in mine(clone)[0].stderr

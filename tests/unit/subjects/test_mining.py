@@ -1,0 +1,139 @@
+import json
+
+import pytest
+from kit.repositories import commit, git
+from kit.servers import completion
+
+from pytest_eyeful.llm.endpoint import Endpoints
+from pytest_eyeful.llm.meter import Meter
+from pytest_eyeful.llm.usage_log import track_usage
+from pytest_eyeful.store.cache import Cache
+from pytest_eyeful.subjects.mining import candidates, carrying, frameworks
+from pytest_eyeful.subjects.mining.changes import History
+from pytest_eyeful.subjects.mining.clean import Survey
+from pytest_eyeful.subjects.mining.descriptions import Describer, Evidence
+
+FAILED = " With the bug, the test `test_a` fails: assert 1 == 2."
+
+
+@pytest.fixture(scope="module")
+def repo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("people")
+    commit(
+        folder,
+        {},
+        "Start\n\nCo-authored-by: Other Author <o@example.org>",
+        GIT_AUTHOR_NAME="Some Author",
+    )
+    return folder
+
+
+def evidence(message):
+    return Evidence(message, "+# by Some Author", {"tests/test_a.py::test_a": "assert 1 == 2"})
+
+
+@pytest.mark.parametrize(
+    ("message", "told"),
+    [
+        ("fix(cart): round totals (#12)", "Fix: round totals."),
+        ("Round totals, fixes #12\n\nSigned-off-by: A B <a@b.org>", "Round totals."),
+        ("Round totals (issue12, by someone).", "Round totals."),
+        ("Round totals (pr12 by someone)", "Round totals."),
+        (
+            "Round totals\n\nThey were cut off. Reported by Unknown Person.",
+            "Round totals. They were cut off.",
+        ),
+        ("Round totals, thanks @someone", "Round totals."),
+        ("Round totals as Some Author <a@example.org> asked", "Round totals as asked."),
+        ("Round totals\n\nOther Author's code cut them off", "Round totals. code cut them off."),
+        ("Round totals\n\nCloses https://example.org/a/b/issues/3", "Round totals."),
+        ("Round totals\nCo-authored-by: X <x@example.org>\nChange-Id: I12", "Round totals."),
+        ("Keep `@property` and total(by=1)", "Keep `@property` and total(by=1)."),
+    ],
+)
+def test_a_description_names_nobody(repo, message, told):
+    assert Describer(repo, None).describe(evidence(message)) == told + FAILED
+
+
+def test_a_model_describes_from_the_fix_and_its_test_and_names_nobody(repo, model, tmp_path):
+    model.answer = lambda _: completion({"description": "`total` cuts cents off, thanks @someone."})
+    with track_usage(Meter(Cache(tmp_path))):
+        described = Describer(repo, Endpoints().judge).describe(evidence("Fix, by Some Author"))
+    assert described == "`total` cuts cents off."
+    asked = json.dumps(model.requests[0].body)
+    assert ("assert 1 == 2" in asked, "Some Author" in asked) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("tests", "package", "command"),
+    [
+        (
+            ["tests/test_a.py", "b_test.py", "web/a.test.js"],
+            {},
+            "python -m pytest -p no:cacheprovider",
+        ),
+        (["a_test.go"], {}, "go test"),
+        (["test/a.js"], {}, "node --test"),
+        (
+            ["test/a.js"],
+            {"scripts": {"bench": "vitest bench", "test": "mocha -u tdd"}},
+            "mocha -u tdd",
+        ),
+        (
+            ["a.test.ts"],
+            {"scripts": {"test": "node --import tsx --test"}},
+            "node --test --import tsx",
+        ),
+        (["a.test.ts"], {"scripts": {"test": "c8 -r html jest -c j.json"}}, "jest -c j.json"),
+        (["a.spec.ts"], {"scripts": 3, "devDependencies": {"vitest": "3"}}, "vitest run"),
+    ],
+)
+def test_the_framework_is_found_from_the_projects_files(tests, package, command):
+    assert frameworks.detect(tests, json.dumps(package))[1] == f"{command} {{test}}"
+
+
+def test_a_go_test_is_carried_with_only_the_helpers_and_imports_that_it_needs():
+    old = "package a\nfunc known() {}\nfunc TestNew(t *testing.T) { old() }\n"
+    new = """package a
+import (
+\t"fmt"
+\t"os"
+\t"testing"
+)
+type pair struct{}
+func (p *pair) show() { fmt.Print("os.Exit") }
+func known() { later() }
+func TestLater(t *testing.T) { later(); os.Exit(1) }
+func TestNew(t *testing.T) { known(); new(pair).show() }
+"""
+    files = carrying.with_go_tests({"a_test.go": old}, {"a_test.go": new}, ["TestNew"])
+    assert files["a_test.go"] == old.replace("TestNew", "_")
+    assert files["zz_a_test.go"].splitlines() == [
+        "package a",
+        'import  "fmt"',
+        'import  "testing"',
+        "type pair struct{}",
+        'func (p *pair) show() { fmt.Print("os.Exit") }',
+        "func TestNew(t *testing.T) { known(); new(pair).show() }",
+    ]
+
+
+def test_a_fix_marks_all_who_wrote_its_lines_through_edits_moves_and_renames(tmp_path):
+    def step(message, **files):
+        named = {
+            f"{name}.py": text and text.replace(" ", "\n") + "\n" for name, text in files.items()
+        }
+        return commit(tmp_path, named, message)
+
+    start = step("Start", a="a b c d e f g h", b="z")
+    wrote = step("Write", a="a b bug=1 c d e f g h")
+    edited = step("Edit", a="a b bug=2 c d e f g h")
+    apart = step("Elsewhere", a="a b bug=2 c d e f fine g h")
+    moved = step("Move", a="a b c d e f fine g h", b="z bug=2 y x w")
+    git(tmp_path, "mv", "b.py", "c.py")
+    step("Rename")
+    step("Fix it", c="z bug=3 y x w")
+    survey = Survey(History(tmp_path, candidates.history(tmp_path)), ())
+    assert survey.fixed_later == {wrote, edited, moved}
+    assert not {start, apart} & survey.fixed_later
+    assert [each.id for each in survey.like([500], ())] == []
