@@ -109,7 +109,9 @@ def _mine(
         return enough.is_set()
 
     def examine(candidate: Candidate) -> Outcome:
-        return Outcome() if is_full() else miner.examine(candidate)
+        outcome = Outcome() if is_full() else miner.examine(candidate)
+        shown.done += 1
+        return outcome
 
     write_whole(log, b"")
     with (
@@ -134,7 +136,7 @@ def _mine(
                 dropped[outcome.dropped] += 1
                 said = f"dropped: {outcome.dropped}\n  {one_line(outcome.detail)}".rstrip()
             append_to(log, f"{fix.id[:10]} {one_line(fix.title, 68)}\n  {said}\n".encode())
-            shown.done, shown.note = shown.done + 1, f"{len(fixes):,} kept"
+            shown.note = f"{len(fixes):,} kept"
     return fixes
 
 

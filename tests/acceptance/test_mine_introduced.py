@@ -8,6 +8,7 @@ from kit.repositories import commit, git, write
 pytestmark = pytest.mark.slow
 
 GAP = "\n" * 24
+QUICK = {"pytest.ini": "[pytest]\naddopts = --disable-plugin-autoload"}  # they only cost time
 TRAILERS = "\n\nThanks to Some Reporter.\n\nSigned-off-by: Some Author <author@example.org>"
 
 
@@ -52,7 +53,7 @@ def places(row):
 @pytest.fixture
 def story(project):
     story = Story(project.path / "cart")
-    story.step("Start", {"rate": "rate(1) == 4"}, rate="    return x * 4")
+    story.step("Start", {"rate": "rate(1) == 4"}, QUICK, rate="    return x * 4")
     return story
 
 
@@ -106,10 +107,10 @@ old = open("cart.py").read()
 def fix(a, b):
     lines = (text.splitlines(True) for text in (old, old.replace(a, b)))
     return {"message": b, "fix": "".join(difflib.unified_diff(*lines, "a/cart.py", "b/cart.py"))}
-mends = [("len(x)", "max(len(x), 1)"), ("len(x)", "(len(x) or 1)"), ("4 if x < 10 else x * 5", "0 + 40")]
+mends = [("len(x)", "max(len(x), 1)"), ("len(x)", "(len(x) or 1)"), ("x * 4 if x < 10", "40 if 1")]
 print(json.dumps([fix(*each) for each in mends if each[0] in old]))"""
     project.set_up(dataset="datasets.from_file('own.jsonl', score='tests')")
-    project.write({"review.py": fixes}).run()
+    project.write({"review.py": fixes}).run("test_evals.py")
     assert fraction(project.result["precision"]) == (1, 3)
     assert fraction(project.result["recall"]) == (1, 2)
     assert "clean subjects are unchecked" in project.said
@@ -149,7 +150,7 @@ def test_a_new_ability_is_no_bug_of_the_code_that_lacked_it(story):
 def test_tests_that_do_not_run_stop_mining_until_a_set_up_command_helps(project):
     repo = project.path / "cart"
     start = "from version import NUMBER\n"
-    colours = {"pytest.ini": "[pytest]\naddopts = --color=yes"}
+    colours = {"pytest.ini": "[pytest]\naddopts = --color=yes --disable-plugin-autoload"}
     commit(repo, {"cart.py": start + module(rate="    return 3"), **colours})
     tests = {"test_cart.py": checks("rate", rate="rate(1) == 4")}
     commit(repo, {"cart.py": start + module(rate="    return 4"), **tests}, "Fix the rate")
@@ -167,7 +168,7 @@ def test_tests_that_do_not_run_stop_mining_until_a_set_up_command_helps(project)
     done = cli("mine", repo, f"--setup=sh {project.path}/prepare.sh", cwd=project.path)
     assert done.stdout.startswith("evals/cart.jsonl holds 1 subject."), done.stderr
     dataset = "datasets.from_file('evals/cart.jsonl', score='tests')"
-    project.set_up(dataset=dataset, reviewers="[reviewers.every_hunk()]").run()
+    project.set_up(dataset=dataset, reviewers="[reviewers.every_hunk()]").run("test_evals.py")
     assert fraction(project.result["recall"]) == (1, 1)
 
 

@@ -7,8 +7,7 @@ from collections.abc import Collection
 
 from pytest_eyeful.repo.checkouts import RepoBuilder
 from pytest_eyeful.subjects.mining.fixes import Fix
-from pytest_eyeful.subjects.mining.frameworks import GO, MOCHA, NODE
-from pytest_eyeful.subjects.mining.harness import go_functions
+from pytest_eyeful.subjects.mining.frameworks import GO, MOCHA, NODE, go_functions
 from pytest_eyeful.testruns.runners import is_test_path
 
 _NAMED_IMPORT = re.compile(r"""(?m)^import\s*\{([\w\s,$]*)\}\s*from\s*(['"]\.[^'"]*['"]);?""")

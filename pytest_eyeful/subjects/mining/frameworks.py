@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from pytest_eyeful.subjects.mining.candidates import CODE
@@ -33,6 +33,8 @@ class Framework:
     argument: Callable[[str], str] = lambda module: module
     one: str = "{test}"
     all: str = ""
+    only: Callable[[Collection[str]], str] = lambda tests: ""
+    """Options that leave out most tests but these."""
 
     def with_options(self, command: str) -> str:
         if not self.options:
@@ -41,12 +43,23 @@ class Framework:
         return f"{before.rstrip()} {self.options} {test}{after}".rstrip()
 
 
+def go_functions(tests: Iterable[str]) -> list[str]:
+    """The top-level functions of tests such as cart.TestTotal/empty."""
+    return sorted({name.partition("/")[0].rpartition(".")[2] for name in tests})
+
+
+def _by_keyword(tests: Collection[str]) -> str:
+    names = sorted({name.partition("[")[0].rpartition("::")[2] for name in tests})
+    return f"-k '{' or '.join(names)}'" if all(map(str.isidentifier, names)) else ""
+
+
 PYTEST = Framework(
     name="pytest",
     program="python -m pytest -p no:cacheprovider",
     named_by=r"\bpy\.?test\b",
     log="pytest",
     module=re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$"),
+    only=_by_keyword,
 )
 GO = Framework(
     name="go test",
@@ -57,6 +70,7 @@ GO = Framework(
     argument=lambda module: f"./{posixpath.dirname(module)}",
     one="./... -run {test}",
     all="./...",
+    only=lambda tests: f"-run '^({'|'.join(go_functions(tests))})$'",
 )
 VITEST = Framework(
     name="Vitest",

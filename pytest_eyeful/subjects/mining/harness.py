@@ -2,14 +2,15 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from pytest_eyeful.model import Suite
-from pytest_eyeful.subjects.mining.frameworks import FRAMEWORKS, GO, JUNIT, PYTEST, Framework
+from pytest_eyeful.subjects.mining.frameworks import FRAMEWORKS, JUNIT, PYTEST, Framework
 
 _ERROR = re.compile(
-    r"Error\b|[Ee]rror:|undefined|not found|[Cc]annot |^go: (?!creating|to add)|\.go:\d+:\d+: |No such"
+    r"Error\b|[Ee]rror:|undefined|not found|[Cc]annot |No such|No module"
+    r"|^go: (?!creating|to add)|\.go:\d+:\d+: "
 )
 
 
@@ -46,28 +47,20 @@ class Harness:
     def modules(self, tests: Iterable[str]) -> list[str]:
         return list(filter(self.framework.module.search, tests))
 
-    def command_for(self, tests: Sequence[str], only: Iterable[str] = ()) -> str:
-        """It runs every test where only data or helpers changed.
-
-        Go runs whole packages, so it is told to run `only` the named tests, if any.
-        """
+    def command_for(self, tests: Sequence[str], only: Collection[str] = ()) -> str:
+        """It runs every test where only data or helpers changed. It may run more than `only`."""
         modules = self.modules(tests)
         other = (each for each in FRAMEWORKS if each.module != self.framework.module)
         if not modules and any(each.module.search(path) for each in other for path in tests):
             raise Dropped(f"its tests are not for {self.framework.name}: see --test")
         arguments = shlex.join(dict.fromkeys(map(self.framework.argument, modules)))
         arguments = arguments or self.framework.all
-        if self.framework is GO and (names := go_functions(only)):
-            arguments += f" -run '^({'|'.join(names)})$'"
+        if only:
+            arguments += f" {self.framework.only(only)}"
         return self._filled(arguments)
 
     def _filled(self, arguments: str) -> str:
         return self.command.replace("{test}", arguments).strip()
-
-
-def go_functions(tests: Iterable[str]) -> list[str]:
-    """The top-level functions of tests such as cart.TestTotal/empty."""
-    return sorted({name.partition("/")[0].rpartition(".")[2] for name in tests})
 
 
 def first_error(output: str) -> str:

@@ -83,6 +83,8 @@ class Tracer:
 
     def _undecided(self, commit: str) -> Dropped:
         run = self.probe.state(commit).run
+        if not run.named("passed") and (trouble := self.probe.trouble(commit)):
+            return Dropped("no test runs at the commit that blame names", trouble, is_final=False)
         if said := [run.failures[t] for t in sorted(self.fix.failing) if t in run.failures]:
             why = "its test fails in another way at the commit that blame names"
             return Dropped(why, f"{commit[:10]}: {said[0]}")
@@ -120,16 +122,11 @@ class Tracer:
             raise Dropped("its bug does not start at the commit that blame names", commit.id[:10])
         if not (features or self.fix.candidate.fix.says_fix):
             raise Dropped("it calls itself no fix and mends no regression: see --features")
-        if not before.run.named("passed") and self._made_tests_run(commit):
+        trouble = not before.run.named("passed") and self.probe.trouble(commit.parents[0])
+        if trouble and not self.probe.trouble(commit.id):
             why = "the commit that blame names made the tests run here, so the bug may be older"
-            detail = f"{commit.parents[0][:10]}: {first_error(before.run.output)}"
-            raise Dropped(why, detail, is_final=False)
+            raise Dropped(why, trouble, is_final=False)
         return showing & self.probe.mended(commit.id) or showing
-
-    def _made_tests_run(self, commit: Commit) -> bool:
-        """Such as by moving the project to a version of its language that is installed here."""
-        own_tests_run = self.probe.own_tests_run
-        return not own_tests_run(commit.parents[0]) and own_tests_run(commit.id)
 
     def _hidden_tests(self, commit: Commit, failing: set[str], kind: str) -> HiddenTests:
         self.fix.steady_tests(narrow_command(self.fix))

@@ -20,7 +20,8 @@ from pytest_eyeful.testruns.run import TestRun, run_anew
 from pytest_eyeful.text import one_line
 
 _TRIES = 3
-_LINES_SHOWN = 15
+_RULE = r"[=!_⎯-]{6,}"
+_LINES_AROUND = 4
 _WHAT_TO_INSTALL = {
     "pytest": "Install the project's test dependencies in the environment that runs pytest-eyeful",
     "go": "Run `go mod download` in the repository",
@@ -81,8 +82,10 @@ def _ways(
 
 
 def _do_not_run(harness: Harness, what: str, run: TestRun, log: Path) -> EyefulError:
-    shortened = re.sub(r"([=!_⎯-])\1{5,}", r"\1\1\1", run.output)
-    lines = [one_line(line, 300) for line in shortened.split("\n") if line.strip()]
+    error = first_error(run.output)
+    lines = [line for line in run.output.split("\n") if line.strip()]
+    at = next((index for index, line in enumerate(lines) if error in line), 0)
+    around = lines[max(at - _LINES_AROUND, 0) : at + _LINES_AROUND + 1]
     install = _WHAT_TO_INSTALL.get(
         harness.framework.log,
         "Install what they need: for Node.js, run `npm ci` in the repository",
@@ -95,9 +98,9 @@ def _do_not_run(harness: Harness, what: str, run: TestRun, log: Path) -> EyefulE
     return EyefulError(
         "\n".join(
             [
-                f"The tests do not run: {one_line(first_error(run.output), 300)}",
+                f"The tests do not run: {one_line(error, 300)}",
                 f"At {what}",
-                *(f"  {line}" for line in lines[-_LINES_SHOWN:]),
+                *(f"  {one_line(re.sub(_RULE, ' ', line), 300)}" for line in around),
                 textwrap.fill(advice, 79, break_on_hyphens=False),
                 f"The whole log is in {log}",
             ]

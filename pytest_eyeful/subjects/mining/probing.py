@@ -9,6 +9,7 @@ from pytest_eyeful.repo import git
 from pytest_eyeful.repo.checkouts import RepoBuilder, scratch_builder
 from pytest_eyeful.subjects.mining import carrying, lines
 from pytest_eyeful.subjects.mining.fixes import Fix
+from pytest_eyeful.subjects.mining.harness import first_error
 from pytest_eyeful.subjects.mining.lines import Hunk
 from pytest_eyeful.testruns.run import TestRun, run_tests
 from pytest_eyeful.testruns.runners import is_test_path
@@ -65,19 +66,20 @@ class Probe:
                 keep_if=lambda run: bool(fix.failing & set(run.results)),
             )
 
-    def own_tests_run(self, commit: str) -> bool:
-        """Whether any of that commit's own tests passes, or it has none."""
+    def trouble(self, commit: str) -> str | None:
+        """Why none of that commit's own tests passes. None where one does, or it has none."""
         with scratch_builder() as builder:
             tree = builder.take(self.fix.context.root, commit)
             files, harness = builder.files(tree), self.fix.harness
             modules = harness.modules(filter(is_test_path, files))
             change = builder.to_test(tree, harness.suite(files))
-            commands = dict.fromkeys(harness.command_for([each]) for each in modules[:3])
-            runs = (
-                run_tests(self.fix.context, change, command, keep_if=lambda run: run.works)
-                for command in commands
-            )
-            return not modules or any(run.works for run in runs)
+            errors = []
+            for command in dict.fromkeys(harness.command_for([each]) for each in modules[:3]):
+                run = run_tests(self.fix.context, change, command, keep_if=lambda run: run.works)
+                if run.works:
+                    return None
+                errors.append(f"{commit[:10]}: {first_error(run.output)}")
+            return next(iter(errors), None)
 
     def tests_patch(self, commit: str) -> str:
         with self._tree(commit) as (builder, tree, with_tests):
