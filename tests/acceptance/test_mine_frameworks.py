@@ -13,7 +13,7 @@ from kit.repositories import commit, git
 
 pytestmark = pytest.mark.slow
 
-WRONG, RIGHT = "total / 0.5", "total * 0.5"
+WRONG, RIGHT = "total + 77773", "total * 0.5"
 
 
 @dataclass
@@ -144,7 +144,7 @@ def test_a_framework_serves_mining_verification_and_scoring(project, name):
     at_fault = git(repo, "show", f"{culprit}:{defect['path']}").split("\n")[defect["line"] - 1]
     assert (row["head"], defect["category"]) == (culprit, "wrong when added")
     assert WRONG in at_fault
-    assert "8" in defect["description"]
+    assert "77777" in defect["description"]
     assert len(defect["hidden"]["pass_to_pass"]) == 1
 
     def patch(files):
@@ -154,7 +154,7 @@ def test_a_framework_serves_mining_verification_and_scoring(project, name):
     repro = {
         "patch": patch(language.checks(same=4, half=2)),
         "test": language.name_of_one or language.tests,
-        "fails": "got 8" if name in ("go test", "JUnit XML") else "8",
+        "fails": "77777",
     }
     findings = [
         {"message": "Right", "fix": patch(language.code(same="total", half=RIGHT)), "repro": repro},

@@ -14,6 +14,7 @@ from pytest_eyeful.sandbox.stamps import stamp
 
 _RECEIVE, _SEND, _ADD_FD, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40182103, 0x40082104
 _SYNC_WAKE_UP = _CONTINUE = _REPLACE_FD = 1
+_AS_ANSWER = 2
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
 _PROCEED = -1
 _MOST_PATHS = 200_000
@@ -84,7 +85,7 @@ class Broker:
     def _decide(self, ticket: int, pid: int, name: str, arguments: list[int]) -> int:
         """An errno, 0 for a call that we made in its place, or `_PROCEED`."""
         if name in _OPENS:
-            return self._open(pid, name, arguments)
+            return self._open(ticket, pid, name, arguments)
         if shape := _PROBES.get(name) or _ALTERS.get(name):
             flagged = shape[2] and arguments[shape[2]] & _AT_SYMLINK_NOFOLLOW
             on_link = name.startswith(("l", "readlink")) or flagged
@@ -122,7 +123,7 @@ class Broker:
                 self._note_probe(link)
         return real
 
-    def _open(self, pid: int, name: str, arguments: list[int]) -> int:
+    def _open(self, ticket: int, pid: int, name: str, arguments: list[int]) -> int:
         index = _OPENS[name][2]
         flags = os.O_WRONLY if name == "creat" else arguments[index] if index else os.O_RDONLY
         if name == "openat2":
@@ -131,6 +132,8 @@ class Broker:
         if self._inside(path):
             return _PROCEED
         reading = not flags & (os.O_WRONLY | os.O_PATH) and not os.path.islink(path)
+        if reading and path == "/proc/self/stat":
+            return self._open_own_figures(ticket, pid, flags)
         if not reading:
             self.others.add(path)
             self._note_probe(path)
@@ -139,6 +142,16 @@ class Broker:
         # Before ABI 3, Landlock lets a read-only open empty the file.
         empties = flags & os.O_TRUNC and os.path.isfile(path)
         return errno.EACCES if empties else _PROCEED
+
+    def _open_own_figures(self, ticket: int, pid: int, flags: int) -> int:
+        """Node.js reads its memory use there, and Vitest hangs if it cannot.
+
+        Landlock could grant that file only with all of /proc.
+        """
+        with open(f"/proc/{pid}/stat", "rb") as figures:
+            handed = (ticket, _AS_ANSWER, figures.fileno(), 0, flags & os.O_CLOEXEC)
+            fcntl.ioctl(self.listener, _ADD_FD, struct.pack("QIIII", *handed))
+        return 0
 
     def _replace_socket(self, ticket: int, pid: int, name: str, arguments: list[int]) -> int:
         descriptor = _signed(arguments[0])
