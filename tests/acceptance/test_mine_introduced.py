@@ -139,6 +139,14 @@ def test_a_bug_as_old_as_the_history_blames_no_later_edit_of_its_line(story):
     assert "dropped 1: its bug is as old as the first commit" in done.stdout
 
 
+def test_a_commit_that_only_changed_how_a_bug_shows_is_not_blamed(story):
+    story.step("Raise the rate", {"rate": "rate(1) == 5"}, rate="    return x * 5")
+    story.step("Fix refunds", {"refund": "rate(-1) == 0"}, rate="    return max(x, 0) * 5")
+    done, rows = mine(story.folder)
+    assert not rows
+    assert "its test fails before the commit that blame names too" in done.stdout
+
+
 def test_a_new_ability_is_no_bug_of_the_code_that_lacked_it(story):
     story.step("Add tax", tax="    return x * 2")
     story.step("Exempt small sums", {"small": "tax(1) == 0"}, tax="    return x * 2 * (x > 1)")

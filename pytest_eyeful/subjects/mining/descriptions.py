@@ -76,13 +76,17 @@ class Describer:
         test, said = max(failures.items(), key=lambda failure: bool(failure[1]))
         name = one_line(self._nameless(re.split(r"::| > ", test, maxsplit=1)[-1]), 100)
         said = one_line(re.split(r"\n\s+(?:at |File )", said)[0])
-        parts = [_KIND.sub("Fix: ", told[0]), one_line(told[1], 300)]
+        parts = [_KIND.sub("Fix: ", told[0]), _first_sentences(told[1])]
         parts.append(f"With the bug, the test `{name}` fails{f': {said}' if said else ''}")
         return " ".join(f"{part.rstrip('.:, ')}." for part in parts if part.strip(".:, "))
 
     def _scrubbed(self, text: str) -> str:
         text = _REFERENCE.sub("", _CREDIT.sub("", self._nameless(" ".join(text.split()))))
-        return re.sub(r"\s+([.,])(?!\w)", r"\1", " ".join(text.split())).lstrip(".:, ")
+        return re.sub(r"\s+([.,])(?![\w.])", r"\1", " ".join(text.split())).lstrip(".:, ")
 
     def _nameless(self, text: str) -> str:
         return self._names.sub("", _ADDRESS.sub("", text))
+
+
+def _first_sentences(text: str, limit: int = 300) -> str:
+    return text if len(text) <= limit else text[:limit].rpartition(". ")[0]

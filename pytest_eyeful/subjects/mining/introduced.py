@@ -10,11 +10,11 @@ from pytest_eyeful.model import Defect, HiddenTests
 from pytest_eyeful.repo import git
 from pytest_eyeful.subjects.commits import Commits
 from pytest_eyeful.subjects.mining import lines
-from pytest_eyeful.subjects.mining.candidates import Commit
+from pytest_eyeful.subjects.mining.candidates import Commit, is_source
 from pytest_eyeful.subjects.mining.changes import History, size
 from pytest_eyeful.subjects.mining.fixes import REPEATS, Fix
 from pytest_eyeful.subjects.mining.harness import Dropped, first_error
-from pytest_eyeful.subjects.mining.lines import Line
+from pytest_eyeful.subjects.mining.lines import Hunk, Line
 from pytest_eyeful.subjects.mining.probing import Probe, essential, narrow_command
 
 REGRESSION, WRONG_WHEN_ADDED = "regression", "wrong when added"
@@ -105,17 +105,17 @@ class Tracer:
         if failing := self._regressed(commit):
             kind = REGRESSION
         else:
-            kind, failing = WRONG_WHEN_ADDED, self._wrong_when_added(commit, features)
+            is_new = any(_is_new(line, hunks) for line in at_fault)
+            kind, failing = WRONG_WHEN_ADDED, self._wrong_when_added(commit, is_new, features)
+        defect = Defect("", *_place(_in_view(at_fault, hunks, commit)), category=kind)
         hidden = self._hidden_tests(commit, failing, kind)
-        in_view = [line for line in at_fault if any(h.distance_to(line) <= _NEAR for h in hunks)]
-        defect = Defect("", *_place(in_view), category=kind)
         suite = self.fix.harness.suite(
             git.names(repository, "ls-tree", "-r", commit.id, theirs=True)
         )
         subject = self.history.subject(commit, suite)
         return replace(subject, defects=(defect,), defect_tests=(hidden,))
 
-    def _wrong_when_added(self, commit: Commit, features: bool) -> set[str]:
+    def _wrong_when_added(self, commit: Commit, is_new: bool, features: bool) -> set[str]:
         """The tests that show it. No test passes before, so only its author can call it a bug."""
         showing, before = self.probe.state(commit.id).showing, self.probe.state(commit.parents[0])
         if not showing or before.showing:
@@ -126,7 +126,12 @@ class Tracer:
         if trouble and not self.probe.trouble(commit.id):
             why = "the commit that blame names made the tests run here, so the bug may be older"
             raise Dropped(why, trouble, is_final=False)
-        return showing & self.probe.mended(commit.id) or showing
+        # A commit can also change how an older bug shows. Any one of these signs may mislead.
+        mended = showing & self.probe.mended(commit.id)
+        if is_new + bool(mended) + before.lacks_code(showing) < 2:
+            why = "its test fails before the commit that blame names too, so the bug may be older"
+            raise Dropped(why, commit.id[:10])
+        return mended or showing
 
     def _hidden_tests(self, commit: Commit, failing: set[str], kind: str) -> HiddenTests:
         self.fix.steady_tests(narrow_command(self.fix))
@@ -149,13 +154,35 @@ def subject_of(fix: Fix, history: History, features: bool) -> Commits:
     return Tracer(fix, history, Probe(fix, essence), touched).subject(features)
 
 
-def _place(at_fault: Sequence[Line]) -> tuple[str | None, int | None, int | None]:
+def _is_new(line: Line, hunks: Sequence[Hunk]) -> bool:
+    """Whether it came with added code, as opposed to rewritten code."""
+    own = (hunk for hunk in hunks if hunk.distance_to(line) == 0)
+    return any(len(hunk.added) >= 4 * len(hunk.removed) + 1 for hunk in own)
+
+
+def _in_view(at_fault: Sequence[Line], hunks: Sequence[Hunk], commit: Commit) -> list[Line]:
+    """Those that a reviewer of the commit would see, or else all its edits, if they are few."""
+    if near := [line for line in at_fault if any(h.distance_to(line) <= _NEAR for h in hunks)]:
+        return near
+    edits = [
+        Line(hunk.new_path, max(hunk.new_start + offset, 1), "")
+        for hunk in hunks
+        if hunk.new_path and is_source(hunk.new_path)
+        for offset in (bool(hunk.added), len(hunk.added))
+    ]
+    paths = {line.path for line in edits}
+    if len(paths) != 1 or edits[-1].number - edits[0].number >= _LONGEST_PLACE:
+        why = "the commit that broke its test is far from the lines that it changed"
+        raise Dropped(why, commit.id[:10])
+    return edits
+
+
+def _place(at_fault: Sequence[Line]) -> tuple[str, int, int]:
     """The short stretch that holds the most of them. Lines that the fix changed come first."""
     chosen = sorted({line for line in at_fault if line.is_changed} or set(at_fault))
     stretches = (
         [b for b in chosen if b.path == a.path and 0 <= b.number - a.number < _LONGEST_PLACE]
         for a in chosen
     )
-    if not (best := max(stretches, key=len, default=None)):
-        return None, None, None
+    best = max(stretches, key=len)
     return best[0].path, best[0].number, best[-1].number

@@ -9,12 +9,16 @@ from pytest_eyeful.repo import git
 from pytest_eyeful.repo.checkouts import RepoBuilder, scratch_builder
 from pytest_eyeful.subjects.mining import carrying, lines
 from pytest_eyeful.subjects.mining.fixes import Fix
-from pytest_eyeful.subjects.mining.harness import first_error
+from pytest_eyeful.subjects.mining.harness import Dropped, first_error
 from pytest_eyeful.subjects.mining.lines import Hunk
 from pytest_eyeful.testruns.run import TestRun, run_tests
 from pytest_eyeful.testruns.runners import is_test_path
 
-_MOST_HUNKS_TRIED = 8
+_MOST_HUNKS = 12
+_ABSENT = re.compile(
+    r"NameError|ImportError|ModuleNotFound|has no attribute|unexpected keyword|positional argument"
+    r"|is not (a function|a constructor|defined)|not found"
+)
 _VARYING = re.compile(r"0x[0-9a-f]+|(?<=\w):\d+(:\d+)?|\s+at \S.*|-\d+(?=/)")
 
 
@@ -26,6 +30,13 @@ class State:
     passing: set[str]
     showing: set[str]
     """Those that show the bug: they fail as they did just before the fix, or the fix mends them."""
+
+    def lacks_code(self, tests: set[str]) -> bool:
+        """Whether one of `tests` could not even call what it tests."""
+        return any(
+            test not in self.run.results or _ABSENT.search(self.run.failures.get(test, ""))
+            for test in tests
+        )
 
 
 @dataclass
@@ -104,8 +115,10 @@ def essential(fix: Fix) -> tuple[list[Hunk], str]:
     builder, tree = fix.builder, fix.fixed
     hunks = lines.hunks_of(git.diff(builder.folder, "-U0", "--no-renames", fix.broken, tree))
     kept = [hunk for hunk in hunks if not all(map(lines.is_inert, hunk.removed + hunk.added))]
+    if len(kept) > _MOST_HUNKS:
+        raise Dropped(f"it changes over {_MOST_HUNKS} places, which is too many to trace")
     # From the bottom up, so that undoing one moves none that is still to come.
-    for hunk in kept[::-1] if len(kept) <= _MOST_HUNKS_TRIED else ():
+    for hunk in kept[::-1]:
         if len(kept) > 1 and hunk.new_path and hunk.old_path:
             text = builder.text(tree, hunk.new_path).split("\n")
             trial = builder.written(tree, {hunk.new_path: "\n".join(_undone(text, hunk))})

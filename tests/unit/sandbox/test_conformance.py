@@ -86,6 +86,7 @@ def test_only_what_is_granted_can_be_read(box, tmp_path):
     allowed = [
         f"open('{tmp_path}/lib/{name}').read()" for name in ("open", "deep/answers/kept/open")
     ]
+    allowed.append("assert int(open('/proc/self/stat').read().split()[0]) == os.getpid()")
     denied = [
         f"open('{tmp_path}/canary').read()",
         f"open('{tmp_path}/lib/../canary').read()",
