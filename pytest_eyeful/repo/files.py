@@ -61,10 +61,13 @@ class Files:
 
     def _on_disk(self, path: str) -> Path | None:
         """A regular file that no link and no `..` leads to."""
-        if not self.checkout or "\0" in path or path.startswith(("/", ".git/")):
+        if not self.checkout or "\0" in path or path.startswith(".git/"):
             return None
-        file = f"{os.path.realpath(self.checkout)}/{path}"
-        return Path(file) if os.path.isfile(file) and os.path.realpath(file) == file else None
+        file = str(self.checkout)
+        for name in path.split("/"):
+            if name in ("", ".", "..") or os.path.islink(file := f"{file}/{name}"):
+                return None
+        return Path(file) if os.path.isfile(file) else None
 
     @functools.cached_property
     def _changed(self) -> dict[str, PatchedFile]:

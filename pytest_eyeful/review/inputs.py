@@ -51,7 +51,7 @@ class InputTracker:
         """Stands in for what a job reads, where the sandbox cannot see that."""
         tops = (*self._launch.granted, *self._launch.tracked)
         paths = [path for top in tops for path in walk(top, self._answers)]
-        real = [*map(os.path.realpath, [*paths, *self._package_lists]), *self._launch.digests]
+        real = [*map(os.path.realpath, paths), *self._package_lists, *self._launch.digests]
         links = {str(path): stamp(str(path)) for path in paths if path.is_symlink()}
         return Seen({path: stamp(path, listed=True) for path in real}, links)
 
@@ -104,20 +104,17 @@ class InputTracker:
         return {name: os.path.realpath(path) for name, path in self._anchors.items()}
 
     def _differs(self, path: str, then: str, now: str, is_read: bool) -> bool:
+        if then == now:
+            return False
         if is_read and _kind(now) == FOLDER:
             return self._content(path, then) != self._content(path, now)
-        return then != now if is_read else _kind(then) != _kind(now)
+        return is_read or _kind(then) != _kind(now)
 
     def _content(self, path: str, stamped: str) -> str:
-        kind, *names = stamped.split("\0")
+        kind = _kind(stamped)
         if kind == FILE:
             return _file_content(path, stamped)
-        if kind != FOLDER:
-            return _kind(stamped)
-        # A package's version is an input only where its files or its metadata were read.
-        names = [name for name in names if not name.endswith(".dist-info")]
-        names = [name for name in names if name not in NOT_SOURCE]
-        return digest([os.fsencode(n) for n in names if f"{path}/{n}" not in self._answers])
+        return _folder_content(path, stamped, self._answers) if kind == FOLDER else kind
 
     def _is_noise(self, path: str) -> bool:
         if _BYTECODE.search(path) or f"{path}/".startswith(self._ignored):
@@ -135,14 +132,14 @@ class InputTracker:
         return [path for path in real if f"{path}/".startswith(self._ignored)]
 
     @functools.cached_property
-    def _package_lists(self) -> list[Path]:
+    def _package_lists(self) -> list[str]:
         """The files in which pip and npm list what they installed, with its hashes."""
         found = []
         for program in self._launch.programs:
             for site in program.site_folders:
                 found += [site, *site.glob("*.dist-info/RECORD")]
             found += [p / ".package-lock.json" for p in program.read if p.name == "node_modules"]
-        return found
+        return list(map(os.path.realpath, found))
 
 
 def _sources(paths: Iterable[str]) -> Iterator[str]:
@@ -163,6 +160,14 @@ def _file_content(path: str, _stamp: str) -> str:
         return file_digest(Path(path))
     except OSError:
         return "unreadable"
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _folder_content(path: str, stamped: str, answers: frozenset[str]) -> str:
+    # A package's version is an input only where its files or its metadata were read.
+    names = [name for name in stamped.split("\0")[1:] if not name.endswith(".dist-info")]
+    names = [name for name in names if name not in NOT_SOURCE]
+    return digest([os.fsencode(name) for name in names if f"{path}/{name}" not in answers])
 
 
 def _anchored(path: str, anchors: Mapping[str, str]) -> tuple[str, bytes]:

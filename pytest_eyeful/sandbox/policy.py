@@ -22,6 +22,7 @@ RUNTIME = tuple(
     if os.path.exists(name)
 )
 """The system's programs and libraries, and the settings that they start from."""
+_REAL_RUNTIME = tuple(map(os.path.realpath, RUNTIME))
 SHELL_FILES = tuple(
     Path(name)
     for name in (
@@ -45,7 +46,7 @@ class Policy:
     @functools.cached_property
     def rules(self) -> dict[str, bool]:
         """Whether each real path is readable, parents first."""
-        rules = {os.path.realpath(path): True for path in (*RUNTIME, *self.read)}
+        rules = dict.fromkeys((*_REAL_RUNTIME, *map(os.path.realpath, self.read)), True)
         rules |= {os.path.realpath(path): False for path in self.hidden}
         return dict(sorted(rules.items()))
 

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 LARGEST_FILE = 512 << 20
 # Unicode, and what Excel's plain "CSV" is in the West, in Russia, in China and in Japan.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "y", "1", "1.0", "same", "x"), True),
     **dict.fromkeys(("false", "no", "n", "0", "0.0", "different"), False),
