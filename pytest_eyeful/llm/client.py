@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 import httpx
 import msgspec
-from filelock import Timeout
 
 from pytest_eyeful.errors import EyefulError, Halt, Transient, Unreadable
 from pytest_eyeful.llm import adaptation
@@ -156,11 +155,11 @@ def _slot(meter: Meter) -> Iterator[None]:
     """One of a few file locks, so that the limit holds across processes and survives a kill."""
     while True:
         for number in range(meter.concurrency):
-            try:
-                held = meter.cache.lock("calls", str(number)).acquire(blocking=False)
-            except Timeout:
-                continue
-            with held:
+            with contextlib.ExitStack() as held:
+                try:
+                    held.enter_context(meter.cache.lock("calls", str(number), wait=False))
+                except BlockingIOError:
+                    continue
                 yield
                 return
         time.sleep(0.02)

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from filelock import FileLock
 
 from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.store.files import FORMAT, make_ignored_folder, require_room, write_whole
@@ -84,10 +83,20 @@ class Cache:
     def remove(self, namespace: str, key: str) -> None:
         self._path(namespace, key).unlink(missing_ok=True)
 
-    def lock(self, namespace: str, key: str) -> FileLock:
-        """Taken before anything is made, so nothing is paid for that could not be kept."""
+    @contextlib.contextmanager
+    def lock(self, namespace: str, key: str, *, wait: bool = True) -> Iterator[None]:
+        """Taken before anything is made, so nothing is paid for that could not be kept.
+
+        Without `wait`, a lock that another holds raises `BlockingIOError`.
+        """
         require_room(self.root)
-        return FileLock(self.root / "locks" / f"{namespace}-{key}", thread_local=False)
+        (folder := self.root / "locks").mkdir(parents=True, exist_ok=True)
+        with open(f"{folder}/{namespace}-{key}", "ab", buffering=0) as file:
+            fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+            try:
+                yield
+            finally:
+                fcntl.flock(file, fcntl.LOCK_UN)  # a forked child may still have the file open
 
     def remember(self, namespace: str, key: str, kind: type[T], make: Callable[[], T]) -> T:
         """The stored value, or else that of `make`. Nothing is stored when `make` raises."""

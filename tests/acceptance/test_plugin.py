@@ -156,7 +156,7 @@ def test_an_unrelated_run_loads_nothing_heavy(pytester):
     pytester.makeconftest("""
         import sys
         def pytest_unconfigure():
-            heavy = {"numpy", "scipy", "httpx", "docker", "msgspec", "jinja2", "filelock"}
+            heavy = {"numpy", "scipy", "httpx", "docker", "msgspec", "jinja2"}
             print("loaded", sorted(heavy & set(sys.modules)), "pytest_eyeful.plugin" in sys.modules)
     """)
     pytester.makepyfile("def test_it(): pass")
