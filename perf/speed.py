@@ -3,7 +3,8 @@
 Usage: python perf/speed.py INSPECT [PART...]
 
 INSPECT is the `inspect` program of an environment that has inspect-ai. It runs offline, with its
-mock model. The parts are: unrelated, peer, sleeping, tenfold.
+mock model. The parts are: unrelated, peer, sleeping, tenfold, cached. The last downloads and
+reviews the whole bugs suite once, and keeps that in .eyeful/speed.
 """
 
 import json
@@ -29,6 +30,45 @@ ALL = [reviewers.Command(f"r{{n}}", {argv!r}, env={{"N": n}}) for n in range({re
 @pytest.mark.eyeful(datasets.from_file("subjects.json"), ALL, runs={runs})
 def test_review(subject, reviewer, judge, scorer):
     scorer.score(reviewer.review(subject.change), judge)
+"""
+
+GATED = """
+import pytest
+from pytest_eyeful import datasets, reviewers
+
+MINE = reviewers.Command("mine", ["python", "review.py", "{diff}"])
+
+@pytest.mark.eyeful(datasets.bugs(), [MINE], runs=3)
+def test_review(subject, reviewer, judge, scorer):
+    scorer.score(reviewer.review(subject.change), judge)
+
+@pytest.mark.eyeful_gate(reviewer="mine", margin=0.05)
+def test_not_worse(decision):
+    assert decision.not_worse
+"""
+
+REMOVED_CHECKS = r"""
+import json, re, sys
+
+findings = []
+for text in open(sys.argv[1]):
+    if text.startswith("+++ "):
+        path = text[6:].strip()
+    elif hunk := re.match(r"@@ \S+ \+(\d+)", text):
+        line = int(hunk[1])
+    elif text.startswith((" ", "+")):
+        line += 1
+    elif check := re.match(r"-\s*(if\b.*)", text):
+        findings.append({"path": path, "line": line, "message": f"A check is gone: {check[1]}"})
+print(json.dumps(findings))
+"""
+
+EMPTY = """
+import pytest
+
+@pytest.mark.parametrize("n", range({tests}))
+def test_nothing(n):
+    pass
 """
 
 PEER = """
@@ -143,10 +183,10 @@ def peer():
 
     pairs = [(ours(1, 1, 1).cpu, theirs(1, 1).cpu) for _ in range(5)]
     medians = map(statistics.median, zip(*pairs, strict=True))
-    show("One review, start to report : inspect-ai", *medians, "s CPU", 0.4)
+    show("One review, start to report : inspect-ai", *medians, "s CPU", 0.3)
     we, they = ours(50, 2, 30), theirs(100, 30)
     show("3,000 trivial reviews : inspect-ai", we.cpu, they.cpu, "s CPU", 0.4)
-    show("Their memory : inspect-ai", we.megabytes, they.megabytes, "MB", 0.75)
+    show("Their memory : inspect-ai", we.megabytes, they.megabytes, "MB", 0.55)
 
 
 def sleeping():
@@ -164,14 +204,36 @@ def tenfold():
     costs = [cost(folder, *PYTEST, "--eyeful-sandbox=none") for folder in folders]
     large = costs.pop(2)
     small = Cost(*map(statistics.median, zip(*costs, strict=True)))
-    show("8,600 reviews : 860", large.wall, small.wall, "s", 11)
+    show("8,600 reviews : 860", large.wall, small.wall, "s", 10.5)
     show("Their memory", large.megabytes, small.megabytes, "MB", 11)
     again = (sys.executable, "-m", "pytest_eyeful", "report", ".eyeful/latest", "--out=again")
     show("Their statistics and reports : 15 s", cost(folders[2], *again).wall, 15, "s", 1)
 
 
+def cached():
+    folder = Path(__file__).parents[1] / ".eyeful/speed"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "pytest.ini").write_text("[pytest]")
+    (folder / "review.py").write_text(REMOVED_CHECKS)
+    (folder / "test_evals.py").write_text(GATED)
+    (folder / "baseline.jsonl").unlink(missing_ok=True)
+    cost(folder, *PYTEST, "-n2", "-k", "test_review")
+    cost(folder, sys.executable, "-m", "pytest_eyeful", "baseline", "baseline.jsonl")
+    reviews = len((folder / "baseline.jsonl").read_bytes().splitlines())
+    (empty := WORK / "empty").mkdir()
+    (empty / "test_it.py").write_text(EMPTY.format(tests=reviews))
+
+    gated = (*PYTEST, "--eyeful-baseline=baseline.jsonl", f"--eyeful-out={WORK}/out")
+    ways = [(folder, *gated), (folder, *gated, "--eyeful-full"), (empty, *PYTEST)]
+    rounds = [[cost(*way).cpu for way in ways] for _ in range(3)]
+    early, full, nothing = map(statistics.median, zip(*rounds, strict=True))
+    what = f"{reviews:,} cached reviews of `bugs()`, to a decision : as many empty tests"
+    show(what, early, nothing, "s CPU", 3)
+    show("The same with `--eyeful-full`", full, nothing, "s CPU", 3)
+
+
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (unrelated, peer, sleeping, tenfold)}
+    PARTS = {part.__name__: part for part in (unrelated, peer, sleeping, tenfold, cached)}
     print("| What | Measured | Ratio | Target | |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         WORK = Path(name)

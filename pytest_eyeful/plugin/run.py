@@ -1,6 +1,7 @@
 """One pytest run. Its hooks return at once, and load nothing, until a marker is seen."""
 
 import functools
+import gc
 import os
 import re
 import signal
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from pytest_eyeful.plugin.worker import Worker
 
 RUN = pytest.StashKey["Run"]()
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 def _escape_controls(text: str) -> str:
@@ -301,9 +303,17 @@ class Run:
         except EyefulError as error:
             raise pytest.UsageError(_escape_controls(str(error))) from None
         self._stop_cleanly_on_sigterm()
+        self._collect_garbage_less_often()
         if self._display:
             self._display.begin(*self.controller.work)
         return self.controller
+
+    def _collect_garbage_less_often(self) -> None:
+        """Items and records live to the end of the run, so most searches for garbage find none."""
+        usual = gc.get_threshold()
+        if 0 < usual[0] < _OBJECTS_BETWEEN_COLLECTIONS:
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+            self.config.add_cleanup(functools.partial(gc.set_threshold, *usual))
 
     def _stop_cleanly_on_sigterm(self) -> None:
         """CI services cancel a job with SIGTERM, which would end pytest without any report."""

@@ -143,7 +143,8 @@ def build_subject(
         context.say(f"building {name}")
         with scratch_space() as scratch:
             subject = make(RepoBuilder(scratch / "draft", destination))
-        share(context.cache.root, destination, filter(_is_never_rewritten, _names(destination)))
+        names = (os.fsdecode(name) for name, _ in _sizes(os.fsencode(destination)))
+        share(context.cache.root, destination, filter(_is_never_rewritten, names))
         return _Built(_with_checkout(subject, None), _inventory(destination))
 
     def is_sound(folder: Path, built: _Built) -> bool:
@@ -183,9 +184,15 @@ def _copy(source: str, destination: str) -> None:
                 shutil.copyfileobj(original, copy)
 
 
-def _names(folder: Path) -> list[str]:
-    start = len(f"{folder}/")
-    return [f"{parent}/{name}"[start:] for parent, _, names in os.walk(folder) for name in names]
+def _sizes(folder: bytes, prefix: bytes = b"") -> list[tuple[bytes, int]]:
+    """The name and size of each file below `folder`. A link to a folder is left out."""
+    sizes = []
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            sizes += _sizes(entry.path, prefix + entry.name + b"/")
+        elif not (entry.is_symlink() and os.path.isdir(entry)):
+            sizes.append((prefix + entry.name, entry.stat(follow_symlinks=False).st_size))
+    return sizes
 
 
 def _is_never_rewritten(name: str) -> bool:
@@ -194,8 +201,7 @@ def _is_never_rewritten(name: str) -> bool:
 
 def _inventory(folder: Path) -> str:
     """Names and sizes, which show a checkout that was cut short or cleaned out."""
-    sizes = ((os.fsencode(name), os.lstat(f"{folder}/{name}").st_size) for name in _names(folder))
-    return digest(sorted(sizes))
+    return digest(sorted(_sizes(os.fsencode(folder))))
 
 
 def _binary_files(diff: str) -> set[str]:

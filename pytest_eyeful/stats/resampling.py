@@ -159,13 +159,19 @@ def normal_quantile(probability: float) -> float:
     return float(special.ndtri(probability))
 
 
-@functools.lru_cache(maxsize=2)
+@functools.lru_cache(maxsize=8)
 def _resamples(subjects: int) -> list[NDArray[np.uint8]]:
     """How often each resample draws each subject, in chunks that keep memory small."""
     random = np.random.RandomState(_SEED)
-    draws = (random.randint(subjects, size=subjects) for _ in range(RESAMPLES))
-    counts = (np.bincount(draw, minlength=subjects).astype(np.uint8) for draw in draws)
-    return [np.array(list(itertools.islice(counts, _CHUNK))) for _ in range(RESAMPLES // _CHUNK)]
+    row_starts = np.arange(_CHUNK)[:, None] * subjects
+
+    def chunk() -> NDArray[np.uint8]:
+        cells = random.randint(subjects, size=(_CHUNK, subjects))
+        cells += row_starts
+        counts = np.bincount(cells.ravel(), minlength=cells.size)
+        return counts.astype(np.uint8).reshape(cells.shape)
+
+    return [chunk() for _ in range(RESAMPLES // _CHUNK)]
 
 
 @functools.cache
