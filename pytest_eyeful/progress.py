@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Self, TextIO
 
 from pytest_eyeful.text import escape_controls, one_line
@@ -51,20 +51,9 @@ class Spent:
 
 
 class Progress:
-    def __init__(
-        self,
-        doing: str = "",
-        total: int = 0,
-        spend: Callable[[], float | None] = lambda: None,
-        *,
-        below: TextIO | None = None,
-    ) -> None:
-        """The cost comes from `spend`, or else from calls of `spent.add`.
-
-        `below` is a terminal on which another writer has the cursor, such as pytest with its dots.
-        """
+    def __init__(self, doing: str = "", total: int = 0, *, below: TextIO | None = None) -> None:
+        """`below` is a terminal on which another writer has the cursor, such as pytest."""
         self.note, self.spent = "", Spent()
-        self._spend = spend
         self._stream, self._is_below = below or sys.stderr, bool(below)
         self._is_drawn = False
         self._lock, self._ended = threading.RLock(), threading.Event()
@@ -101,8 +90,7 @@ class Progress:
 
     def __str__(self) -> str:
         counted = f"{self.doing} {self.done:,} of {self.total:,}" if self.total else self.doing
-        spent = f"${usd:,.2f} spent" if (usd := self._spend()) else str(self.spent)
-        return ", ".join(filter(None, (counted, self._time_left(), spent, self.note)))
+        return ", ".join(filter(None, (counted, self._time_left(), str(self.spent), self.note)))
 
     @contextlib.contextmanager
     def hidden(self) -> Iterator[None]:

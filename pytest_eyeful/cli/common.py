@@ -3,7 +3,6 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from pytest_eyeful.progress import tell
 from pytest_eyeful.text import escape_controls
 
 LATEST = Path(".eyeful/latest")
@@ -12,10 +11,6 @@ CACHE = Path(".eyeful/cache")
 
 def say(text: str) -> None:
     print(escape_controls(text), flush=True)
-
-
-def progress(text: str) -> None:
-    tell(text)
 
 
 def add_cache_option(parser: ArgumentParser) -> None:

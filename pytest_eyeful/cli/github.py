@@ -8,9 +8,9 @@ from typing import Any
 
 import httpx
 
-from pytest_eyeful.cli.common import progress
 from pytest_eyeful.errors import EyefulError, Transient
 from pytest_eyeful.net import retry_after, shared_client, with_retries
+from pytest_eyeful.progress import tell
 from pytest_eyeful.text import one_line
 
 
@@ -67,7 +67,7 @@ class GitHub:
             # A POST that failed midway may have posted, so it is not repeated.
             raise problem if method == "POST" else Transient(problem)
 
-        return with_retries(attempt, first_wait=0.5, longest_wait=self._longest_wait, say=progress)
+        return with_retries(attempt, first_wait=0.5, longest_wait=self._longest_wait, say=tell)
 
     def _rate_limit(
         self, response: httpx.Response, problem: EyefulError, earlier_tries: int

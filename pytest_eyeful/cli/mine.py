@@ -11,11 +11,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pytest_eyeful.cli.common import add_cache_option, progress, say
+from pytest_eyeful.cli.common import add_cache_option, say
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Unreadable
 from pytest_eyeful.llm.meter import Meter
-from pytest_eyeful.progress import Progress
+from pytest_eyeful.progress import Progress, tell
 from pytest_eyeful.repo import git, remotes
 from pytest_eyeful.sandbox.choice import choose
 from pytest_eyeful.store import dates
@@ -51,22 +51,25 @@ def run(arguments: Namespace) -> int:
     since = _checked(arguments, repository, out)
     file, cache = SubjectFile(out), Cache(arguments.cache.resolve())
     hidden = (repository / ".git", cache.root, out.resolve())
-    context = Context(repository, cache, choose(arguments.sandbox), Meter(cache), hidden, progress)
+    shown = Progress("checking that the tests run")
+    meter = Meter(cache, on_charge=shown.spent.add)
+    context = Context(repository, cache, choose(arguments.sandbox), meter, hidden, shown.show)
     history = History(repository, candidates.history(repository))
     found, dropped = candidates.find(history.commits, since)
     if found:
         log = arguments.cache / "logs" / f"mine-{repository.name}.log"
-        harness = preflight.working_harness(context, found, arguments.test, arguments.setup, log)
-        progress(
-            f"The tests run with {harness.framework.name}. Examining {count(len(found), 'commit')}."
-        )
-        progress(f"Each one's outcome goes to {log}")
-        mix = max(arguments.mix, 0)
-        miner = Miner(context, history, harness, arguments.introduced, mix, arguments.features)
-        fixes = _mine(miner, found, file, dropped, arguments.limit, log)
-        if arguments.introduced and file.rows:
-            for doubt in clean.add_to(file, history, harness, fixes):
-                progress(f"A fix has since touched the lines of {doubt}. Remove it from {out}.")
+        test, setup, mix = arguments.test, arguments.setup, max(arguments.mix, 0)
+        with shown, context.track_usage():
+            harness = preflight.working_harness(context, found, test, setup, log)
+            commits = count(len(found), "commit")
+            tell(f"The tests run with {harness.framework.name}. Examining {commits}.")
+            tell(f"Each one's outcome goes to {log}")
+            miner = Miner(context, history, harness, arguments.introduced, mix, arguments.features)
+            fixes = _mine(miner, found, file, dropped, arguments.limit, log, shown)
+            if arguments.introduced and file.rows:
+                shown.begin("choosing clean subjects")
+                for doubt in clean.add_to(file, history, harness, fixes):
+                    tell(f"A fix has since touched the lines of {doubt}. Remove it from {out}.")
     say(_holdings(file))
     for why, number in dropped.most_common():
         say(f"  dropped {number:,}: {why}")
@@ -98,6 +101,7 @@ def _mine(
     dropped: Counter[str],
     limit: int | None,
     log: Path,
+    shown: Progress,
 ) -> list[str]:
     """Add subjects to `file`, in the order of `found`, and return the fixes that made them."""
     describer = Describer(miner.context.root, miner.context.endpoints.judge)
@@ -114,11 +118,8 @@ def _mine(
         return outcome
 
     write_whole(log, b"")
-    with (
-        miner.context.track_usage() as usage,
-        Progress("mining", len(found), lambda: usage.usd) as shown,
-        ThreadPool(_cores()) as pool,
-    ):
+    shown.begin("mining", len(found))
+    with ThreadPool(_cores()) as pool:
         for candidate, outcome in zip(found, pool.imap(examine, found), strict=True):
             fix, subject = candidate.fix, outcome.subject
             if is_full():

@@ -3,8 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from pytest_eyeful.cli.common import LATEST, progress, say
+from pytest_eyeful.cli.common import LATEST, say
 from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.progress import tell
 from pytest_eyeful.report.trend import charts, page, terminal
 from pytest_eyeful.report.trend.runs import Run, load
 from pytest_eyeful.store.files import write_whole
@@ -44,12 +45,12 @@ def run(arguments: Namespace) -> None:
 def _chosen(paths: list[Path], branch: str | None) -> list[Run]:
     runs = load(paths)
     for empty in (each for each in runs if not each.records):
-        progress(f"{empty.path} holds no records, and is left out.")
+        tell(f"{empty.path} holds no records, and is left out.")
     if not (runs := [each for each in runs if each.records]):
         raise EyefulError("There is no run to draw. Run pytest, or name runs' folders or records.")
     if not (chosen := [each for each in runs if branch in (None, each.branch)]):
         known = ", ".join(sorted({each.branch for each in runs} - {""})) or "none"
         raise EyefulError(f"No run is of the branch {branch}. The runs' branches are: {known}.")
     if others := len(runs) - len(chosen):
-        progress(f"Left out: {count(others, 'run')} of another branch, or of none.")
+        tell(f"Left out: {count(others, 'run')} of another branch, or of none.")
     return chosen

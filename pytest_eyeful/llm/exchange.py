@@ -15,9 +15,10 @@ from pytest_eyeful.llm.apis.routes import Route
 from pytest_eyeful.llm.endpoint import Endpoint
 from pytest_eyeful.llm.model_names import is_another_model
 from pytest_eyeful.llm.reply import Reply
-from pytest_eyeful.llm.session import Call, GatewaySession
+from pytest_eyeful.llm.session import GatewaySession
 from pytest_eyeful.llm.trouble import trouble_of
 from pytest_eyeful.store.files import digest
+from pytest_eyeful.store.transcripts import Call
 from pytest_eyeful.text import one_line, well_formed
 
 _SENT_BACK = ("content-type", "retry-after", "retry-after-ms", "x-request-id", "request-id")

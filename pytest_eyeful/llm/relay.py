@@ -18,7 +18,8 @@ from pytest_eyeful.llm import tunnel
 from pytest_eyeful.llm.apis.responses import RETRIEVAL
 from pytest_eyeful.llm.apis.routes import APIS, route_of
 from pytest_eyeful.llm.exchange import Exchange
-from pytest_eyeful.llm.session import Call, GatewaySession
+from pytest_eyeful.llm.session import GatewaySession
+from pytest_eyeful.store.transcripts import Call
 
 _KEY_HEADERS = {api.key_header for api in APIS}
 _SENT_ON = ("accept", "user-agent", "anthropic-version", "anthropic-beta", "openai-beta")

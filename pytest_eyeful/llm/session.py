@@ -4,30 +4,13 @@ import threading
 import time
 from dataclasses import dataclass, field
 
-from msgspec import Struct
-
 from pytest_eyeful.errors import Halt, Transient
 from pytest_eyeful.llm.endpoint import Endpoint
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.secrets import redact
 from pytest_eyeful.model import Usage
+from pytest_eyeful.store.transcripts import Call
 from pytest_eyeful.text import one_line
-
-
-class Call(Struct, frozen=True):
-    """One line of a transcript."""
-
-    route: str
-    request: str
-    """As the provider got it."""
-    status: int
-    response: str
-    seconds: float
-    usage: Usage | None
-    changes: tuple[str, ...] = ()
-    """What the gateway changed in the request."""
-    error: bool = False
-    """Whether the answer was an error or a refusal, under any status."""
 
 
 @dataclass

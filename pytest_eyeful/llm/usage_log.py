@@ -23,11 +23,6 @@ class UsageLog:
     def spend(self) -> Spend:
         return self.meter.priced(sum(list(self.calls.values()), Spend()))
 
-    @property
-    def usd(self) -> float:
-        """Of the calls whose price is known."""
-        return sum(usage.usd or 0 for usage in self.spend.usage)
-
 
 # A process runs one item at a time. A context variable would not reach the item's threads.
 _open: list[UsageLog] = []

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from pytest_eyeful.model import Usage
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.text import json_object
 
@@ -13,11 +14,19 @@ FOLDER = "transcripts"
 
 
 class Call(Struct, frozen=True):
+    """One line of a transcript."""
+
     route: str
     request: str
+    """As the provider got it."""
     status: int
     response: str
     seconds: float
+    usage: Usage | None = None
+    changes: tuple[str, ...] = ()
+    """What the gateway changed in the request."""
+    error: bool = False
+    """Whether the answer was an error or a refusal, under any status."""
 
     @property
     def body(self) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 A change to any value here makes users pay for their reviews or verdicts again, or voids their
 baselines. The values are literals, not snapshots, so that `--snapshot-update` cannot change them.
+The versions of the judges and of their scorer are today's: a baseline is scored again where they
+differ, and a model's cached verdicts are kept by the request alone.
 """
 
 import hashlib
@@ -108,8 +110,8 @@ def test_without_a_model(run):
     assert versions(record) == {
         "reviewer": "2728090cb83bbdf53671be361b2e4d3b",
         "verifier": "1",
-        "scorer": "1",
-        "judge": "a0535f0b6032a47e04287cc78f2973b6",
+        "scorer": "2",
+        "judge": "2d6415ba5c390fef9070e8f171836b03",
     }
     assert (record["change_id"], record["answers_id"]) == (
         "8280c09fc309dd098e57484683b18b7d",
@@ -136,8 +138,8 @@ def test_with_a_model(project, run, model):
     assert versions(record) == {
         "reviewer": "e03c290a543117d88ba3049159326c08",
         "verifier": "545e3096dffec66e80592bb5c4370ef5",
-        "scorer": "1",
-        "judge": "1ef9f7322fabf11cf85850011a9eff52",
+        "scorer": "2",
+        "judge": "ef3213e2327a97605e9932c4ee83bfab",
     }
     # The verifier disputes, fixes and reproduces, and then the judge compares. Order within a
     # request matters to a model, so the bodies are hashed as they were sent.
@@ -214,8 +216,8 @@ def test_retrieval(project, run, request):
     [plain] = run(retrieval, COMMENTS, more=LEXICAL)
     assert versions(plain) == {
         "reviewer": "8f4c548a736068584ef9daa66c258d66",
-        "scorer": "1",
-        "judge": "a0535f0b6032a47e04287cc78f2973b6",
+        "scorer": "2",
+        "judge": "2d6415ba5c390fef9070e8f171836b03",
     }
     assert (plain["change_id"], plain["answers_id"]) == (
         "c4d822abaa1ea7245c589d346551084d",

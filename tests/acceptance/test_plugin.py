@@ -15,7 +15,7 @@ def test_a_run_is_measured_and_kept_whole(project):
     assert result["findings_per_clean_subject"]["value"] == 2
     assert fraction(result["recall_by_project"]["till"]) == (1, 2)
     kept = project.records[2]
-    assert "alike" in kept["scores"]["none"]["grades"][0]["verdicts"][0]["reason"]
+    assert "scores 1.00" in kept["scores"]["none"]["grades"][0]["verdicts"][0]["reason"]
     assert "Rename this" in kept["review"]["output"]
     assert kept["review"]["spend"]["seconds"] > 0
     assert kept["versions"]["pytest"] == pytest.__version__
