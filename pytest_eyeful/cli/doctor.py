@@ -60,7 +60,7 @@ def _model(endpoint: endpoints.Endpoint | None) -> str:
         return "None is named. To use one, set EYEFUL_MODEL, EYEFUL_BASE_URL and EYEFUL_API_KEY."
     question = [{"role": "user", "content": "Say yes."}]
     request = {"model": endpoint.model, "messages": question, "max_tokens": 16}
-    with scratch_space() as scratch, track_usage(Meter(Cache(scratch))):
+    with scratch_space() as scratch, track_usage(Meter(Cache(scratch / "cache"))):
         _, spend, _ = Client(endpoint, timeout=30).post("chat/completions", request)
     counted = "" if spend.usage[0].metered else ", but gives no token counts"
     return f"{endpoint.model} at {endpoint.host} answered in {spend.seconds:.1f} s{counted}."
