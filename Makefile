@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
+# A test that hangs ends with its stack, and does not hold up the run.
+TESTS = tests -n auto --dist worksteal -o faulthandler_timeout=600 -o faulthandler_exit_on_timeout=true
 
 # Without bytecode, every process that a test starts compiles the package again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -10,10 +12,10 @@ evals: .venv/ready
 	$(BIN)/pytest evals -n 8
 
 test: .venv/ready-dev
-	$(BIN)/pytest tests -m "not slow" -n auto --dist worksteal
+	$(BIN)/pytest $(TESTS) -m "not slow"
 
 test-slow: .venv/ready-dev
-	$(BIN)/pytest tests -m slow -n auto --dist worksteal
+	$(BIN)/pytest $(TESTS) -m slow
 
 lint: .venv/ready-dev
 	$(BIN)/ruff check .

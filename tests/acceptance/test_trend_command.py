@@ -94,7 +94,7 @@ def test_runs_of_format_1_have_no_date_and_come_first(project):
     assert re.search(r"1 no date \S*shop-baseline.jsonl", said)
     assert f"2 {datetime.now(UTC):%Y}" in said
     assert said.count("today") == 1
-    assert "Run 2 cannot be compared with run 1. The two were scored by another judge" in said
+    assert "Run 2 cannot be compared with run 1. The two were scored by another scorer" in said
     old = trend(project, FORMAT_1 / "records.jsonl", FORMAT_1 / "baseline.jsonl")
     assert "1 no date" in old
     assert "2 no date" in old

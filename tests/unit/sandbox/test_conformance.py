@@ -314,7 +314,7 @@ def test_system_call_numbers_agree_with_the_kernels_headers(machine, header):
 
 
 def test_the_macos_profile(snapshot, monkeypatch):
-    monkeypatch.setattr("pytest_eyeful.sandbox.policy.RUNTIME", (Path("/usr"),))
+    monkeypatch.setattr("pytest_eyeful.sandbox.policy._REAL_RUNTIME", ("/usr",))
     policy = Policy((Path("/p/.venv"), Path('/p/a "b".py')), (Path("/p"), Path("/p/.venv/answers")))
     job = Job(
         ("x",),
