@@ -1,6 +1,7 @@
 from datetime import datetime
 
 import pytest
+from kit import IN_FULL
 from msgspec.structs import replace
 
 from pytest_eyeful.benchmarks.bugs import manifest
@@ -84,7 +85,9 @@ def workspace(shared_cache):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("project", "version"), [("toolz", "1.2.0"), ("fastq", "1.17.1")])
+@pytest.mark.parametrize(
+    ("project", "version"), [("fastq", "1.17.1"), *[("toolz", "1.2.0")] * IN_FULL]
+)
 def test_mining_finds_a_known_regression_again(workspace, project, version):
     known = [fix for fix in facts.read("fixes", Fix) if fix.key[:2] == (project, version)]
     found, _ = mining.mine(workspace, workspace.projects[project], version)
