@@ -26,11 +26,11 @@ def run(arguments: Namespace) -> int:
     has_git = _check("git", lambda: git(Path(), "--version"))
     sandboxes = [_check(kind, partial(_sandbox, kind), fix) for kind, fix in choice.FIXES.items()]
     named = endpoints.Endpoints()
-    models = [
-        _check("model", lambda: _model(named.reviewers)),
-        _check("judge", lambda: _judge(named)),
-    ]
-    return 0 if has_git and any(sandboxes) and all(models) else 1
+    has_model = _check("model", lambda: _model(named.reviewers))
+    has_judge = _check("judge", lambda: _judge(named, has_model))
+    if any(sandboxes) and not all(sandboxes):
+        say("One sandbox is enough.")
+    return 0 if has_git and any(sandboxes) and has_model and has_judge else 1
 
 
 def _check(name: str, probe: Callable[[], str], fix: str = "") -> bool:
@@ -48,11 +48,13 @@ def _sandbox(kind: str) -> str:
     return "It passed the canary check."
 
 
-def _judge(named: endpoints.Endpoints) -> str:
-    endpoint = named.judge
-    if endpoint and endpoint != named.reviewers:
-        return _model(endpoint)
-    return "It is the same model." if endpoint else "It is lexical, and needs no model."
+def _judge(named: endpoints.Endpoints, has_model: bool) -> str:
+    if not (endpoint := named.judge):
+        return "It is lexical, and needs no model."
+    if endpoint == named.reviewers and not has_model:
+        raise EyefulError("It is the same model.")
+    said = "It is the same model." if endpoint == named.reviewers else _model(endpoint)
+    return f"{said} To learn whether it judges well, run `pytest-eyeful calibrate`."
 
 
 def _model(endpoint: endpoints.Endpoint | None) -> str:

@@ -77,7 +77,8 @@ class Gates:
         except EyefulError as error:
             self._unusable = EyefulError(f"The baseline is unusable. {error}")
             if settings.baseline and not settings.baseline.exists():
-                self._unusable = EyefulError(f"{self._unusable} {self._how_to_make_a_baseline()}")
+                advice = f"Check its name. {self._how_to_make_a_baseline()}"
+                self._unusable = EyefulError(f"{self._unusable} {advice}")
 
     @property
     def baseline_records(self) -> list[Record]:
@@ -160,12 +161,11 @@ class Gates:
             self.accepted |= notes.compared
         ordered = sorted(changes, key=lambda change: not change.regressed)
         lines = [line for change in ordered for line in words.explain(change)]
-        if decision:
+        if decision is not None:
             lines[:0] = decisions.explain(decision, stopped=self._was_stopped(decision))
             lines[1:1] = self.deciding.other_versions(decision.reviewer, self._records())
-        is_red = any(change.regressed for change in changes) or (
-            decision and not decision.not_worse
-        )
+        decided = None if decision is None else decision.outcome
+        is_red = any(change.regressed for change in changes) or decided in ("worse", "undecided")
         explained = isinstance(error, AssertionError) and is_red
         if error and not explained:
             lines.insert(0, _said_by(error))
@@ -174,9 +174,7 @@ class Gates:
             report.longrepr = message
         elif report.passed and message:
             item.user_properties.append(("eyeful", message))
-        outcome = GateOutcome(
-            item.name, report.outcome, message, changes, decision.outcome if decision else None
-        )
+        outcome = GateOutcome(item.name, report.outcome, message, changes, decided)
         self._outcomes[item.nodeid] = outcome
 
     def results(self, item: pytest.Item) -> "Results":

@@ -19,7 +19,8 @@ def headline(decision: Decision) -> str:
     if decision.outcome == "undecided":
         return f"it is undecided whether {name} is worse by more than {margin}"
     by = f" by more than {margin}" if decision.margin else ""
-    return f"{name} is not worse{by}"
+    but = f", but {count(decision.unselected, 'subject')} did not run"
+    return f"{name} is not worse{by}{but if decision.unselected else ''}"
 
 
 def who(decision: Decision) -> str:
@@ -87,7 +88,7 @@ def forecast(expected: Forecast, question: Question, planned: int, cost: str) ->
 def _basis(decision: Decision, stopped: bool) -> str:
     planned = count(decision.planned, "review")
     if decision.exact:
-        return f"That is exact, after all {planned}."
+        return f"That is exact, from {planned}."
     if decision.reviews == decision.planned:
         return f"That took all {planned}."
     return f"It {'stopped' if stopped else 'was decided'} after {decision.reviews:,} of {planned}."

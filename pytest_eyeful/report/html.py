@@ -104,7 +104,7 @@ def _reach(intervals: Sequence[Interval]) -> float:
 def _unrepeated(message: str, decision: Decision | None, comparisons: Sequence[object]) -> str:
     """A gate's message less the lists that the page shows in another way."""
     titles = ["Defects newly missed", "New unconfirmed findings"] if comparisons else []
-    if decision:
+    if decision is not None:
         titles.append("Change against the baseline, in points")
     for title in titles:
         message = re.sub(rf"\n{title}:(\n  .*)*", "", message)

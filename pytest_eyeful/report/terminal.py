@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pytest_eyeful.report import words
 from pytest_eyeful.report.summary import Summary
 from pytest_eyeful.report.tables import Section, Table, mcnemar, notes, pair_label, sections
-from pytest_eyeful.text import escape_controls, one_line
+from pytest_eyeful.text import clip, escape_controls, one_line
 
 WIDTH = 80
 _MOST_PROBLEMS = 5
@@ -64,7 +64,8 @@ def _section(section: Section) -> Iterator[list[str]]:
 def _problems(summary: Summary) -> Iterator[str]:
     for problem in summary.problems[:_MOST_PROBLEMS]:
         where = f"{problem.reviewer} on {problem.subject}, run {problem.run}"
-        yield from wrap(f"{problem.status}: {where}: {one_line(problem.message, 240)}", 0, 2)
+        said = one_line(clip(problem.message, 240), 300)  # a traceback ends in its cause
+        yield from wrap(f"{problem.status}: {where}: {said}", 0, 2)
     if (more := len(summary.problems) - _MOST_PROBLEMS) > 0:
         yield f"and {more} more, in report.html"
 

@@ -47,6 +47,8 @@ class Decision(Struct, frozen=True, kw_only=True):
     planned: int
     subjects: int
     """How many subjects those reviews could be compared on."""
+    unselected: int = 0
+    """How many of the baseline's subjects this run left out, as with -k."""
     precision: Bounds
     recall: Bounds
     exact: bool
@@ -57,6 +59,10 @@ class Decision(Struct, frozen=True, kw_only=True):
     caveats: list[str]
     newly_missed: list[str]
     newly_invalid: list[str]
+
+    def __bool__(self) -> bool:
+        """Or `assert decision` would always pass."""
+        return self.not_worse
 
     def __repr__(self) -> str:
         return f"<{self.reviewer}: {self.outcome}, after {self.reviews} of {self.planned} reviews>"
@@ -109,10 +115,11 @@ class Decider:
             reviews=look.reviews,
             planned=len(self._ordered),
             subjects=len(now.subjects),
+            unselected=self._unselected,
             precision=precision,
             recall=recall,
             exact=self.rule.exact,
-            better=green and _is_better(last),
+            better=green and _is_better(last) and not (self._unselected or self._varied(now, then)),
             remedy=forecast.remedy(look, self.rule, len(now.subjects), now.runs, then.runs),
             caveats=self._caveats(look, now, then),
             newly_missed=[] if green else newly_missed(now, then),
@@ -136,6 +143,10 @@ class Decider:
     @functools.cached_property
     def _wanted(self) -> set[str]:
         return {record.trial.subject for record in self.current.records}
+
+    @property
+    def _unselected(self) -> int:
+        return len(self.baseline.subjects.keys() - self._wanted)
 
     @functools.cached_property
     def _ordered(self) -> list[Record]:
@@ -176,6 +187,17 @@ class Decider:
         seen = [r for r in self._ordered[:reviews] if r.trial.subject in self._then.subjects]
         now = replace(self.current, records=sorted(seen, key=lambda record: record.trial))
         return now, self._then.where(lambda record: record.trial.subject in now.subjects)
+
+    def _varied(self, now: ReviewerRuns, then: ReviewerRuns) -> int:
+        """On how many subjects a reviewer that is said never to vary did, with no edit to it."""
+        if not self.rule.exact:
+            return 0
+        pairs = ((runs[0], then.subjects[subject][0]) for subject, runs in now.subjects.items())
+        return sum(
+            new.by.get("reviewer") == old.by.get("reviewer")
+            and now.counts_of(new) != then.counts_of(old)
+            for new, old in pairs
+        )
 
     def _require_sound_baseline(self) -> None:
         fix, selected = preconditions.NEW_BASELINE, self._then
@@ -222,11 +244,10 @@ class Decider:
             over = f"{allowance}, so the gate cannot pass" if look.too_many_lost else ""
             caveats.append(f"{lost} of {count(len(seen), 'review')} failed or were excluded{over}.")
         if absent := len(self._wanted) - len(self._then.subjects):
-            caveats.append(f"The baseline lacks {count(absent, 'subject')}, which were left out.")
-        if (size := len(self.baseline.subjects)) > len(self._wanted):
-            caveats.append(
-                f"Only {len(self._wanted)} of the baseline's {size} subjects were selected."
-            )
+            caveats.append(f"The gate left out {count(absent, 'subject')} that the baseline lacks.")
+        if self._unselected:
+            selected, size = len(self._then.subjects), len(self.baseline.subjects)
+            caveats.append(f"Only {selected} of the baseline's {size} subjects were selected.")
         precision, recall = look.differences
         if not precision:
             caveats.append("Precision is undefined, since one side has no finding that counts.")
@@ -234,12 +255,20 @@ class Decider:
             caveats.append("Recall is undefined, since these subjects have no known defect.")
         elif not recall.before:
             caveats.append("The baseline found no defect, so nothing could fall.")
+        elif recall.before < self.question.margin:
+            caveats.append("The margin is wider than the baseline's recall, so any recall passes.")
         if look.outcome == "undecided" and not self.question.margin:
             caveats.append(
                 "Only a deterministic reviewer, or a better one, can pass a margin of 0."
             )
         if self.deterministic and not self.rule.exact:
             caveats.append("The baseline's runs differ, so the decision is not exact.")
+        if varied := self._varied(now, then):
+            caveats.append(
+                f"The same version of {now.reviewer} scored differently on "
+                f"{count(varied, 'subject')}. If its answers vary, this decision is unsound: "
+                "remove deterministic=True."
+            )
         if self.question.severity:
             unrated = [
                 f for side in (now, then) for f in _findings(side) if severity.rank_of(f) is None

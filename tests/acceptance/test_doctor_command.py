@@ -11,3 +11,4 @@ def test_doctor_says_what_works_and_how_to_mend_the_rest(model):
     model.answer = lambda request: (401, {"error": "bad key"}, {})
     done = cli("doctor", DOCKER_HOST="unix:///nonexistent")
     assert (done.returncode, "model  FAILS" in done.stdout) == (1, True)
+    assert "judge  FAILS" in done.stdout

@@ -1,4 +1,4 @@
-"""The README's way from an empty folder to a red gate and its cause, as it is written."""
+"""From an empty folder to a red gate and its cause, as the README and the tutorial write it."""
 
 import os
 import re
@@ -15,14 +15,30 @@ from playwright.sync_api import expect, sync_playwright
 FILES = examples("README.md")
 
 
-@pytest.mark.slow
-def test_the_suggested_edit_turns_the_gate_red_and_the_page_shows_why(project, monkeypatch):
+@pytest.fixture
+def shell(shared_cache, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PYTEST_ADDOPTS", f"--eyeful-cache={shared_cache}")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.org")
+    return lambda line: subprocess.run(line, shell=True, capture_output=True, text=True)
+
+
+@pytest.fixture
+def claude(project, model, monkeypatch):
+    """Enough of the program to be found, so that reviews by it are collected."""
+    project.write({"bin/claude": "#!/bin/sh\necho 2.1.358\n"})
+    (project.path / "bin/claude").chmod(0o755)
+    monkeypatch.setenv("PATH", str(project.path / "bin"), prepend=os.pathsep)
+    monkeypatch.delenv("EYEFUL_MODEL")
+
+
+@pytest.mark.slow
+def test_the_suggested_edit_turns_the_gate_red_and_the_page_shows_why(project, shell):
     project.write(FILES)
     commands = blocks("README.md", "sh")[1].splitlines()
-    first, *_, last = done = [
-        subprocess.run(each, shell=True, capture_output=True, text=True) for each in commands
-    ]
+    first, *_, last = done = list(map(shell, commands))
     assert [each.returncode for each in done] == [0, 0, 0, 1], done
     recall, precision = re.search(
         r"recall ([1-9]\d*%), precision ([1-9]\d*%)", commands[0]
@@ -39,12 +55,25 @@ def test_the_suggested_edit_turns_the_gate_red_and_the_page_shows_why(project, m
         expect(page.locator(".change").filter(has_text=deleted_rule)).to_have_count(2)
 
 
-def test_the_line_for_an_agent_takes_the_place_of_the_rules(project, model, monkeypatch):
-    evals = FILES["test_reviewer.py"].replace("# MINE", "MINE")
-    project.write({"test_reviewer.py": evals, "bin/claude": "#!/bin/sh\necho 2.1.358\n"})
-    (project.path / "bin/claude").chmod(0o755)
-    monkeypatch.setenv("PATH", str(project.path / "bin"), prepend=os.pathsep)
-    monkeypatch.delenv("EYEFUL_MODEL")
+@pytest.mark.slow
+def test_the_tutorial_ends_in_the_comment_that_it_shows(project, shell):
+    start, *steps = blocks("docs/tutorial.md", "sh")
+    assert shell(f"set -e\n{start}").returncode == 0
+    project.write({"review.py": FILES["review.py"]} | examples("docs/tutorial.md"))
+    *green, red = done = [shell(line) for step in steps for line in step.splitlines()]
+    assert ({each.returncode for each in green}, red.returncode) == ({0}, 1), done
+    comment = (project.path / ".eyeful/latest/report.md").read_text().replace("\\", "")
+    for shown in re.split("[…\n]", *blocks("docs/tutorial.md", "text")):
+        assert shown.strip() in comment
+
+
+def test_the_example_of_two_prompts_plans_a_review_by_each(project, claude):
+    project.write(examples("docs/agents.md")).run("--collect-only", "-q")
+    assert project.output.count("::test_review[") == 2 * 60
+
+
+def test_the_line_for_an_agent_takes_the_place_of_the_rules(project, claude, monkeypatch):
+    project.write({"test_reviewer.py": FILES["test_reviewer.py"].replace("# MINE", "MINE")})
     project.run("--collect-only", "-q")
     assert project.output.count("::test_review[") == 22
     monkeypatch.delenv("EYEFUL_BASE_URL")

@@ -7,8 +7,11 @@ import pytest
 from kit import ROOT
 from kit.manual import PAGES, examples
 
+# test_first_eval.py runs these.
+RUN_APART = ("README.md", "docs/tutorial.md", "docs/agents.md")
 
-@pytest.mark.parametrize("page", [p for p in PAGES[1:] if examples(p) and "recipes" not in p])
+
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(p) and p not in RUN_APART])
 def test_python_examples_run(project, page, shared_cache, monkeypatch):
     monkeypatch.setenv("PYTEST_PLUGINS", "pytest_eyeful.plugin,syrupy")
     files = examples(page)

@@ -137,6 +137,36 @@ def test_moving_the_baseline_is_suggested_only_when_better_is_shown():
     assert not decide(run_of()).better
 
 
+def test_a_decision_is_true_only_where_it_is_not_worse():
+    assert decide(run_of())
+    assert not decide(run_of(special=range(40), hits=0))
+    assert not decide(run_of(5), run_of(5), margin=0.01)
+
+
+def test_a_pass_on_selected_subjects_says_so_and_suggests_no_new_baseline():
+    decision = decide(run_of(90), run_of(special=range(60), hits=0))
+    assert decisions.headline(decision).endswith("10 points, but 10 subjects did not run")
+    assert not decision.better
+
+
+def test_a_margin_that_any_recall_would_pass_is_pointed_out():
+    poor = run_of(special=range(95), hits=0)
+    assert "so any recall passes" in " ".join(decide(poor, poor).caveats)
+    assert not decide(run_of()).caveats
+
+
+@pytest.mark.parametrize(("version", "warned"), [("1", True), ("2", False)])
+def test_a_deterministic_reviewer_that_varies_with_no_edit_is_pointed_out(version, warned):
+    def by(version, run):
+        who = {"reviewer": Identity("mine", version)}
+        return [replace(each, by=each.by | who) for each in run]
+
+    earlier = by("1", run_of(runs=1, special=range(2), hits=0))
+    decision = decide(by(version, run_of(runs=1)), earlier, deterministic=True)
+    assert ("scored differently on 2 subjects" in " ".join(decision.caveats)) == warned
+    assert decision.better != warned
+
+
 def rated(*findings):
     """Twenty reviews, each with these (severity, whether it matches) findings. The first wins."""
     grades = [Grade(False, verdicts=(Verdict(matches),)) for _, matches in findings]

@@ -112,7 +112,7 @@ function changesView(at) {
       note(`Compared on ${count(comparison.subjects, "subject")}. `,
         comparison.uncompared > 0 && `${comparison.uncompared} more could not be compared. `,
         ["lost", "gained"].includes(kind)
-          ? `A ${kind === "lost" ? "smaller" : "larger"} share of ${comparison.reviewer}'s runs finds each of these. The largest differences come first.`
+          ? `${comparison.reviewer} finds each of these ${kind === "lost" ? "less" : "more"} often than in the baseline. The largest differences come first.`
           : "A finding in other words, or on another line, counts as another finding."),
       shown.length ? shown.map((change) => changeSection(comparison, change)) : make("p", "There are none."),
       pager,
