@@ -12,8 +12,9 @@ from pytest_eyeful.sandbox import programs
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import tail
 
-_OTHERS_PACKAGES = "{{if not (and .Module .Module.Main)}}{{.ImportPath}}{{end}}"
+_OTHERS_PACKAGES = "{{if or .Standard (and .Module (not .Module.Main))}}{{.ImportPath}}{{end}}"
 COMPILE_DEPENDENCIES = (
+    "test -f go.mod || export GO111MODULE=off; "  # a commit may be older than modules
     f"go list -e -deps -test -f '{_OTHERS_PACKAGES}' ./... | grep -v '[] []' | xargs go build"
 )
 
