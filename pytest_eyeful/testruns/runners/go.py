@@ -7,7 +7,7 @@ from pytest_eyeful.testruns.runners.protocol import Logged, Result, Runner
 
 _RUNNING = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
 _RESULT = re.compile(r" *--- (PASS|FAIL|SKIP): (\S+) \(")
-_PACKAGE = re.compile(r"(ok  |FAIL)\t(?:\S*/)??([^\s/]+)(?:/v\d+)?(?:\s.*|$)")
+_PACKAGE = re.compile(r"(ok  |FAIL)\t(?:\S*?/)??([^\s/]+)(?:/v\d+)?(?:\s.*|$)")
 _RESULTS: dict[str, Result] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 
 

@@ -71,3 +71,11 @@ def test_ids_as_swe_bench_spells_them(style, listed, logged):
         RUNNERS[style].result_of(listed, {logged: "passed", "t.py::test_b[/b.py]": "failed"})
         == "passed"
     )
+
+
+@pytest.mark.parametrize(
+    "package", ["cart", "cart/v2", "a.org/shop/cart", "a.org/shop/cart/v3", "a.org/shop/v3/cart"]
+)
+def test_a_go_test_keeps_its_name_when_its_module_gains_a_major_version(package):
+    log = f"=== RUN   TestSum\n--- FAIL: TestSum (0.00s)\nFAIL\nFAIL\t{package}\t0.005s\nFAIL\n"
+    assert RUNNERS["go"].results(log) == {"cart.TestSum": "failed"}
