@@ -60,7 +60,7 @@ def disk_is_full(path: Path) -> Halt:
 def cannot_write(path: Path | str, error: OSError) -> Halt:
     return Halt(
         f"Cannot write {path}: {error.strerror}. Fix that and run again: "
-        "finished reviews are in the cache."
+        "finished work is in the cache."
     )
 
 

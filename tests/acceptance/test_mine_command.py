@@ -55,7 +55,7 @@ def test_fixes_become_subjects_that_tests_can_score(project, repo):
     assert done.stdout.splitlines() == [
         "own.jsonl holds 1 subject.",
         "  dropped 2: it was written before --since",
-        "  dropped 1: it does not change both source and tests",
+        "  dropped 1: no test comes with it, or alone in the next commit",
         "  dropped 1: its tests need new names or features, which --features would keep",
         "  dropped 1: no test fails without the fix",
     ], done.stderr
@@ -111,6 +111,7 @@ def test_a_flaky_test_makes_no_subject(tmp_path):
             checks(a="cart.rate() == 4"),
             "would see its test",
         ),
+        (checks(a="cart.rate() == 4"), checks(a="cart.rate() == 4", b="1"), "fails already"),
     ],
 )
 def test_a_fix_that_makes_an_unfair_subject_is_dropped(tmp_path, before, test, why):

@@ -95,6 +95,7 @@ def test_two_fixes_lead_to_one_pull_request_which_tests_can_score(project, story
     assert (git(repo, "status", "--porcelain"), git(repo, "count-objects")) == before
 
     saved = (project.path / "own.jsonl").read_text().replace("Add means", "My own title")
+    saved = saved.replace(rows[merge]["id"], "my-own-id")
     runs = sorted((project.path / ".eyeful/cache/tests").iterdir())
     project.write({"own.jsonl": saved})
     assert mine(repo)[0].stdout == done.stdout
@@ -145,6 +146,20 @@ def test_a_commit_that_only_changed_how_a_bug_shows_is_not_blamed(story):
     done, rows = mine(story.folder)
     assert not rows
     assert "its test fails before the commit that blame names too" in done.stdout
+
+
+def test_another_bug_that_failed_the_test_alike_is_not_blamed(story):
+    def says(message, first, second, claims=()):
+        story.step(message, claims, valid=f"    x = x.{first}()\n    return x.{second}() == 'yes'")
+
+    says("Add answers", "strip", "lower")
+    says("Strip less", "rstrip", "lower")
+    says("Change the case", "rstrip", "upper")
+    says("Strip more", "strip", "upper")
+    says("Fix the case", "strip", "lower", {"yes": "valid(' YES')"})
+    done, rows = mine(story.folder)
+    assert not rows
+    assert "another bug fails its test before the commit that blame names" in done.stdout
 
 
 def test_a_new_ability_is_no_bug_of_the_code_that_lacked_it(story):

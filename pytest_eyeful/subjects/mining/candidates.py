@@ -19,7 +19,7 @@ _PROSE = re.compile(r"\.(md|rst|adoc)$|^docs?/")
 _ENTRY = re.compile(r"(?s)\x01(\w+) (\d+) ([\w ]*)\x02(.*?)\x02\0\n?([^\x01]*)")
 _FIX = re.compile(
     r"\b(fix\w*|(bug|hot)fix\w*|bugs?|regression|crash\w*|panics?|wrong\w*|incorrect\w*|broken?"
-    r"|correct(ly)?|repair|mend|prevent|avoid|no longer|don't|do not)\b",
+    r"|correct(ly)?|repair|mend|revert|prevent|avoid|no longer|don't|do not)\b",
     re.IGNORECASE,
 )
 
@@ -38,7 +38,7 @@ class Commit(Struct, frozen=True):
 
     @property
     def says_fix(self) -> bool:
-        return bool(_FIX.search(self.title)) and not self.title.lower().startswith(("feat", "add"))
+        return says_fix(self.title)
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -64,6 +64,10 @@ class Candidate(Struct, frozen=True):
         """The tests, and the data that they may need. The reviewer sees them as they were."""
         paths = sorted({*self.fix.changes, *self.tested_in.changes})
         return tuple(p for p in paths if is_test_path(p) or not (is_source(p) or _is_prose(p)))
+
+
+def says_fix(title: str) -> bool:
+    return bool(_FIX.search(title)) and not title.lower().startswith(("feat", "add"))
 
 
 def is_source(path: str) -> bool:
@@ -96,8 +100,10 @@ def find(
             dropped["it was written before --since"] += 1
         elif not commit.parents:
             dropped["it has no commit before it"] += 1
-        elif not (commit.sources and tested_in):
-            dropped["it does not change both source and tests"] += 1
+        elif not commit.sources:
+            dropped["it changes no source"] += 1
+        elif not tested_in:
+            dropped["no test comes with it, or alone in the next commit"] += 1
         else:
             found.append(Candidate(commit, tested_in))
             used.add(tested_in.id)

@@ -57,10 +57,10 @@ class History:
         name = self.repository.name
         id, base = f"{name}-at-{commit.id[:10]}", commit.parents[0]
         return Commits(
-            id, name, str(self.repository), base, commit.id, (), self._title(commit), suite
+            id, name, str(self.repository), base, commit.id, (), self.title(commit), suite
         )
 
-    def _title(self, commit: Commit) -> str:
+    def title(self, commit: Commit) -> str:
         """Hosts write a pull request's title under a line that names its branch."""
         if len(commit.parents) < 2 or not _MERGED.match(commit.title):
             return commit.title

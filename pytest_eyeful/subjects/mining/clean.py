@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from pytest_eyeful.repo import git
 from pytest_eyeful.subjects.mining import lines
-from pytest_eyeful.subjects.mining.candidates import Commit, is_source
+from pytest_eyeful.subjects.mining.candidates import Commit, is_source, says_fix
 from pytest_eyeful.subjects.mining.changes import History, size
 from pytest_eyeful.subjects.mining.harness import Harness
 from pytest_eyeful.subjects.mining.lines import Hunk
@@ -50,7 +50,7 @@ class Survey:
         self.sizes: dict[str, int] = {}
         self.fixed_later: set[str] = set()
         self._files: defaultdict[str | None, list[Writers]] = defaultdict(list)
-        said = (commit.id for commit in history.commits.values() if commit.says_fix)
+        said = (c.id for c in history.commits.values() if c.says_fix or says_fix(history.title(c)))
         landed = {history.landed_in[fix].id for fix in (*fixes, *said) if fix in history.commits}
         for commit, diff in _mainline_diffs(history):
             hunks = [h for h in lines.hunks_of(diff) if is_source(h.new_path or h.old_path or "")]

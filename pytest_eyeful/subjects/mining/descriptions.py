@@ -24,12 +24,14 @@ _TRAILER = re.compile(r"(?mi)^\s*([\w-]+-(by|id|on|to)|refs?|cc|author|reviewers
 _CREDIT = re.compile(
     r"(?i)[,;(\[]?\s*\b(thanks|thank you|thx|kudos|courtesy of|credits? to|h/t"
     r"|(reported|found|spotted|noticed|suggested|contributed|reviewed|patch|pr\s*\d*) (by|from))\b"
+    r"(?!['\"`]| (to )?(an?|the|its|this)\b)"  # as in "stale, thanks to a missing key"
     r"[^.)\]\n]*[)\]]?"
 )
 _REFERENCE = re.compile(
     r"(?i)\s*[(\[][^()\[\]]*(#\d|\b(issue|pr) ?\d|\bby |(?<!\w)@\w)[^()\[\]]*[)\]]"
     r"|[,;]?\s*\b(fix(es|ed)|close[sd]?|resolve[sd]?|see|refs?):? (\S*#\d+|https?://\S+)"
-    r"|(?<!\w)(\S+/\S+)?#\d+|https?://\S+/(issues|pull|commit|browse)/\S+|(?<![\w`])@[\w-]+(?![\w(`])"
+    r"|(?<!\w)(\S+/\S+)?#\d+|https?://\S+/(issues|pull|commit|browse)/\S+"
+    r"|(?<![\w`])@[\w-]+(?![\w(`/-]| (decorator|annotation))"
 )
 _KIND = re.compile(r"(?i)^(bug)?fix(\([^)]*\))?!?:\s*")
 
@@ -55,7 +57,7 @@ class Describer:
         # A name of one word may be any word, such as "root" or "test".
         full = sorted((name for name in names if " " in name), key=len, reverse=True)
         self._names = re.compile(
-            rf"(\b(by|from) )?\b({'|'.join(map(re.escape, full)) or '(?!)'})('s)?"
+            rf"(?i)(\b(by|from) )?\b({'|'.join(map(re.escape, full)) or '(?!)'})('s)?"
         )
 
     def describe(self, evidence: Evidence) -> str:

@@ -60,9 +60,19 @@ class Tracer:
                 return commit, at_fault
             hunks = lines.hunks_between(repository, known_bad, commit.id)
             before = lines.earlier(repository, known_bad, hunks, at_fault)
+            if before and all(x.is_changed and x.text.strip() in self._restored for x in before):
+                why = "another bug fails its test before the commit that blame names"
+                raise Dropped(why, commit.id[:10])
             for origin, written in lines.blame(repository, known_bad, before).items():
                 proposed.setdefault(origin, []).extend(written)
         raise Dropped(f"its bug is older than the last {_MOST_PROPOSALS} edits of its lines")
+
+    @property
+    def _restored(self) -> set[str]:
+        """The lines that only the fixed code has. Where they stand, this bug does not."""
+        hunks = lines.hunks_of(self.probe.essence)
+        added = {text.strip() for hunk in hunks for text in hunk.added}
+        return added - {text.strip() for hunk in hunks for text in hunk.removed}
 
     def _by_bisection(self, good: str, bad: str) -> tuple[Commit, list[Line]]:
         """For a commit that blame cannot name, such as one that only removed a check."""

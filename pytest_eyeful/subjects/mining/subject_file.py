@@ -49,7 +49,13 @@ class SubjectFile:
         write_whole(self.path, text.encode())
 
     def _row(self, subject: Commits) -> dict[str, Any] | None:
-        return next((row for row in self.rows if row.get("id") == subject.id), None)
+        """By its change too, since its id may have been edited."""
+
+        def is_same(row: dict[str, Any]) -> bool:
+            parts = ("base", "head", "base_patch")
+            return all((row.get(part) or "") == (getattr(subject, part) or "") for part in parts)
+
+        return next((row for row in self.rows if row.get("id") == subject.id or is_same(row)), None)
 
     def _near(self, path: str) -> str:
         return os.path.relpath(path, self.path.resolve().parent)

@@ -10,6 +10,7 @@ from pytest_eyeful.subjects.commits import Commits
 from pytest_eyeful.subjects.mining import decoys
 from pytest_eyeful.subjects.mining.fixes import Fix
 from pytest_eyeful.subjects.mining.harness import Dropped
+from pytest_eyeful.testruns.run import run_tests
 
 _UNMARKED = re.compile(
     r"(?m)^-.*(\b(xfail|skip|expectedFailure|xit|t\.Skip)\b|\.(todo|fails|failing)\()"
@@ -21,6 +22,9 @@ def subject_of(fix: Fix, mix: int) -> Commits:
     repository, builder, candidate = fix.context.root, fix.builder, fix.candidate
     if _UNMARKED.search(fix.tests_patch):
         raise Dropped("the reviewer would see its test, marked as failing or skipped")
+    as_seen = run_tests(fix.context, builder.to_test(fix.broken, fix.suite), fix.command)
+    if fix.failing & as_seen.named("failed"):
+        raise Dropped("the reviewer would see its test, which fails already")
     steady = fix.steady_tests(fix.command)
     hidden = HiddenTests(
         fix.tests_patch, fix.command, tuple(sorted(fix.failing)), tuple(sorted(steady))

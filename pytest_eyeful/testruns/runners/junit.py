@@ -32,7 +32,8 @@ def _cases(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterable[Lo
         if element.find("skipped") is not None:
             yield Logged(name, "skipped")
         elif failures:
-            yield Logged(name, "failed", failures[0].get("message") or failures[0].text or "")
+            said = failures[0].get("message") or failures[0].text or ""
+            yield Logged(name, "failed", said.replace("&quot;", '"'))  # Node escapes it twice
         else:
             yield Logged(name, "passed")
 

@@ -48,6 +48,14 @@ def evidence(message):
         ("Round totals\n\nOther Author's code cut them off", "Round totals. code cut them off."),
         ("Round totals\n\nCloses https://example.org/a/b/issues/3", "Round totals."),
         ("Round totals\nCo-authored-by: X <x@example.org>\nChange-Id: I12", "Round totals."),
+        ("Round totals as SOME AUTHOR asked", "Round totals as asked."),
+        *(
+            (technical, f"{technical}.")
+            for technical in (
+                "It said 'thanks' twice, reported by the parser as an error",
+                "The @cached decorator and @scope/pkg are stale thanks to a missing key",
+            )
+        ),
         ("Keep `@property` and total(by=1)", "Keep `@property` and total(by=1)."),
     ],
 )
@@ -137,3 +145,15 @@ def test_a_fix_marks_all_who_wrote_its_lines_through_edits_moves_and_renames(tmp
     assert survey.fixed_later == {wrote, edited, moved}
     assert not {start, apart} & survey.fixed_later
     assert [each.id for each in survey.like([500], ())] == []
+
+
+def test_a_revert_and_a_pull_request_that_is_titled_a_fix_are_fixes(tmp_path):
+    commit(tmp_path, {"a.py": "a = 1\n"})
+    reverted, mended, _ = (commit(tmp_path, {f"{name}.py": "x = 1\n"}) for name in "bcd")
+    git(tmp_path, "revert", "--no-edit", reverted)
+    git(tmp_path, "switch", "-qc", "sign")
+    commit(tmp_path, {"c.py": "x = -1\n"}, "Use minus")
+    git(tmp_path, "switch", "-q", "main")
+    git(tmp_path, "merge", "--no-ff", "sign", "-m", "Merge pull request #3 from a/b\n\nFix a sign")
+    survey = Survey(History(tmp_path, candidates.history(tmp_path)), ())
+    assert survey.fixed_later == {reverted, mended}
