@@ -14,6 +14,7 @@ _INERT = re.compile(
 )
 _BLAMED = re.compile(r"(?ms)^([0-9a-f]{40,64}) (\d+) (\d+).*?^filename (.*?)\n\t(.*?)$")
 _ALIKE = 0.6
+_SHORTEST_VALUE = 8
 
 
 class Line(NamedTuple):
@@ -120,7 +121,7 @@ def earlier(
         elif old := _most_alike(line, own, 0) or _most_alike(line, hunks, _ALIKE):
             found.append(old._replace(is_changed=line.is_changed))
         else:
-            found += _beside(repository, before, own[0])
+            found += _pulled_out_of(line, hunks) or _beside(repository, before, own[0])
     return found
 
 
@@ -149,6 +150,19 @@ def _most_alike(line: Line, hunks: Iterable[Hunk], least: float) -> Line | None:
     return by_text[best[0]] if best else None
 
 
+def _pulled_out_of(line: Line, hunks: Iterable[Hunk]) -> list[Line]:
+    """The lines that held the value to which `line` gives a name."""
+    value = line.text.partition(" = ")[2].strip("; ")
+    least = max(_ALIKE * len(value), _SHORTEST_VALUE)
+    return [
+        old._replace(is_changed=line.is_changed)
+        for hunk in hunks
+        if hunk.new_path == line.path
+        for old in hunk.old_lines
+        if difflib.SequenceMatcher(None, value, old.text).find_longest_match().size >= least
+    ]
+
+
 def _beside(repository: Path, commit: str, hunk: Hunk) -> list[Line]:
     if not hunk.old_path:
         return []
@@ -156,6 +170,8 @@ def _beside(repository: Path, commit: str, hunk: Hunk) -> list[Line]:
     code = [Line(hunk.old_path, n, text, False) for n, text in numbered if not is_inert(text)]
     above = [line for line in code if line.number <= hunk.old_start]
     below = code[len(above) :][:1]
+    if hunk.added and hunk.added[-1].lstrip().startswith("@"):  # a decorator
+        return below
     # An unindented line below starts another function.
     is_apart = above and above[-1].text[0].isspace() and below and not below[0].text[0].isspace()
     return above[-1:] + ([] if is_apart else below)

@@ -8,7 +8,7 @@ from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
 from pytest_eyeful.store.cache import Cache
-from pytest_eyeful.subjects.mining import candidates, carrying, frameworks
+from pytest_eyeful.subjects.mining import candidates, carrying, frameworks, lines
 from pytest_eyeful.subjects.mining.changes import History
 from pytest_eyeful.subjects.mining.clean import Survey
 from pytest_eyeful.subjects.mining.descriptions import Describer, Evidence
@@ -145,6 +145,21 @@ def test_a_fix_marks_all_who_wrote_its_lines_through_edits_moves_and_renames(tmp
     assert survey.fixed_later == {wrote, edited, moved}
     assert not {start, apart} & survey.fixed_later
     assert [each.id for each in survey.like([500], ())] == []
+
+
+def test_a_missing_decorator_is_placed_at_its_function(tmp_path):
+    code = "def a():\n    pass\n\n{}def b():\n    pass\n"
+    old, new = (commit(tmp_path, {"a.py": code.format(each)}) for each in ("", "@cache\n"))
+    touched = lines.touched(tmp_path, old, lines.hunks_between(tmp_path, old, new))
+    assert [line.text for line in touched] == ["def b():"]
+
+
+def test_a_constant_is_traced_to_the_line_that_it_was_pulled_out_of(tmp_path):
+    old = commit(tmp_path, {"a.py": "def has(x):\n    return match('^[a-z]+:.+', x)\n"})
+    code = "SCHEME = '^[a-z]+:'\ndef has(x):\n    return match(SCHEME, x)\n"
+    hunks = lines.hunks_between(tmp_path, old, commit(tmp_path, {"a.py": code}))
+    constant = lines.Line("a.py", 1, code.split("\n")[0])
+    assert [line.number for line in lines.earlier(tmp_path, old, hunks, [constant])] == [2]
 
 
 def test_a_revert_and_a_pull_request_that_is_titled_a_fix_are_fixes(tmp_path):
