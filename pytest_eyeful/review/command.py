@@ -20,7 +20,6 @@ from pytest_eyeful.review.formats.items import FIELDS
 from pytest_eyeful.review.inputs import Inputs, InputTracker
 from pytest_eyeful.review.launch import PLACEHOLDER, Launch, prepare
 from pytest_eyeful.review.model_access import ModelAccess
-from pytest_eyeful.review.prose import reader as prose
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
 from pytest_eyeful.sandbox.protocol import Job, Outcome
 from pytest_eyeful.store.files import digest
@@ -173,6 +172,8 @@ class Command(Reviewer):
         if self._adapter.parse:
             return self._adapter.parse(review, request)
         if self._format == "prose":
+            from pytest_eyeful.review.prose import reader as prose  # its patterns are slow to load
+
             return prose.read(review, request, CHECKOUT, self._fields)
         return replace(review, findings=request.reader.read(review.output, CHECKOUT, self._fields))
 
