@@ -162,6 +162,20 @@ def test_another_bug_that_failed_the_test_alike_is_not_blamed(story):
     assert "another bug fails its test before the commit that blame names" in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("title", "rewritten", "why"),
+    [("Fix the lack of a mean", 0, "is itself a fix"), ("Rework", 9, "rewrote code")],
+)
+def test_new_code_is_not_blamed_in_a_commit_that_may_have_inherited_its_bug(
+    story, title, rewritten, why
+):
+    story.step("Add tax", tax="    x += 1\n" * rewritten + "    return x")
+    story.step(title, tax="    return x", mean="    return sum(x) / len(x)")
+    story.step("Fix it", {"empty": "mean([]) == 0"}, mean="    return sum(x) / (len(x) or 1)")
+    done, rows = mine(story.folder)
+    assert (rows, why in done.stdout) == ({}, True)
+
+
 def test_a_new_ability_is_no_bug_of_the_code_that_lacked_it(story):
     story.step("Add tax", tax="    return x * 2")
     story.step("Exempt small sums", {"small": "tax(1) == 0"}, tax="    return x * 2 * (x > 1)")

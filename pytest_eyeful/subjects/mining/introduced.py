@@ -10,7 +10,7 @@ from pytest_eyeful.model import Defect, HiddenTests
 from pytest_eyeful.repo import git
 from pytest_eyeful.subjects.commits import Commits
 from pytest_eyeful.subjects.mining import lines
-from pytest_eyeful.subjects.mining.candidates import Commit, is_source
+from pytest_eyeful.subjects.mining.candidates import Commit, is_source, says_fix
 from pytest_eyeful.subjects.mining.changes import History, size
 from pytest_eyeful.subjects.mining.fixes import REPEATS, Fix
 from pytest_eyeful.subjects.mining.harness import Dropped, first_error
@@ -117,6 +117,7 @@ class Tracer:
         else:
             is_new = any(_is_new(line, hunks) for line in at_fault)
             kind, failing = WRONG_WHEN_ADDED, self._wrong_when_added(commit, is_new, features)
+            self._require_an_addition(commit, at_fault, hunks)
         defect = Defect("", *_place(_in_view(at_fault, hunks, commit)), category=kind)
         hidden = self._hidden_tests(commit, failing, kind)
         suite = self.fix.harness.suite(
@@ -143,6 +144,18 @@ class Tracer:
             raise Dropped(why, commit.id[:10])
         return mended or showing
 
+    def _require_an_addition(
+        self, commit: Commit, at_fault: Sequence[Line], hunks: Sequence[Hunk]
+    ) -> None:
+        """A rewrite can carry an older bug along, and a fix can leave part of one."""
+        if says_fix(self.history.title(commit)):
+            why = "the commit that blame names is itself a fix, so the bug may be older"
+            raise Dropped(why, commit.id[:10])
+        paths = {line.path for line in at_fault}
+        if not _mostly_add([h for h in hunks if h.new_path in paths or not h.new_path]):
+            why = "the commit that blame names rewrote code, so the bug may be older"
+            raise Dropped(why, commit.id[:10])
+
     def _hidden_tests(self, commit: Commit, failing: set[str], kind: str) -> HiddenTests:
         self.fix.steady_tests(narrow_command(self.fix))
         repeats = range(1, REPEATS + 1)
@@ -166,8 +179,11 @@ def subject_of(fix: Fix, history: History, features: bool) -> Commits:
 
 def _is_new(line: Line, hunks: Sequence[Hunk]) -> bool:
     """Whether it came with added code, as opposed to rewritten code."""
-    own = (hunk for hunk in hunks if hunk.distance_to(line) == 0)
-    return any(len(hunk.added) >= 4 * len(hunk.removed) + 1 for hunk in own)
+    return any(_mostly_add([hunk]) for hunk in hunks if hunk.distance_to(line) == 0)
+
+
+def _mostly_add(hunks: Sequence[Hunk]) -> bool:
+    return sum(len(hunk.added) - 4 * len(hunk.removed) for hunk in hunks) > 0
 
 
 def _in_view(at_fault: Sequence[Line], hunks: Sequence[Hunk], commit: Commit) -> list[Line]:
