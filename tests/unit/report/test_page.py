@@ -39,6 +39,11 @@ def test_against_the_control(results):
 def test_not_worse(decision):
     assert decision.not_worse
 """
+RIVAL_GATE = """
+@pytest.mark.eyeful_gate
+def test_against_augment(results):
+    assert not results.compare("augment", reviewer="bugbot", metric="recall").regressed
+"""
 UNDO = "This hunk removes 1 and adds 1 lines. Undo it."
 LABELS = [
     {"subject": "s13", "message": UNDO, "label": "real"},
@@ -86,10 +91,12 @@ def red(tmp_path_factory, shop):
 
 @pytest.fixture(scope="module")
 def bench(tmp_path_factory):
+    """The 15 reviewers, with a gate that fails because bugbot finds less than augment."""
     with own_project(tmp_path_factory.mktemp("bench"), None) as (project, patch):
         patch.setenv("EYEFUL_DATA", needs(DATA, "EYEFUL_DATA is not set"))
-        shutil.copy(ROOT / "evals/test_code_review_bench.py", project.path)
-        project.run("-q", "-k", "one_to_one")
+        evals = (ROOT / "evals/test_code_review_bench.py").read_text()
+        project.write({"test_bench.py": evals + RIVAL_GATE})
+        project.run("-q", "--eyeful-full", "-k", "one_to_one or against_augment", status=1)
     return project
 
 
@@ -158,6 +165,7 @@ def test_a_red_gate_leads_to_every_loss_with_what_was_said_before_and_after(page
     page.get_by_role("link", name="13 defects lost").click()
     changes = page.locator(".change")
     expect(changes).to_have_count(13)
+    expect(page.locator("main")).to_contain_text("less often than in the baseline")
     [shift] = next(gate["shifts"] for gate in red.report["gates"] if "[recall]" in gate["name"])
     lost = {line.partition(":")[0] for line in shift["newly_missed"]}
     assert set(changes.locator("h3 a").all_inner_texts()) == lost
@@ -172,6 +180,46 @@ def test_a_red_gate_leads_to_every_loss_with_what_was_said_before_and_after(page
     expect(changes).to_have_count(len(shift["newly_invalid"]))
     page.get_by_role("link", name="1 defect gained").click()
     expect(changes).to_contain_text([re.compile("s13.*It reported nothing.*Now: found in 2")])
+
+
+def test_a_red_gate_against_a_rival_leads_to_every_defect_that_only_the_rival_finds(page, bench):
+    def found_by(name):
+        return {
+            (record["trial"]["subject"], defect)
+            for record in bench.records
+            if record["trial"]["reviewer"] == name
+            for grade in record["scores"]["none"].get("grades", [])
+            for defect in grade.get("defects", [])
+        }
+
+    lost = found_by("augment") - found_by("bugbot")
+    visit(page, bench)
+    page.get_by_role("link", name=f"{len(lost)} defects that augment finds more often").click()
+    changes = page.locator(".change")
+    expect(page.locator("main")).to_contain_text("less often than augment does")
+    first_page = changes.locator("h3 a").all_inner_texts()
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator(".pager")).to_contain_text("Page 2 of 2")
+    listed = first_page + changes.locator("h3 a").all_inner_texts()
+    assert sorted(listed) == sorted(subject for subject, _ in lost)
+    theirs, ours = changes.first.locator(".side").all_inner_texts()
+    assert theirs.startswith("augment: found")
+    assert ours.startswith("bugbot: ")
+
+
+def test_findings_with_no_line_stand_beside_the_known_defects_with_their_reasons(page, bench):
+    record, _ = findings_in(bench, lambda _, grade: grade["valid"])[0]
+    visit(page, bench, "subject?id={subject}&reviewer={reviewer}".format(**record["trial"]))
+    known = page.locator("aside .known > .said").all_text_contents()
+    assert known == [defect["description"] for defect in record["defects"]]
+    cards, grades = page.locator(".finding").all(), record["scores"]["none"]["grades"]
+    for card, finding, grade in zip(cards, record["review"]["findings"], grades, strict=True):
+        expect(card).to_contain_text(finding["message"])
+        if grade["valid"]:
+            expect(card).to_contain_text(f"finds defect {grade['defects'][0] + 1}")
+            expect(card).to_contain_text(grade["reason"])
+        else:
+            expect(card).not_to_contain_text("finds defect")
 
 
 def test_findings_stand_at_their_line_beside_the_known_defects(page, red):
@@ -244,6 +292,12 @@ def test_real_differences_are_told_from_chance(page, bench):
     expect(recall_of("greptile")).to_have_text("could be chance")
     expect(recall_of("graphite")).to_have_text("really lower")
     expect(page.locator("#pairs tbody tr")).to_have_count(14)
+
+
+def test_one_defect_each_way_could_be_chance(page, red):
+    visit(page, red, "reviewers")
+    expect(page.locator("#standings [data-label=recall] .tag")).to_have_text(["could be chance"])
+    expect(page.locator("#pairs tbody tr")).to_contain_text(["McNemar 1 : 1, p = 1.000"])
 
 
 def test_the_keyboard_the_address_and_back(page, run):

@@ -99,6 +99,7 @@ function changesView(at) {
   const name = comparisonName(comparison);
   const ofKind = (kind) => comparison.changes.filter((change) => change.kind === kind);
   const kind = Object.hasOwn(KINDS, at.kind) ? at.kind : Object.keys(KINDS).find((each) => ofKind(each).length) ?? "lost";
+  const other = isAgainstBaseline(comparison) ? "in the baseline" : `${comparison.against} does`;
   const [shown, pager] = paged(ofKind(kind), at, 25);
   // Stops here while the file is still being read, before any card is built in vain.
   for (const { subject } of shown) reviewsOn(subjectsByNumber[subject], "baseline");
@@ -112,7 +113,7 @@ function changesView(at) {
       note(`Compared on ${count(comparison.subjects, "subject")}. `,
         comparison.uncompared > 0 && `${comparison.uncompared} more could not be compared. `,
         ["lost", "gained"].includes(kind)
-          ? `${comparison.reviewer} finds each of these ${kind === "lost" ? "less" : "more"} often than in the baseline. The largest differences come first.`
+          ? `${comparison.reviewer} finds each of these ${kind === "lost" ? "less" : "more"} often than ${other}. The largest differences come first.`
           : "A finding in other words, or on another line, counts as another finding."),
       shown.length ? shown.map((change) => changeSection(comparison, change)) : make("p", "There are none."),
       pager,
