@@ -1,10 +1,12 @@
 """pytest-eyeful mine"""
 
+import contextlib
 import os
+import textwrap
 import threading
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -59,7 +61,7 @@ def run(arguments: Namespace) -> int:
     if found:
         log = arguments.cache / "logs" / f"mine-{repository.name}.log"
         test, setup, mix = arguments.test, arguments.setup, max(arguments.mix, 0)
-        with shown, context.track_usage():
+        with _resumable(file), shown, context.track_usage():
             harness = preflight.working_harness(context, found, test, setup, log)
             commits = count(len(found), "commit")
             tell(f"The tests run with {harness.framework.name}. Examining {commits}.")
@@ -106,6 +108,7 @@ def _mine(
     """Add subjects to `file`, in the order of `found`, and return the fixes that made them."""
     describer = Describer(miner.context.root, miner.context.endpoints.judge)
     enough, fixes = threading.Event(), []
+    errors = Counter[str]()
 
     def is_full() -> bool:
         if limit is not None and len(file.with_defects) >= limit:
@@ -135,10 +138,26 @@ def _mine(
                 said = f"kept as {subject.id}"
             else:
                 dropped[outcome.dropped] += 1
+                errors[outcome.detail] += not outcome.is_final
                 said = f"dropped: {outcome.dropped}\n  {one_line(outcome.detail)}".rstrip()
             append_to(log, f"{fix.id[:10]} {one_line(fix.title, 68)}\n  {said}\n".encode())
             shown.note = f"{len(fixes):,} kept"
+    for error, number in errors.most_common(1):
+        if error and number > 1:
+            said = (
+                f"{number:,} commits were dropped for one error, which --setup or --test may mend:"
+            )
+            tell(f"{textwrap.fill(said, 79, break_on_hyphens=False)}\n  {one_line(error)}")
     return fixes
+
+
+@contextlib.contextmanager
+def _resumable(file: SubjectFile) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        tell(f"Stopped with {count(len(file.rows), 'subject')}. Run the same command to go on.")
+        raise
 
 
 def _holdings(file: SubjectFile) -> str:

@@ -1,7 +1,10 @@
 import json
+import signal
 import subprocess
+import sys
 
 import pytest
+from kit.processes import eventually, processes_with
 from kit.projects import cli, fraction
 from kit.repositories import commit, git, write
 
@@ -182,6 +185,45 @@ def test_a_new_ability_is_no_bug_of_the_code_that_lacked_it(story):
     done, rows = mine(story.folder)
     assert not rows
     assert "it calls itself no fix and mends no regression" in done.stdout
+
+
+def test_a_behaviour_that_a_test_asked_for_is_no_bug(story):
+    story.step("Raise the rate", {"rate": "rate(1) == 5"}, rate="    return x * 5")
+    story.step("Fix the rate", {"rate": "rate(1) == 4"}, rate="    return x * 4")
+    done, rows = mine(story.folder)
+    assert not rows
+    assert "dropped 1: it reverses what a test asserted" in done.stdout
+
+
+def test_a_fix_may_add_its_case_to_a_test_that_was_there(story):
+    culprit = story.step("Cap the rate", rate="    return min(x * 4, 9)")
+    story.step("Fix the rate", {"rate": "rate(1) == 4 and rate(5) == 20"}, rate="    return x * 4")
+    assert places(mine(story.folder)[1][culprit]) == [("cart.py", 2, 2, "regression")]
+
+
+def test_an_error_that_drops_many_commits_is_shown(story):
+    for n in range(2):
+        needs = {"tests/conftest.py": "import old_helper"}
+        story.step("Fix it", {f"t{n}": "1"}, needs, tax=f"    return {n}")
+    story.step("Fix it", {"tax": "tax(1) == 2"}, {"tests/conftest.py": "#"}, tax="    return 2")
+    *_, advice, error = mine(story.folder)[0].stderr.splitlines()
+    assert advice.startswith("2 commits were dropped for one error")
+    assert error == "  ModuleNotFoundError: No module named 'old_helper'"
+
+
+def test_an_interrupt_ends_the_tests_and_says_how_to_go_on(story):
+    marker = str(story.folder / "marker")
+    waits = f"__import__('subprocess').run(['sh', '-c', 'sleep 60; true', {marker!r}])"
+    story.step("Fix it", {"waits": waits}, tax="    return 1")
+    story.step("Fix it", {"waits": "1"}, tax="    return 2")
+    argv = [sys.executable, "-m", "pytest_eyeful", "mine", "cart", "--introduced"]
+    with subprocess.Popen(argv, cwd=story.folder.parent, stderr=subprocess.PIPE) as mining:
+        assert eventually(lambda: processes_with(marker))
+        mining.send_signal(signal.SIGINT)
+        said = mining.communicate(timeout=20)[1].decode()
+    assert mining.returncode == 130
+    assert said.endswith("Stopped with 0 subjects. Run the same command to go on.\n")
+    assert eventually(lambda: not processes_with(marker))
 
 
 def test_tests_that_do_not_run_stop_mining_until_a_set_up_command_helps(project):

@@ -86,6 +86,16 @@ class Fix:
             raise Dropped(why, done.output.rpartition("\n")[2], is_final=False)
         return done
 
+    def reversed_tests(self) -> set[str]:
+        """The tests that passed before it, as they were then written, and that it makes fail."""
+
+        def as_they_were(tree: str) -> TestRun:
+            change = self.builder.to_test(tree, self.suite)
+            return run_tests(self.context, change, self.command, timeout=self.timeout)
+
+        failed = as_they_were(self.fixed).named("failed")
+        return failed and failed & as_they_were(self.broken).named("passed")
+
     def steady_tests(self, command: str) -> set[str]:
         """Those that pass on both sides every time. Drops a fix whose failing tests are flaky."""
         steady = self.with_fix.named("passed") & self.without.named("passed")

@@ -157,6 +157,9 @@ class Tracer:
             raise Dropped(why, commit.id[:10])
 
     def _hidden_tests(self, commit: Commit, failing: set[str], kind: str) -> HiddenTests:
+        if not (failing := failing - self.fix.reversed_tests()):
+            why = "it reverses what a test asserted, so the old behaviour was meant"
+            raise Dropped(why, commit.id[:10])
         self.fix.steady_tests(narrow_command(self.fix))
         repeats = range(1, REPEATS + 1)
         runs = [self.probe.run(commit.id, repeat=repeat, whole=True) for repeat in repeats]

@@ -18,12 +18,16 @@ from pytest_eyeful.subjects.mining.fixes import Fix
 from pytest_eyeful.subjects.mining.harness import Dropped, Harness
 from pytest_eyeful.testruns.run import surroundings
 
+_RULES = 2
+"""Raise it when a candidate's outcome may change. Cached test runs still serve."""
+
 
 class Outcome(Struct, frozen=True):
     subject: Commits | None = None
     evidence: Evidence | None = None
     dropped: str = ""
     detail: str = ""
+    is_final: bool = True
 
 
 @dataclass(frozen=True)
@@ -38,14 +42,14 @@ class Miner:
 
     def examine(self, candidate: Candidate) -> Outcome:
         context, suite = self.context, self.harness.suite(())
-        options = (str(context.root), self.introduced, self.mix, self.features)
+        options = (str(context.root), self.introduced, self.mix, self.features, _RULES)
         key = digest(candidate, options, suite, surroundings(context, suite))
         if known := context.cache.get("mined", key, Outcome):
             return known
         try:
             outcome = self._examine(candidate)
         except Dropped as why:
-            outcome = Outcome(dropped=why.reason, detail=why.detail)
+            outcome = Outcome(dropped=why.reason, detail=why.detail, is_final=why.is_final)
             if not why.is_final:
                 return outcome
         except (git.GitError, Unreadable) as error:
