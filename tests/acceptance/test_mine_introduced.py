@@ -179,6 +179,21 @@ def test_new_code_is_not_blamed_in_a_commit_that_may_have_inherited_its_bug(
     assert (rows, why in done.stdout) == ({}, True)
 
 
+@pytest.mark.parametrize(
+    ("old", "why"),
+    [
+        ("    return 1 / x", "only moved its lines"),
+        ("    x += 0\n" * 9 + "    pass", "rewrote code"),
+    ],
+)
+def test_code_that_came_from_another_file_is_not_new(story, old, why):
+    story.step("Add shares", files={"old.py": module(part=old)})
+    story.step("Tidy", files={"old.py": "pass"}, share="    return 1 / x")
+    story.step("Fix it", {"none": "share(0) == 0"}, share="    return x and 1 / x")
+    done, rows = mine(story.folder)
+    assert (rows, why in done.stdout) == ({}, True), done.stdout
+
+
 def test_a_new_ability_is_no_bug_of_the_code_that_lacked_it(story):
     story.step("Add tax", tax="    return x * 2")
     story.step("Exempt small sums", {"small": "tax(1) == 0"}, tax="    return x * 2 * (x > 1)")
@@ -187,9 +202,11 @@ def test_a_new_ability_is_no_bug_of_the_code_that_lacked_it(story):
     assert "it calls itself no fix and mends no regression" in done.stdout
 
 
-def test_a_behaviour_that_a_test_asked_for_is_no_bug(story):
+@pytest.mark.parametrize("name", ["rate", "renamed"])
+def test_a_behaviour_that_a_test_asked_for_is_no_bug(story, name):
     story.step("Raise the rate", {"rate": "rate(1) == 5"}, rate="    return x * 5")
-    story.step("Fix the rate", {"rate": "rate(1) == 4"}, rate="    return x * 4")
+    story.claims.clear()
+    story.step("Fix the rate", {name: "rate(1) == 4"}, rate="    return x * 4")
     done, rows = mine(story.folder)
     assert not rows
     assert "dropped 1: it reverses what a test asserted" in done.stdout

@@ -147,19 +147,24 @@ class Tracer:
     def _require_an_addition(
         self, commit: Commit, at_fault: Sequence[Line], hunks: Sequence[Hunk]
     ) -> None:
-        """A rewrite can carry an older bug along, and a fix can leave part of one."""
+        """A rewrite or a move can carry an older bug along, and a fix can leave part of one."""
         if says_fix(self.history.title(commit)):
             why = "the commit that blame names is itself a fix, so the bug may be older"
             raise Dropped(why, commit.id[:10])
         paths = {line.path for line in at_fault}
-        if not _mostly_add([h for h in hunks if h.new_path in paths or not h.new_path]):
+        source = [hunk for hunk in hunks if is_source(hunk.new_path or hunk.old_path or "")]
+        if not (_mostly_add(source) and _mostly_add([h for h in source if h.new_path in paths])):
             why = "the commit that blame names rewrote code, so the bug may be older"
+            raise Dropped(why, commit.id[:10])
+        removed = {text.strip() for hunk in source for text in hunk.removed}
+        if all(line.text.strip() in removed for line in at_fault):
+            why = "the commit that blame names only moved its lines, so the bug may be older"
             raise Dropped(why, commit.id[:10])
 
     def _hidden_tests(self, commit: Commit, failing: set[str], kind: str) -> HiddenTests:
-        if not (failing := failing - self.fix.reversed_tests()):
+        if meant := self.fix.reversed_tests():
             why = "it reverses what a test asserted, so the old behaviour was meant"
-            raise Dropped(why, commit.id[:10])
+            raise Dropped(why, min(meant))
         self.fix.steady_tests(narrow_command(self.fix))
         repeats = range(1, REPEATS + 1)
         runs = [self.probe.run(commit.id, repeat=repeat, whole=True) for repeat in repeats]
