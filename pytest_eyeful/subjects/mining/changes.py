@@ -1,9 +1,10 @@
 """Commits and pull requests, as they were reviewed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from pytest_eyeful.model import Suite
@@ -14,6 +15,7 @@ from pytest_eyeful.subjects.mining.lines import Hunk
 _MERGED = re.compile(
     r"Merge pull request #\d+ |Merged in \S+ \(pull request|Merge branch '[^']+'( into \S+)?$"
 )
+_SQUASHED = re.compile(r"\(#\d+\)$")
 
 
 @dataclass(frozen=True)
@@ -29,28 +31,55 @@ class History:
     @cached_property
     def mainline(self) -> list[Commit]:
         """HEAD and its first parents, the oldest first."""
-        line = [next(iter(self.commits.values()))]
-        while line[-1].parents:
-            line.append(self.commits[line[-1].parents[0]])
-        return line[::-1]
+        return list(self._first_parents(next(iter(self.commits))))[::-1]
 
     @cached_property
     def landed_in(self) -> dict[str, Commit]:
         """For each commit, the one that brought it to the mainline. That may be itself."""
-        landed: dict[str, Commit] = {}
-        for commit in self.mainline:
-            waiting = [commit.id]
-            while waiting:
-                if (each := waiting.pop()) not in landed:
-                    landed[each] = commit
-                    waiting += self.commits[each].parents
-        return landed
+        return {commit: self._and_its_merges(commit)[-1] for commit in self._merged_by}
 
     def pull_request(self, commit: str) -> Commit | None:
-        """The merge of the branch that holds `commit`, unless `git pull` made it."""
-        merge = self.landed_in[commit]
-        is_reviewed = _MERGED.match(merge.title) or not merge.title.startswith("Merge ")
-        return merge if len(merge.parents) == 2 and is_reviewed else None
+        """The merge of the branch that holds `commit`, if that was reviewed as one change."""
+        merges = self._and_its_merges(commit)
+        return next((merge for merge in merges if merge.id in self._pull_requests), None)
+
+    @cached_property
+    def _pull_requests(self) -> set[str]:
+        """Not the merges of `git pull`, nor those of a release branch, which hold pull requests."""
+        merges = {
+            merge.id
+            for merge in self._merged_by.values()
+            if merge and len(merge.parents) == 2
+            if _MERGED.match(merge.title) or not merge.title.startswith("Merge ")
+        }
+        squashed = {each.id for each in self.commits.values() if _SQUASHED.search(each.title)}
+        outer = (merge for each in merges | squashed for merge in self._and_its_merges(each)[1:])
+        return merges - {merge.id for merge in outer}
+
+    @cached_property
+    def _merged_by(self) -> dict[str, Commit | None]:
+        """For each commit, the merge of the branch on which it was made."""
+        found: dict[str, Commit | None] = {}
+        waiting: list[tuple[Commit, Commit | None]] = [(each, None) for each in self.mainline[::-1]]
+        while waiting:
+            commit, merge = waiting.pop()
+            found.setdefault(commit.id, merge)
+            for tip in commit.parents[1:]:
+                branch = takewhile(lambda each: each.id not in found, self._first_parents(tip))
+                waiting += ((each, commit) for each in branch)
+        return found
+
+    def _and_its_merges(self, commit: str) -> list[Commit]:
+        """`commit`, and each merge on its way to the mainline."""
+        way = [self.commits[commit]]
+        while merge := self._merged_by[way[-1].id]:
+            way.append(merge)
+        return way
+
+    def _first_parents(self, tip: str) -> Iterator[Commit]:
+        yield (commit := self.commits[tip])
+        while commit.parents:
+            yield (commit := self.commits[commit.parents[0]])
 
     def subject(self, commit: Commit, suite: Suite) -> Commits:
         """With no defects yet. A merge stands for all that it brought in."""

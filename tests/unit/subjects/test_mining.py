@@ -172,3 +172,29 @@ def test_a_revert_and_a_pull_request_that_is_titled_a_fix_are_fixes(tmp_path):
     git(tmp_path, "merge", "--no-ff", "sign", "-m", "Merge pull request #3 from a/b\n\nFix a sign")
     survey = Survey(History(tmp_path, candidates.history(tmp_path)), ())
     assert survey.fixed_later == {reverted, mended}
+
+
+@pytest.mark.parametrize("squashed", [False, True])
+def test_the_merge_of_a_release_branch_is_no_pull_request(tmp_path, squashed):
+    def merge(branch, into, message):
+        git(tmp_path, "switch", "-q", into)
+        git(tmp_path, "merge", "--no-ff", branch, "-m", message)
+        return git(tmp_path, "rev-parse", "HEAD")
+
+    commit(tmp_path, {"a.py": "a = 1\n"})
+    git(tmp_path, "switch", "-qc", "develop")
+    direct = commit(tmp_path, {"b.py": "b = 1\n"}, "Add b")
+    if squashed:
+        inner, reviewed = commit(tmp_path, {"c.py": "c = 1\n"}, "Add c (#3)"), None
+    else:
+        git(tmp_path, "switch", "-qc", "feature")
+        inner = commit(tmp_path, {"c.py": "c = 1\n"}, "wip")
+        git(tmp_path, "switch", "-q", "develop")
+        commit(tmp_path, {"d.py": "d = 1\n"})
+        merge("develop", "feature", "Merge branch 'develop' into feature")
+        reviewed = merge("feature", "develop", "Merge pull request #3 from a/feature")
+    release = merge("develop", "main", "Merge branch 'develop'")
+    history = History(tmp_path, candidates.history(tmp_path))
+    assert history.pull_request(inner) == history.commits.get(reviewed)
+    assert (history.pull_request(direct), history.pull_request(release)) == (None, None)
+    assert history.landed_in[inner].id == release
