@@ -212,6 +212,16 @@ def test_a_behaviour_that_a_test_asked_for_is_no_bug(story, name):
     assert "dropped 1: it reverses what a test asserted" in done.stdout
 
 
+@pytest.mark.parametrize("left", [None, "# nothing"])
+def test_a_reversed_test_counts_though_the_new_one_is_in_a_new_file(story, left):
+    old = {"tests/test_cart.py": checks("rate", rate="rate(1) == 5")}
+    story.step("Raise the rate", files=old, rate="    return x * 5")
+    new = {"tests/test_cart.py": left, "tests/test_new.py": checks("rate", rate="rate(1) == 4")}
+    story.step("Fix the rate", files=new, rate="    return x * 4")
+    done, rows = mine(story.folder)
+    assert (rows, "it reverses what a test asserted" in done.stdout) == ({}, True)
+
+
 def test_a_fix_may_add_its_case_to_a_test_that_was_there(story):
     culprit = story.step("Cap the rate", rate="    return min(x * 4, 9)")
     story.step("Fix the rate", {"rate": "rate(1) == 4 and rate(5) == 20"}, rate="    return x * 4")

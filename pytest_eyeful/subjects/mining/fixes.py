@@ -7,6 +7,7 @@ from pytest_eyeful.repo.checkouts import RepoBuilder, is_changelog
 from pytest_eyeful.subjects.mining.candidates import Candidate
 from pytest_eyeful.subjects.mining.harness import Dropped, Harness, first_error
 from pytest_eyeful.testruns.run import TestRun, run_tests
+from pytest_eyeful.testruns.runners import is_test_path
 
 REPEATS = 3
 _MOST_LINES = 300
@@ -88,10 +89,13 @@ class Fix:
 
     def reversed_tests(self) -> set[str]:
         """The tests that passed before it, as they were then written, and that it makes fail."""
+        changes = self.candidate.tested_in.changes
+        earlier = self.harness.modules(p for p in changes if is_test_path(p) and changes[p] != "A")
+        command = self.harness.command_for(earlier) if earlier else self.command
 
         def as_they_were(tree: str) -> TestRun:
             change = self.builder.to_test(tree, self.suite)
-            return run_tests(self.context, change, self.command, timeout=self.timeout)
+            return run_tests(self.context, change, command, timeout=self.timeout)
 
         failed = as_they_were(self.fixed).named("failed")
         return failed and failed & as_they_were(self.broken).named("passed")
