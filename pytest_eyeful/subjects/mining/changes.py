@@ -98,7 +98,10 @@ class History:
         return below if is_title else self.commits[commit.parents[1]].title
 
 
+def in_source(hunks: Iterable[Hunk]) -> list[Hunk]:
+    return [hunk for hunk in hunks if is_source(hunk.new_path or hunk.old_path or "")]
+
+
 def size(hunks: Iterable[Hunk]) -> int:
     """The lines of source that are added or removed."""
-    in_source = (hunk for hunk in hunks if is_source(hunk.new_path or hunk.old_path or ""))
-    return sum(len(hunk.added) + len(hunk.removed) for hunk in in_source)
+    return sum(len(hunk.added) + len(hunk.removed) for hunk in in_source(hunks))

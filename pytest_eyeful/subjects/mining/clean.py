@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from pytest_eyeful.repo import git
 from pytest_eyeful.subjects.mining import lines
-from pytest_eyeful.subjects.mining.candidates import Commit, is_source, says_fix
-from pytest_eyeful.subjects.mining.changes import History, size
+from pytest_eyeful.subjects.mining.candidates import Commit, says_fix
+from pytest_eyeful.subjects.mining.changes import History, in_source, size
 from pytest_eyeful.subjects.mining.harness import Harness
 from pytest_eyeful.subjects.mining.lines import Hunk
 from pytest_eyeful.subjects.mining.subject_file import SubjectFile
@@ -53,7 +53,7 @@ class Survey:
         said = (c.id for c in history.commits.values() if c.says_fix or says_fix(history.title(c)))
         landed = {history.landed_in[fix].id for fix in (*fixes, *said) if fix in history.commits}
         for commit, diff in _mainline_diffs(history):
-            hunks = [h for h in lines.hunks_of(diff) if is_source(h.new_path or h.old_path or "")]
+            hunks = in_source(lines.hunks_of(diff))
             self._replay(commit, hunks, _RENAME.findall(diff), is_fix=commit in landed)
             if not all(lines.is_inert(text) for hunk in hunks for text in hunk.added):
                 self.sizes[commit] = size(hunks)

@@ -11,7 +11,7 @@ from pytest_eyeful.repo import git
 from pytest_eyeful.subjects.commits import Commits
 from pytest_eyeful.subjects.mining import lines
 from pytest_eyeful.subjects.mining.candidates import Commit, is_source, says_fix
-from pytest_eyeful.subjects.mining.changes import History, size
+from pytest_eyeful.subjects.mining.changes import History, in_source, size
 from pytest_eyeful.subjects.mining.fixes import REPEATS, Fix
 from pytest_eyeful.subjects.mining.harness import Dropped, first_error
 from pytest_eyeful.subjects.mining.lines import Hunk, Line
@@ -152,7 +152,7 @@ class Tracer:
             why = "the commit that blame names is itself a fix, so the bug may be older"
             raise Dropped(why, commit.id[:10])
         paths = {line.path for line in at_fault}
-        source = [hunk for hunk in hunks if is_source(hunk.new_path or hunk.old_path or "")]
+        source = in_source(hunks)
         if not (_mostly_add(source) and _mostly_add([h for h in source if h.new_path in paths])):
             why = "the commit that blame names rewrote code, so the bug may be older"
             raise Dropped(why, commit.id[:10])
