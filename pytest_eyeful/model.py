@@ -287,6 +287,13 @@ class Review(Struct, frozen=True, omit_defaults=True):
     tool_calls: ToolCalls | None = None
     answered_as: tuple[tuple[str, str], ...] = ()
     """Each model that it asked for and that the server answered as another, with that other."""
+    void_attempts: int = 0
+    """How many of the attempts were thrown away for trouble that was not the reviewer's."""
+
+    @property
+    def crashes(self) -> int:
+        """Count the attempts that failed through the reviewer's own fault."""
+        return max(0, self.attempts - self.void_attempts - (not self.failure))
 
     @property
     def conditions(self) -> tuple[Condition, ...]:

@@ -96,7 +96,7 @@ def _made(
             unread.append((_after(review, latest), attempt.inputs))
             if not (latest := _parsed(reviewer, request, latest)).failure:
                 unread.clear()
-        review = _after(review, latest)
+        review = _after(review, replace(latest, void_attempts=int(bool(trouble))))
         if isinstance(trouble, Transient) and number < reviewer.attempts:
             time.sleep(trouble.seconds(number, reviewer.attempts, _FIRST_WAIT))
         elif trouble:
@@ -113,6 +113,7 @@ def _after(earlier: Review, review: Review) -> Review:
     return replace(
         review,
         attempts=earlier.attempts + 1,
+        void_attempts=earlier.void_attempts + review.void_attempts,
         spend=earlier.spend + review.spend,
         refused_calls=earlier.refused_calls + review.refused_calls,
         retried_calls=earlier.retried_calls + review.retried_calls,
