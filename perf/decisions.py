@@ -1,13 +1,17 @@
 """How often the deciding gate is right, and how many reviews it takes, at 300 subjects × 3 runs.
 
 Each simulated pull request has a fresh order and a fresh baseline of ten runs, and goes through
-the product's own `looks_at`. It needs EYEFUL_DATA. Usage: python perf/decisions.py [TRIALS]
+the product's own `look_at`. It needs EYEFUL_DATA. Usage: python perf/decisions.py [TRIALS]
 
 A reviewer is a table of possible reviews for each subject, and a run draws one of them:
 
 - "reruns": the 18 real reviews of one of the 84 changes in repeated-runs/counts.csv.
 - "noisy": what six tools did on one golden comment of Code Review Bench, with that comment's
   share of their false positives. One subject in six is clean.
+
+On both sides, some reviews are lost, some attempts crash, and some findings lack a place or a
+severity, so that the health checks have their chance to raise a false alarm. A flood is a review
+with 200 wrong findings, and the drop that floods cause is that of the gate's own precision.
 """
 
 import csv
@@ -20,14 +24,17 @@ from pathlib import Path
 import numpy as np
 
 from pytest_eyeful.benchmarks.code_review_bench import leaderboard
+from pytest_eyeful.stats.health import flood_level
 from pytest_eyeful.stats.looks import looks, subject_order
-from pytest_eyeful.stats.sequential import Rule, Sample, looks_at
+from pytest_eyeful.stats.samples import Sample
+from pytest_eyeful.stats.sequential import Rule, look_at
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.downloads import Downloads, data_folder
 
 SUBJECTS, RUNS, BASELINE_RUNS, PROJECTS, SUITES = 300, 3, 10, 40, 20
 TOOLS = ("augment", "bugbot", "greptile", "propel", "baz", "claude")
 FOUND, WRONG, KNOWN = range(3)
+LOST, CRASHED, UNPLACED, UNRATED, FLOOD = 0.005, 0.05, 0.1, 0.1, 200
 
 ROWS = [
     (reviewer, change, points, margin)
@@ -36,6 +43,7 @@ ROWS = [
         ("none", 0),
         *((change, margin) for change in ("recall", "recall in one project")),
         *((change, margin) for change in ("precision", "precision in one project")),
+        *((change, margin) for change in ("floods on fixed subjects", "floods at random")),
     )
 ]
 
@@ -76,13 +84,16 @@ def make_suite(reviewer, dice):
     return suite
 
 
-def worsening(suite, change, drop):
-    """Each subject's chance of falling silent and its mean of extra wrong findings, and the size
-    of project 0. The change in the expected pooled score is exactly `drop`."""
+def worsening(suite, change, drop, dice):
+    """Return each subject's chance of silence, mean of extra wrong findings and chance of a flood.
+
+    They lower the expected pooled score by `drop`. The size of project 0 comes last.
+    """
     found, wrong, known = suite.mean(axis=1).T
-    silent, extra, size = np.zeros(SUBJECTS), np.zeros(SUBJECTS), SUBJECTS // PROJECTS
-    to_lose = drop * known.sum()
+    silent, extra, floods = harm = np.zeros((3, SUBJECTS))
+    size, to_lose = SUBJECTS // PROJECTS, drop * known.sum() / (1 - LOST)
     to_add = found.sum() / (found.sum() / (found + wrong).sum() - drop) - (found + wrong).sum()
+    flood_adds = flood_level(draw_baseline(suite, dice)) - wrong
     if change == "recall":
         silent[:] = to_lose / found.sum()
     elif change == "recall in one project":  # which is just large enough to hold the loss
@@ -92,16 +103,30 @@ def worsening(suite, change, drop):
         extra[:] = to_add / SUBJECTS
     elif change == "precision in one project":
         extra[:size] = to_add / size
-    return silent, extra, size
+    elif change == "floods on fixed subjects":  # as few as hold the loss, in any projects
+        order = dice.permutation(SUBJECTS)
+        floods[order[: np.searchsorted(flood_adds[order].cumsum(), to_add) + 1]] = 1
+    elif change == "floods at random":
+        floods[:] = to_add / flood_adds.sum()
+    return harm, size
 
 
-def draw(suite, subjects, dice, silent=0.0, extra=0.0):
-    """One review of each of `subjects`."""
-    found, wrong, known = suite[subjects, dice.integers(suite.shape[1], size=len(subjects))].T
-    speaks = dice.random(len(subjects)) >= silent
-    found, wrong = found * speaks, wrong * speaks + dice.poisson(extra, len(subjects))
-    counts = np.column_stack([found, found + wrong, found, known]).astype(float)
-    return Sample(subjects, counts, np.zeros(len(subjects), bool))
+def draw(suite, subjects, dice, silent=0.0, extra=0.0, floods=0.0):
+    """Make one review of each of `subjects`."""
+    size = len(subjects)
+    found, wrong, known = suite[subjects, dice.integers(suite.shape[1], size=size)].T
+    speaks, lost = dice.random(size) >= silent, dice.random(size) < LOST
+    wrong = wrong * speaks + dice.poisson(extra, size) + FLOOD * (dice.random(size) < floods)
+    found = found * speaks * ~lost
+    said = found + wrong * ~lost
+    crashes = (dice.geometric(1 - CRASHED, size) - 1) * ~lost
+    unplaced, unrated = dice.binomial(said, UNPLACED), dice.binomial(said, UNRATED)
+    tally = [found, said, found, known, lost, crashes, said, unplaced, unrated]
+    return Sample(subjects, np.column_stack(tally).astype(float))
+
+
+def draw_baseline(suite, dice):
+    return draw(suite, np.tile(np.arange(SUBJECTS), BASELINE_RUNS), dice)
 
 
 def decisions(row, trials):
@@ -110,14 +135,17 @@ def decisions(row, trials):
     rule = Rule(margin / 100, looks(SUBJECTS, SUBJECTS * RUNS))
     for _ in range(SUITES):
         suite = make_suite(reviewer, dice)
-        silent, extra, size = worsening(suite, change, points / 100)
+        harm, size = worsening(suite, change, points / 100, dice)
         others = dice.integers(1, PROJECTS, size=SUBJECTS)
         projects = {str(n): str(0 if n < size else others[n]) for n in range(SUBJECTS)}
         for _ in range(trials // SUITES):
             order = np.tile(list(map(int, subject_order(str(dice.random()), projects))), RUNS)
-            current = draw(suite, order, dice, silent[order], extra[order])
-            baseline = draw(suite, np.tile(np.arange(SUBJECTS), BASELINE_RUNS), dice)
-            for look in looks_at(current, baseline, rule):
+            current, baseline = (
+                draw(suite, order, dice, *harm[:, order]),
+                draw_baseline(suite, dice),
+            )
+            for reviews in rule.looks:
+                look = look_at(current.where(slice(reviews)), baseline, rule)
                 if look.outcome != "undecided":
                     break
             yield look
@@ -128,7 +156,11 @@ def line(row, trials):
     ends = list(decisions(row, trials))
     outcomes = Counter(look.outcome for look in ends)
     shares = (f"{outcomes[each] / len(ends):.1%}" for each in ("not worse", "worse", "undecided"))
-    drop = f"{points} points of {change}" if points else "None"
+    drop = (
+        f"{points} points of {change.replace('floods', 'precision, in floods')}"
+        if points
+        else "None"
+    )
     reviews = f"{np.mean([look.reviews for look in ends]):.0f}"
     return f"| {' | '.join([reviewer, str(margin), drop, *shares, reviews])} |"
 

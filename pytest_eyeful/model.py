@@ -292,8 +292,8 @@ class Review(Struct, frozen=True, omit_defaults=True):
 
     @property
     def crashes(self) -> int:
-        """Count the attempts that failed through the reviewer's own fault."""
-        return max(0, self.attempts - self.void_attempts - (not self.failure))
+        """Count the attempts before the last that failed through the reviewer's own fault."""
+        return max(0, self.attempts - self.void_attempts - 1)
 
     @property
     def conditions(self) -> tuple[Condition, ...]:

@@ -43,6 +43,7 @@ def _isolated(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("EYEFUL_", "GITHUB_", "GH_")) and not name.startswith("EYEFUL_TEST_"):
             monkeypatch.delenv(name)
+    monkeypatch.delenv("CI", raising=False)
     monkeypatch.setenv("DOCKER_HOST", DOCKER or "unix:///nonexistent")
     monkeypatch.setenv("HF_HOME", MODELS)
 

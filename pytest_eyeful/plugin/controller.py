@@ -177,6 +177,8 @@ class Controller:
         if self._settings.shard and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             empty_by_chance = self._plan.batch.size > 0
             session.exitstatus = pytest.ExitCode.OK if empty_by_chance else session.exitstatus
+        if not self.gates.reached and (self._plan.gates or self._settings.baseline):
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
         if self._folder:
             try:
                 self._report(self._folder, session)

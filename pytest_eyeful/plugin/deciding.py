@@ -54,16 +54,6 @@ class Deciding:
             return f"No review was left out, since the gate {self._plan.read_by[0]} may read any."
         return None
 
-    def other_versions(self, reviewer: str, records: list[Record]) -> list[str]:
-        """A warning where --eyeful-records names the reviews of another reviewer than today's."""
-        today = {each.seed for each in self._plan.gated if each.series[2] == reviewer}
-        made_by = (r.by.get("reviewer") for r in records if r.trial.reviewer == reviewer)
-        if self._settings.records and any(who and who.version not in today for who in made_by):
-            return [
-                f"These records are of another version or model of {reviewer} than is set up here."
-            ]
-        return []
-
     def forecasts(self, has_baseline: bool, estimates: Estimates) -> list[str]:
         from pytest_eyeful.report import decisions
         from pytest_eyeful.stats import forecast
@@ -105,7 +95,9 @@ class Deciding:
         self, question: Question, results: "Results", baseline: "Results", reviews: int
     ) -> bool:
         try:
-            return bool(self.decider(question, results, baseline).first_deciding_look(reviews))
+            return (
+                self.decider(question, results, baseline).look_after(reviews).outcome != "undecided"
+            )
         except EyefulError:  # the gate will fail with it, and no further review could change that
             return True
 

@@ -119,8 +119,8 @@ def results(request: pytest.FixtureRequest) -> "Results":
 
 @pytest.fixture
 def baseline(request: pytest.FixtureRequest) -> "Results":
-    """The results that --eyeful-baseline names. Without one, the gate skips."""
-    return _gates(request).baseline()
+    """The results that --eyeful-baseline names. Without one, the gate skips, or fails in CI."""
+    return _gates(request).baseline(item=request.node)
 
 
 @pytest.fixture

@@ -1,9 +1,10 @@
 """Gates are real tests, which the controller runs once the reviews are in."""
 
+import contextlib
 import os
 import re
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -11,9 +12,10 @@ import pytest
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Record
+from pytest_eyeful.plugin import verdict
 from pytest_eyeful.plugin.deciding import Deciding
 from pytest_eyeful.plugin.planning import Plan
-from pytest_eyeful.plugin.questions import USAGE, question_of
+from pytest_eyeful.plugin.questions import USAGE, question_of, uses_baseline
 from pytest_eyeful.plugin.settings import Settings
 from pytest_eyeful.plugin.stored import Counts, Stored
 from pytest_eyeful.store import records as record_files
@@ -32,6 +34,8 @@ class _Notes:
 
     changes: "list[MetricChange]" = field(default_factory=list)
     compared: set[tuple[str, str]] = field(default_factory=set)
+    used: set[str] = field(default_factory=set)
+    """The reviewers whose figures it took from the baseline."""
     decision: "Decision | None" = None
     refusal: EyefulError | None = None
     """Why there is no decision. It is raised in the test, so that it fails rather than errors."""
@@ -58,7 +62,9 @@ class Gates:
         self.deciding = Deciding(
             settings, plan, lambda counts: (self._results(_Notes()), self.baseline(counts))
         )
-        self._counted = False
+        self._counted = self._has_compared = False
+        self._undecided: dict[str, str] = {}
+        """The deciding gates that neither passed nor failed, though their reviews ran."""
         self.reached = False
         """Whether the run got past its reviews."""
         self.rejected: set[tuple[str, str]] = set()
@@ -68,6 +74,11 @@ class Gates:
         self.stored = Stored()
         """The baseline. It is empty where there is none that can be read."""
         self._unusable: EyefulError | None = None
+        if settings.in_ci and not settings.baseline:
+            self._unusable = EyefulError(
+                f"CI is set, and there is no baseline. {self._how_to_make_a_baseline()} "
+                f"{verdict.HOW_TO_DO_WITHOUT}"
+            )
         try:
             if settings.baseline and plan.gates:
                 found = record_files.read(settings.baseline)
@@ -106,7 +117,32 @@ class Gates:
         session.testscollected = total
         for item, following in zip(items, [*items[1:], None], strict=False):
             self._config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        if reason := self._why_no_verdict():
+            from pytest_eyeful.report.summary import GateOutcome
+
+            self._outcomes[verdict.NAME] = GateOutcome(verdict.NAME, "failed", reason, [])
+            verdict.fail(session, reason)
         self.reached = True
+
+    def _why_no_verdict(self) -> str | None:
+        """Green is earned: name the verdict that this run owes and lacks, unless it is red."""
+        settings, plan = self._settings, self._plan
+        is_red = any(each.outcome == "failed" for each in self.outcomes)
+        if is_red or settings.shard or settings.plan_only:
+            return None
+        has_reviews = plan.trials or plan.unavailable
+        if plan.dropped and has_reviews:
+            return (
+                f"The gate {plan.dropped[0]} was left out by --lf or by a plugin, so the reviews "
+                f"have no verdict. {verdict.HOW_TO_DO_WITHOUT}"
+            )
+        if self._undecided and (settings.baseline or settings.in_ci):
+            name = next(iter(self._undecided.values()))
+            return (
+                f"The gate {name} was skipped, so it gave no verdict. {verdict.HOW_TO_DO_WITHOUT}"
+            )
+        is_owed = self._config.option.eyeful_baseline or (settings.baseline and has_reviews)
+        return verdict.UNCOMPARED if is_owed and not (self._has_compared or plan.excused) else None
 
     def before(self, item: pytest.Item) -> None:
         item.stash[_NOTES] = _Notes()
@@ -115,7 +151,20 @@ class Gates:
         if self._settings.shard:
             pytest.skip("A shard holds too little. Merge the shards, and use --eyeful-records.")
 
-    def require_records(self, item: pytest.Item) -> None:
+    @contextlib.contextmanager
+    def enforcing(self, item: pytest.Item) -> Iterator[None]:
+        """Fail a deciding gate whose decision is not "not worse", whatever its body does."""
+        self._require_records(item)
+        if not question_of(item) or self.decide(item):
+            yield
+            return
+        if refusal := item.stash[_NOTES].refusal:
+            raise refusal
+        with contextlib.suppress(pytest.skip.Exception, pytest.xfail.Exception):
+            yield
+        raise AssertionError
+
+    def _require_records(self, item: pytest.Item) -> None:
         if not self._plan.trials:
             self._skip_if_unselected("", None)
             raise EyefulError(
@@ -128,20 +177,31 @@ class Gates:
                 "Only the reviews that failed last time ran, so this gate would see too few. Run "
                 "without --lf or --sw: finished reviews are cached."
             )
-        if refusal := item.stash[_NOTES].refusal:
-            raise refusal
-        if {"baseline", "decision"} & set(getattr(item, "fixturenames", ())):
+        if uses_baseline(item):
+            if self._unusable:
+                raise self._unusable
             self.stored.require_some_credit(self._is_needed)
+        self._require_todays_reviewers()
+
+    def _require_todays_reviewers(self) -> None:
+        for record in self._records() if self._plan.versions else ():
+            name, who = record.trial.reviewer, record.by.get("reviewer")
+            if who and who.version != self._plan.versions[name]:
+                raise EyefulError(
+                    f"These records are of another version or model of {name} than is set up "
+                    "here, so they say nothing of it. Run the gates at the commit, and with the "
+                    "program and EYEFUL_MODEL, that made them."
+                )
 
     def decide(self, item: pytest.Item) -> "Decision | None":
         if not (question := question_of(item)):
             raise EyefulError(f"`decision` needs a reviewer and a margin. {USAGE}")
         notes = item.stash[_NOTES]
         try:
-            if self._plan.trials:
+            if self._plan.trials and notes.decision is None:
+                self._require_todays_reviewers()
                 decider = self.deciding.decider(question, self.results(item), self.baseline())
-                notes.decision = decider.decide()
-                self._decisions[item.nodeid] = notes.decision
+                notes.decision = self._decisions[item.nodeid] = decider.decide()
         except EyefulError as error:
             notes.refusal = error
         return notes.decision
@@ -155,7 +215,13 @@ class Gates:
 
         notes = item.stash.get(_NOTES, _Notes())
         changes, decision = notes.changes, notes.decision
-        if report.failed:
+        self._has_compared |= decision is not None or bool(notes.used)
+        question = question_of(item)
+        is_owed = question and any(question in each.questions for each in self._plan.gated)
+        is_advisory = item.get_closest_marker("xfail") and hasattr(report, "wasxfail")
+        if is_owed and not (decision or is_advisory):
+            self._undecided[item.nodeid] = item.name
+        if report.failed or (decision is not None and not decision):
             self.rejected |= notes.compared
         elif report.passed:
             self.accepted |= notes.compared
@@ -163,7 +229,6 @@ class Gates:
         lines = [line for change in ordered for line in words.explain(change)]
         if decision is not None:
             lines[:0] = decisions.explain(decision, stopped=self._was_stopped(decision))
-            lines[1:1] = self.deciding.other_versions(decision.reviewer, self._records())
         decided = None if decision is None else decision.outcome
         is_red = any(change.regressed for change in changes) or decided in ("worse", "undecided")
         explained = isinstance(error, AssertionError) and is_red
@@ -180,7 +245,7 @@ class Gates:
     def results(self, item: pytest.Item) -> "Results":
         return self._results(item.stash[_NOTES])
 
-    def baseline(self, counts: Counts | None = None) -> "Results":
+    def baseline(self, counts: Counts | None = None, item: pytest.Item | None = None) -> "Results":
         from pytest_eyeful.stats import Results
 
         if not (self.stored.as_read or self._unusable):
@@ -190,7 +255,10 @@ class Gates:
             if self._unusable:
                 raise self._unusable
 
-        return Results(self.stored.records(counts or self._is_needed), "the baseline", refuse)
+        records, used = self.stored.records(counts or self._is_needed), set[str]()
+        return Results(
+            records, "the baseline", refuse, _used=item.stash[_NOTES].used if item else used
+        )
 
     def _results(self, notes: _Notes) -> "Results":
         from pytest_eyeful.stats import Results

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from pytest_eyeful.model import Batch, Question, Series, Trial
 from pytest_eyeful.plugin.items import Case, case_of, is_gate
-from pytest_eyeful.plugin.questions import question_of, reads_all_results
+from pytest_eyeful.plugin.questions import question_of, reads_all_results, uses_baseline
 from pytest_eyeful.plugin.worker import Worker
 from pytest_eyeful.stats.looks import review_order
 from pytest_eyeful.store.batches import batch_of
@@ -45,6 +45,12 @@ class Plan(Struct, frozen=True):
     gated: list[Gated]
     read_by: list[str]
     """Gates that may read any review, so that none can be left out."""
+    excused: bool
+    """Whether -m or --deselect left out a gate that would have used the baseline."""
+    dropped: list[str]
+    """Gates that something else left out, such as --lf or a plugin."""
+    versions: dict[str, str]
+    """Under --eyeful-records, each reviewer's version as it is set up here."""
 
     @property
     def is_whole(self) -> bool:
@@ -85,7 +91,7 @@ class Planner:
             ours = set(subjects[index - 1 :: total])
             self._deselect(lambda trial: (trial.dataset, trial.subject) not in ours)
         trials = [case.trial for _, case in self._cases()]
-        self._select_gates()
+        excused, dropped = self._select_gates()
         gated = self._gated()
         self._sort(gated, trials, shuffle=shuffle)
         has_stored = settings.records or (settings.baseline and self.gates)
@@ -104,7 +110,10 @@ class Planner:
         unavailable = list(dict.fromkeys(self._worker.unavailable))
         read_by = [gate.name for gate in self.gates if reads_all_results(gate)]
         collected, listed = sorted(self._collected), self._worker.listed
-        return to_wire(Plan(trials, batch, gates, collected, listed, unavailable, gated, read_by))
+        reviewers = {case.reviewer for _, case in self._cases() if settings.records and gates}
+        versions = {each.name: self._worker.version_of(each) for each in reviewers}
+        about_gates = gated, read_by, excused, dropped, versions
+        return to_wire(Plan(trials, batch, gates, collected, listed, unavailable, *about_gates))
 
     def _cases(self) -> list[tuple[pytest.Item, Case]]:
         return [(item, case) for item in self._items if (case := case_of(item))]
@@ -131,14 +140,25 @@ class Planner:
         self._items[:] = [item for item in self._items if item not in dropped]
         self._config.hook.pytest_deselected(items=list(dropped))
 
-    def _select_gates(self) -> None:
-        """-m and --deselect apply to gates. -k does not, since it picks the reviews to gate."""
+    def _select_gates(self) -> tuple[bool, list[str]]:
+        """Apply -m, --deselect and other plugins' hooks. -k picks only the reviews to gate.
+
+        Return whether the user left out a comparison, and the gates that something else left out.
+        """
+        plugins = self._config.pluginmanager
+        options = {plugins.get_plugin(name) for name in ("mark", "main")}
+
+        def left_out(without: set[object]) -> list[pytest.Item]:
+            hook = plugins.subset_hook_caller("pytest_collection_modifyitems", without)
+            if before := self.gates[:]:
+                hook(session=self._session, config=self._config, items=self.gates)
+            return [gate for gate in before if gate not in self.gates]
+
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(self._config.option, "keyword", "")
-            if self.gates:
-                self._config.hook.pytest_collection_modifyitems(
-                    session=self._session, config=self._config, items=self.gates
-                )
+            # Other plugins come first, since they may add the markers that -m selects by.
+            dropped = [gate.name for gate in left_out(options)]
+            return any(map(uses_baseline, left_out(plugins.get_plugins() - options))), dropped
 
     def _gated(self) -> list[Gated]:
         reviewers = {case.trial.series: case.reviewer for _, case in self._cases()}

@@ -39,5 +39,9 @@ def reads_all_results(gate: pytest.Item) -> bool:
     return question_of(gate) is None or "results" in getattr(gate, "fixturenames", ())
 
 
+def uses_baseline(gate: pytest.Item) -> bool:
+    return bool({"baseline", "decision"} & set(getattr(gate, "fixturenames", ())))
+
+
 def _refusal(gate: pytest.Item, problem: str) -> pytest.UsageError:
     return pytest.UsageError(f"{gate.nodeid}: {problem}. {USAGE}")

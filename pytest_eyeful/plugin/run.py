@@ -7,12 +7,14 @@ import re
 import signal
 import threading
 from collections.abc import Generator
+from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from pytest_eyeful.errors import EyefulError, Halt, Mislabelled
-from pytest_eyeful.plugin import link
+from pytest_eyeful.plugin import link, verdict
 from pytest_eyeful.plugin.display import Display, News
 from pytest_eyeful.plugin.items import RESCORED, case_of, is_gate
 
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 RUN = pytest.StashKey["Run"]()
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
+_CACHE_ENTRY = re.compile(r"/[0-9a-f]{16,64}(?=/|$)")
 
 
 def _escape_controls(text: str) -> str:
@@ -119,6 +122,14 @@ class Run:
         if any(value not in (None, False) for value in given):
             _ = self.settings  # a mistyped option is refused before anything runs
 
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """Leave out the folders of any cache of ours, whose tests are the subjects' own."""
+        for found in _CACHE_ENTRY.finditer(collection_path.as_posix()):
+            cache = Path(found.string[: found.start()]).parent
+            if (cache / "locks").is_dir():
+                return True
+        return None
+
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         # A controller that collects does so only to find the gates.
         if metafunc.definition.get_closest_marker("eyeful") and not self.controller:
@@ -181,9 +192,16 @@ class Run:
         if (case := case_of(pyfuncitem)) and not self.settings.records:
             with self.earlier.after_the_review(pyfuncitem, case), self.worker.watching(pyfuncitem):
                 return (yield)
-        if self.controller and is_gate(pyfuncitem):
-            self.controller.gates.require_records(pyfuncitem)
         return (yield)
+
+    @pytest.hookimpl(wrapper=True, trylast=True)  # inside the hook that applies xfail markers
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
+        with (
+            self.controller.gates.enforcing(item)
+            if self.controller and is_gate(item)
+            else nullcontext()
+        ):
+            yield
 
     @pytest.hookimpl(specname="pytest_pyfunc_call", tryfirst=True)
     def pytest_pyfunc_call_on_records(self, pyfuncitem: pytest.Function) -> bool | None:
@@ -271,6 +289,8 @@ class Run:
                 self._display.close()
         if self.controller:
             self.controller.gates.run(session)
+        elif self._owes_a_verdict() and session.testscollected:
+            verdict.fail(session, verdict.UNCOMPARED)
         return done
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -280,6 +300,11 @@ class Run:
             from pytest_eyeful.store import runs
 
             runs.discard_reports(self.settings.out)
+
+    def _owes_a_verdict(self) -> bool:
+        option = self.config.option
+        is_dry = option.collectonly or option.eyeful_plan
+        return bool(option.eyeful_baseline) and not (self._in_worker or is_dry)
 
     def _left_old_reports(self, session: pytest.Session) -> bool:
         """Whether this run was meant to fill --eyeful-out, although no review came of it."""

@@ -23,7 +23,7 @@ class Standard(Struct, frozen=True):
 
     def changes_since(self, record: Record) -> tuple[str, ...]:
         """Which of judge, scorer, key and labels differ from those that scored `record`."""
-        if not record.measured:
+        if not record.measured and record.status != "excluded":
             return ()
         key, _, labels = self.answers_id.partition("+")
         old_key, _, old_labels = record.answers_id.partition("+")

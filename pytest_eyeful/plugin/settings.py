@@ -1,6 +1,7 @@
 """The options, read and checked once."""
 
 import math
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +33,7 @@ class Settings:
     plan_only: bool
     full: bool
     runs: int | None
+    in_ci: bool
 
     @classmethod
     def read(cls, config: pytest.Config) -> Self:
@@ -66,6 +68,7 @@ class Settings:
                 config.getoption("eyeful_plan"),
                 config.getoption("eyeful_full"),
                 _runs(config.getoption("eyeful_runs")),
+                os.environ.get("CI", "").lower() not in ("", "0", "false"),
             )
             settings._check()
         except (EyefulError, TypeError, ValueError) as error:  # the last two are an ini's types

@@ -14,9 +14,15 @@ _MOST_LISTED = 10
 def headline(decision: Decision) -> str:
     name, margin = who(decision), _points(decision.margin)
     if decision.outcome == "worse":
-        fallen = [metric for metric, bounds in metrics(decision) if bounds.high < 0]
-        return f"{name} is worse in {' and '.join(fallen)}"
+        fallen = " and ".join(metric for metric, bounds in metrics(decision) if bounds.high < 0)
+        risen = " and ".join(sign.name for sign in decision.health if sign.state == "risen")
+        faults = [fallen and f"is worse in {fallen}", risen and f"has more {risen}"]
+        return f"{name} {', and '.join(filter(None, faults))}"
     if decision.outcome == "undecided":
+        if doubtful := [sign.name for sign in decision.health if sign.state == "doubtful"]:
+            return f"it is undecided whether {name} has more {' and '.join(doubtful)}"
+        unclear = (b.margin for _, b in metrics(decision) if b.margin and b.low <= -b.margin)
+        margin = _points(min(unclear, default=decision.margin))
         return f"it is undecided whether {name} is worse by more than {margin}"
     by = f" by more than {margin}" if decision.margin else ""
     but = f", but {count(decision.unselected, 'subject')} did not run"
@@ -52,6 +58,12 @@ def explain(decision: Decision, *, stopped: bool) -> list[str]:
     lines = [f"{sentence}, on {', '.join(view)}. {_basis(decision, stopped)}"]
     lines.append("Change against the baseline, in points:")
     lines += [f"  {name} {span(each)}{_levels(each)}" for name, each in metrics(decision)]
+    lines += listed("Health:", [str(sign) for sign in decision.health if sign.state != "steady"])
+    lines += [
+        f"The margin for {name} is {_points(each.margin)}, which is half of the baseline's figure."
+        for name, each in metrics(decision)
+        if each.margin and each.margin < decision.margin
+    ]
     if decision.reviews < decision.planned and any(each.value for _, each in metrics(decision)):
         lines.append("Go by the bounds: an early decision tends to exaggerate a change.")
     lines += [*decision.caveats, *_advice(decision)]
@@ -66,6 +78,11 @@ def listed(title: str, items: Sequence[str]) -> list[str]:
 
 def forecast(expected: Forecast, question: Question, planned: int, cost: str) -> str:
     """`cost` is a sentence on the expected reviews, or is empty."""
+    if expected.margin is None:
+        return (
+            "This plan is too small to decide any margin, since none may be over half of the "
+            f"baseline's figure. Add subjects or runs.{cost}"
+        )
     if not expected.margin:
         return f"It decides any margin exactly, after {count(planned, 'review')}.{cost}"
     margin = math.ceil(1000 * expected.margin) / 1000
@@ -104,8 +121,9 @@ def _advice(decision: Decision) -> list[str]:
         ]
     if not (remedy := decision.remedy):
         return []
+    wider = f" A margin of {_points(remedy.margin)} would pass." if remedy.margin else ""
     return [
-        f"Undecided is red. A margin of {_points(remedy.margin)} would pass. To decide this "
+        f"Undecided is red.{wider} To decide this "
         f"margin takes about {count(remedy.subjects, 'subject')}, or {count(remedy.runs, 'run')} "
         f"against a baseline of {count(remedy.baseline_runs, 'run')}."
     ]

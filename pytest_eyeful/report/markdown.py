@@ -67,8 +67,9 @@ def _blocks(summary: Summary, losses: Sequence[telling.Loss]) -> Iterator[str]:
 
 
 def _gates(summary: Summary, losses: Sequence[telling.Loss]) -> Iterator[str]:
-    if (decided := tables.decided(summary)).rows:
-        yield f"{decided.title}:\n\n{_table(decided)}"
+    for table in (tables.decided(summary), tables.health(summary)):
+        if table.rows:
+            yield f"{table.title}:\n\n{_table(table)}"
     shifts = [shift for gate in summary.gates for shift in gate.shifts]
     rows = [
         [

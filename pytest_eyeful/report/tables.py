@@ -150,6 +150,17 @@ def decided(summary: Summary) -> Table:
     return Table("Changes against the baseline, in points", header, rows)
 
 
+def health(summary: Summary) -> Table:
+    """List the signs of bad health that either side of a decision shows at all."""
+    rows = [
+        [decisions.who(each), sign.name, f"{sign.before:.1%}", f"{sign.after:.1%}", sign.state]
+        for each in summary.decisions
+        for sign in each.health
+        if sign.before or sign.after
+    ]
+    return Table("Health against the baseline", ["reviewer", "share of", "was", "now", ""], rows)
+
+
 def notes(summary: Summary) -> list[str]:
     """What every report says below its tables."""
     made, cached = summary.reviews.made, summary.reviews.cached

@@ -5,22 +5,20 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 from msgspec import Struct
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Condition, Finding, Question, Record
-from pytest_eyeful.stats import forecast, preconditions, severity
+from pytest_eyeful.stats import forecast, health, preconditions, sequential, severity
 from pytest_eyeful.stats.forecast import Remedy
+from pytest_eyeful.stats.health import Sign
 from pytest_eyeful.stats.looks import looks, review_order
 from pytest_eyeful.stats.losses import newly_invalid, newly_missed
-from pytest_eyeful.stats.metrics import Counts
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
-from pytest_eyeful.stats.sequential import Difference, Look, Outcome, Rule, Sample, looks_at
+from pytest_eyeful.stats.samples import Sample
+from pytest_eyeful.stats.sequential import Look, Outcome, Rule, look_at
 from pytest_eyeful.store.baselines import is_abridged
 from pytest_eyeful.text import count, one_line
-
-_LOST = ("failed", "excluded")
 
 
 class Bounds(Struct, frozen=True):
@@ -31,6 +29,8 @@ class Bounds(Struct, frozen=True):
     high: float
     before: float | None
     after: float | None
+    margin: float | None = None
+    """The gate's margin, or half of `before` where that is less."""
 
 
 class Decision(Struct, frozen=True, kw_only=True):
@@ -59,6 +59,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     caveats: list[str]
     newly_missed: list[str]
     newly_invalid: list[str]
+    health: list[Sign] = []
 
     def __bool__(self) -> bool:
         """Or `assert decision` would always pass."""
@@ -77,31 +78,23 @@ class Decider:
     seed: str
     deterministic: bool = False
 
-    def first_deciding_look(self, reviews: int) -> Look | None:
-        """Among the looks at up to `reviews` reviews. Raises if one of them lacks a result."""
+    def look_after(self, reviews: int) -> Look:
+        """Look at the first `reviews` reviews. Raise if they cannot be compared."""
         self._require_sound_baseline()
-        measured = len(self._sample.subjects)
-        for look in looks_at(self._sample.where(slice(reviews)), self._earlier, self.rule):
-            if look.outcome != "undecided" or look.reviews == len(self._ordered):
-                self._require_alike(look.reviews)
-                return look
-        if blocked := next((n for n in self.rule.looks if measured < n <= reviews), None):
-            raise self._lacking(self._ordered[:blocked])
-        return None
+        if len(self._sample) < reviews:
+            raise self._lacking(self._ordered[:reviews])
+        self._require_alike(reviews)
+        return look_at(self._sample.where(slice(reviews)), self._earlier, self.rule)
 
     def decide(self) -> Decision:
-        look = self.first_deciding_look(len(self._ordered))
-        assert look
-        # Where more reviews were made than the decision needed, they can overrule a pass.
-        *_, last = looks_at(self._sample, self._earlier, self.rule)
-        if look.outcome == "not worse" and last.reviews > look.reviews:
-            self._require_alike(last.reviews)
-            if any(high < -self.rule.margin for _, high in last.bounds):
-                look = last._replace(outcome="worse")
-            elif last.too_many_lost:
-                look = last
+        """Decide on all the reviews that the run was to make before it stopped, if it did."""
+        made = len(list(itertools.takewhile(lambda r: r.status != "unneeded", self._ordered)))
+        later = [reviews for reviews in self.rule.looks if reviews > made]
+        look = self.look_after(max(set(self.rule.looks) - set(later), default=self.rule.looks[0]))
+        if look.outcome == "undecided" and later:
+            raise self._lacking(self._ordered[: later[0]])
         now, then = self._compared(look.reviews)
-        precision, recall = map(_bounds, look.differences, look.bounds)
+        precision, recall = map(_bounds, look.metrics)
         question, green = self.question, look.outcome == "not worse"
         return Decision(
             reviewer=question.reviewer,
@@ -119,11 +112,12 @@ class Decider:
             precision=precision,
             recall=recall,
             exact=self.rule.exact,
-            better=green and _is_better(last) and not (self._unselected or self._varied(now, then)),
+            better=green and _is_better(look) and not (self._unselected or self._varied(now, then)),
             remedy=forecast.remedy(look, self.rule, len(now.subjects), now.runs, then.runs),
             caveats=self._caveats(look, now, then),
             newly_missed=[] if green else newly_missed(now, then),
             newly_invalid=[] if green else newly_invalid(now, then),
+            health=look.health,
         )
 
     def forecast(self) -> forecast.Forecast:
@@ -155,12 +149,16 @@ class Decider:
 
     @functools.cached_property
     def _then(self) -> ReviewerRuns:
-        return self._filtered(self.baseline.where(lambda r: r.trial.subject in self._wanted))
+        return self._filtered(self._selected)
+
+    @functools.cached_property
+    def _selected(self) -> ReviewerRuns:
+        return self.baseline.where(lambda record: record.trial.subject in self._wanted)
 
     @functools.cached_property
     def _sample(self) -> Sample:
         """Up to the first review without a result. A later one never takes its place."""
-        done = itertools.takewhile(lambda r: r.status in ("scored", *_LOST), self._ordered)
+        done = itertools.takewhile(lambda record: record.measured, self._ordered)
         return self._as_sample(list(done))
 
     @functools.cached_property
@@ -169,14 +167,10 @@ class Decider:
 
     def _as_sample(self, records: Sequence[Record]) -> Sample:
         numbers = {subject: number for number, subject in enumerate(self._then.subjects)}
-        subjects = [numbers.get(r.trial.subject, -1) if r.measured else -1 for r in records]
-        counts = np.array(list(map(self.current.counts_of, records)), dtype=float)
-        lost = np.array([record.status in _LOST for record in records], dtype=bool)
-        return Sample(
-            np.array(subjects, dtype=np.intp), counts.reshape(-1, len(Counts._fields)), lost
-        )
+        return health.sample_of(self.current, records, numbers)
 
     def _filtered(self, side: ReviewerRuns) -> ReviewerRuns:
+        side = side.with_exclusions_as_misses()
         if not (lowest := self.question.severity):
             return side
         records = [severity.at_least(lowest, side.condition, record) for record in side.records]
@@ -200,9 +194,9 @@ class Decider:
         )
 
     def _require_sound_baseline(self) -> None:
-        fix, selected = preconditions.NEW_BASELINE, self._then
-        preconditions.require_coverage(self._wanted, selected, "the baseline", fix)
-        preconditions.require_measured(selected, "The baseline")
+        fix = preconditions.NEW_BASELINE
+        preconditions.require_coverage(self._wanted, self._then, "the baseline", fix)
+        preconditions.require_measured(self._selected, "The baseline")
 
     def _require_alike(self, reviews: int) -> None:
         now, then = self._compared(reviews)
@@ -211,10 +205,11 @@ class Decider:
             preconditions.require_alike(now, then, preconditions.NEW_BASELINE)
         if self.question.severity:
             theirs = _findings(self.baseline)
-            if theirs and not any(finding.severity for finding in theirs):
+            if theirs and all(severity.rank_of(finding) is None for finding in theirs):
                 raise EyefulError(
-                    "The gate has severity=, but no finding of the baseline has a severity. "
-                    f"Baselines of release 0.1.0 left it out. {preconditions.NEW_BASELINE}"
+                    "The gate has severity=, but no finding of the baseline has a severity that "
+                    f"is known, such as {' or '.join(severity.LEVELS)}. Have the reviewer use "
+                    f"those. {preconditions.NEW_BASELINE}"
                 )
             if old := [r for r in then.records if is_abridged(r) and r.graded(then.condition)]:
                 raise EyefulError(
@@ -239,7 +234,7 @@ class Decider:
 
     def _caveats(self, look: Look, now: ReviewerRuns, then: ReviewerRuns) -> list[str]:
         seen, caveats = self._ordered[: look.reviews], []
-        if lost := sum(record.status in _LOST for record in seen):
+        if lost := sum(record.status != "scored" for record in seen):
             allowance = f", which is over the allowance of {preconditions.ALLOWANCE:.0%}"
             over = f"{allowance}, so the gate cannot pass" if look.too_many_lost else ""
             caveats.append(f"{lost} of {count(len(seen), 'review')} failed or were excluded{over}.")
@@ -248,15 +243,21 @@ class Decider:
         if self._unselected:
             selected, size = len(self._then.subjects), len(self.baseline.subjects)
             caveats.append(f"Only {selected} of the baseline's {size} subjects were selected.")
-        precision, recall = look.differences
+        precision, recall = (each.difference for each in look.metrics)
         if not precision:
             caveats.append("Precision is undefined, since one side has no finding that counts.")
+        elif (whole := look.whole_precision.difference) and whole.after != precision.after:
+            caveats.append(
+                f"One review adds at most {health.flood_level(self._earlier)} unconfirmed findings "
+                f"to this precision. With floods counted in full, it was {whole.before:.1%} and is "
+                f"{whole.after:.1%}."
+            )
         if not recall:
             caveats.append("Recall is undefined, since these subjects have no known defect.")
         elif not recall.before:
             caveats.append("The baseline found no defect, so nothing could fall.")
-        elif recall.before < self.question.margin:
-            caveats.append("The margin is wider than the baseline's recall, so any recall passes.")
+        if all(record.origin in ("cache", "old cache") for record in seen):
+            caveats.append("No model was called for these reviews: all came from the cache.")
         if look.outcome == "undecided" and not self.question.margin:
             caveats.append(
                 "Only a deterministic reviewer, or a better one, can pass a margin of 0."
@@ -287,14 +288,14 @@ def _findings(side: ReviewerRuns) -> list[Finding]:
     return [finding for record in side.records for finding, _ in record.graded(side.condition)]
 
 
-def _bounds(difference: Difference | None, bounds: tuple[float, float]) -> Bounds:
-    low, high = (round(bound, 12) for bound in bounds)
-    if difference is None:
-        return Bounds(None, low, high, None, None)
-    value, before, after = (round(x, 12) for x in (difference.value, *difference[:2]))
-    return Bounds(value, low, high, before, after)
+def _bounds(found: sequential.Bounds) -> Bounds:
+    low, high, margin = (round(x, 12) for x in (found.low, found.high, found.margin))
+    if not (change := found.difference):
+        return Bounds(None, low, high, None, None, margin)
+    value, before, after = (round(x, 12) for x in (change.value, change.before, change.after))
+    return Bounds(value, low, high, before, after, margin)
 
 
 def _is_better(look: Look) -> bool:
-    held = all(each and round(each.value, 12) >= 0 for each in look.differences)
-    return held and any(round(low, 12) > 0 for low, _ in look.bounds)
+    held = all(each.difference and round(each.difference.value, 12) >= 0 for each in look.metrics)
+    return held and any(round(each.low, 12) > 0 for each in look.metrics)

@@ -5,18 +5,10 @@ import math
 import numpy as np
 from msgspec import Struct
 
-from pytest_eyeful.stats.metrics import Metric
+from pytest_eyeful.stats.health import flood_level
 from pytest_eyeful.stats.resampling import Array, normal_quantile
-from pytest_eyeful.stats.sequential import (
-    GATED,
-    GUARD,
-    Difference,
-    Look,
-    Residuals,
-    Rule,
-    Sample,
-    typical_hits,
-)
+from pytest_eyeful.stats.samples import GUARD, Difference, Residuals, Sample, Terms, typical_hits
+from pytest_eyeful.stats.sequential import Look, Rule, floods_could_hide, gated_ratios
 
 DEEP_BASELINE = 10
 """The runs that a baseline should have."""
@@ -29,8 +21,8 @@ _PATHS = 4000
 class Forecast(Struct, frozen=True):
     """For a reviewer that has not changed."""
 
-    margin: float
-    """The smallest margin that it would clear nine times in ten."""
+    margin: float | None
+    """The smallest margin that it would clear nine times in ten, if a gate allows one so wide."""
     green: float
     """Its chance of "not worse" at the gate's own margin."""
     reviews: int
@@ -41,7 +33,8 @@ class Forecast(Struct, frozen=True):
 class Remedy(Struct, frozen=True):
     """Each of these alone would probably decide an undecided gate."""
 
-    margin: float
+    margin: float | None
+    """None where it would be over half of the baseline's figure."""
     runs: int
     baseline_runs: int
     """Goes with `runs`."""
@@ -63,46 +56,52 @@ def expected(rule: Rule, subjects: int, baseline: Sample | None) -> Forecast:
     shares = (inverse_runs + 1 / depth) / np.minimum(passes, 1)
     below, above = np.array(rule.below), np.array(rule.above)
     random = np.random.RandomState(1)
-    margins, clear, worse = [], True, False
-    for metric in GATED:
-        variance, step = _noise(metric, measured, subjects)
+    margins, clear, worse, is_allowed = [], True, False, True
+    for terms in gated_ratios(flood_level(baseline) if baseline else math.inf):
+        variance, step = _noise(terms, measured, subjects)
         spreads = np.sqrt(variance * shares + GUARD * (step / passes) ** 2)
         values = math.sqrt(variance) * _estimates(shares, random)
+        figure = then.ratio if baseline and (then := Residuals.of(terms, baseline)) else 1.0
         margins.append((below[-1] + _CONFIDENCE) * spreads[-1])
-        clear &= values - below * spreads > -rule.margin
+        is_allowed &= margins[-1] <= figure / 2
+        clear &= values - below * spreads > -rule.margin_of(figure)
         worse |= values + above * spreads < 0
+    if baseline:
+        clear &= ~np.array([floods_could_hide(look, baseline, rule) for look in rule.looks])
     decided = np.array(clear | worse)
     decided[:, -1] = True
     ends = decided.argmax(axis=1)
     green = np.asarray(clear)[np.arange(_PATHS), ends].mean()
-    return Forecast(min(1.0, max(margins)), float(green), round(looks[ends].mean()), not measured)
+    margin = max(margins) if is_allowed else None
+    return Forecast(margin, float(green), round(looks[ends].mean()), not measured)
 
 
 def remedy(look: Look, rule: Rule, subjects: int, runs: int, baseline_runs: int) -> Remedy | None:
-    """None where more reviews would not help, or are not needed."""
-    known = [each for each in look.differences if each and math.isfinite(each.variance)]
-    if look.outcome != "undecided" or look.too_many_lost or len(known) < len(GATED):
+    """Return None where more reviews would not help, or are not needed."""
+    unclear = [each for each in (*look.metrics, look.whole_precision) if not each.is_clear]
+    known = [(d, each) for each in unclear if (d := each.difference) and d.variance < math.inf]
+    is_sick = look.too_many_lost or any(sign.state != "steady" for sign in look.health)
+    if look.outcome != "undecided" or is_sick or not known or len(known) < len(unclear):
         return None
-    to_clear = max(_growth(each, rule.margin + each.value, rule.below[-1]) for each in known)
-    to_fail = min(_growth(each, -each.value, rule.above[-1]) for each in known)
+    to_clear = max(_growth(d, each.margin + d.value, rule.below[-1]) for d, each in known)
+    to_fail = min(_growth(d, -d.value, rule.above[-1]) for d, _ in known)
     if math.isinf(growth := max(min(to_clear, to_fail), 1.01)):
         return None
-    lowest = min(low for low, _ in look.bounds)
+    margin = math.floor(1 - 100 * min(each.low for each in unclear)) / 100
     return Remedy(
-        math.floor(1 - 100 * lowest) / 100,
+        margin if all(-each.low < d.before / 2 for d, each in known) else None,
         math.ceil(growth * runs),
         max(math.ceil(growth * baseline_runs), DEEP_BASELINE),
         math.ceil(growth * subjects),
     )
 
 
-def _noise(metric: Metric, baseline: Sample | None, subjects: int) -> tuple[float, float]:
-    """The variance of one pass over the subjects, and what one differing review changes in it."""
-    runs = baseline and Residuals.of(metric, baseline, np.unique(baseline.subjects))
-    if not baseline or not runs:
+def _noise(terms: Terms, baseline: Sample | None, subjects: int) -> tuple[float, float]:
+    """Return the variance of one pass over the subjects, and the step of one differing review."""
+    if not baseline or not (runs := Residuals.of(terms, baseline)):
         return _ASSUMED_VARIANCE / subjects, 1 / subjects
-    size = baseline.terms(metric)[1].mean() * subjects
-    return float(runs.variances.sum()), typical_hits(metric, baseline) / size
+    size = terms(baseline.tally)[1].mean() * subjects
+    return float(runs.variances.sum()), typical_hits(terms, baseline) / size
 
 
 def _estimates(variances: Array, random: np.random.RandomState) -> Array:

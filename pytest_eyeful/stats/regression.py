@@ -12,6 +12,8 @@ from pytest_eyeful.stats.metrics import Counts, Metric
 from pytest_eyeful.stats.resampling import bootstrap, difference, permutation
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns
 
+LARGE_DROP = 0.1
+"""A drop over this, or over half of the earlier figure, is a regression even if unproved."""
 NO_REAL_CHANCE = 0.2
 """A pass is inconclusive when only a drop larger than this would have been caught."""
 
@@ -84,7 +86,8 @@ def change_in(
     units = min(sum(row[c] for row in rows) for rows in (rows_now, rows_then) for c in columns)
     detectable = power.detectable(test.spread, units, alpha, tolerance)
     growth = power.growth_needed(test.spread, units, alpha)
-    regressed = test.p <= alpha and -interval.value > tolerance + 1e-12
+    drop = -interval.value - 1e-12
+    regressed = drop > tolerance and (test.p <= alpha or drop > min(LARGE_DROP, before / 2))
     too_weak = detectable > min(before, max(NO_REAL_CHANCE, 2 * tolerance))
     return MetricChange(
         dataset=current.dataset,

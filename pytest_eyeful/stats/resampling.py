@@ -67,12 +67,18 @@ def ratio(counts: Sequence[tuple[int, int]]) -> Estimate:
 
 
 def difference(a: Rows, b: Rows, statistic: Statistic = share) -> Interval:
-    """a − b on the same subjects, with one resample serving both."""
+    """Estimate a − b on the same subjects, with one resample serving both."""
     width = len(a[0]) if a else 0
-    return bootstrap(
+    found = bootstrap(
         [(*first, *second) for first, second in zip(a, b, strict=True)],
         lambda totals: statistic(totals[..., :width]) - statistic(totals[..., width:]),
     )
+    if found.value is None or found.low != found.high:
+        return found
+    # No resample differs. By Clopper and Pearson, this share of other subjects still could.
+    unseen = 1 - 0.025 ** (1 / len(a))
+    low, high = (round((1 - unseen) * found.value + unseen * end, 12) for end in (-1, 1))
+    return Interval(found.value, low, high)
 
 
 def bootstrap(rows: Rows, statistic: Statistic) -> Interval:

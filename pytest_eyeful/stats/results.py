@@ -6,15 +6,20 @@ from typing import Any
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Question, Record
-from pytest_eyeful.stats import preconditions
+from pytest_eyeful.stats import health, preconditions
 from pytest_eyeful.stats.decision import Decider
 from pytest_eyeful.stats.measures import Result, identities, measure
 from pytest_eyeful.stats.metrics import METRICS
 from pytest_eyeful.stats.preconditions import require_alike, require_whole
 from pytest_eyeful.stats.regression import MetricChange, change_in
+from pytest_eyeful.stats.resampling import normal_quantile
 from pytest_eyeful.stats.reviewer_runs import ReviewerRuns, by_reviewer
+from pytest_eyeful.stats.samples import Paired
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.store.records import in_order
+
+_LARGE_RISE = 1 / 3
+"""A rise in a sign of bad health that fails `compare` even if unproved."""
 
 
 def plan_of(records: Iterable[Record]) -> dict[str, Any]:
@@ -48,6 +53,8 @@ class Results:
     """Each dataset and reviewer that the gate has set against a baseline."""
     _listed: Mapping[str, Collection[str]] = field(default_factory=dict)
     """Each dataset's subjects, before -k and the like chose among them."""
+    _used: set[str] = field(default_factory=set)
+    """The reviewers whose figures a gate has taken from these records."""
 
     def __repr__(self) -> str:
         return f"<{self._name}>"
@@ -66,6 +73,7 @@ class Results:
         """One reviewer's figures, as in report.json, for plain floors."""
         side = self._side(reviewer, dataset, condition)
         require_whole(side, reviewer)
+        self._used.add(reviewer)
         return measure(side)
 
     def compare(
@@ -99,6 +107,7 @@ class Results:
         preconditions.require_coverage(wanted, earlier, against, fix)
         earlier = earlier.where(lambda record: record.trial.subject in wanted)
         require_whole(earlier, against.capitalize() if against != baseline else against)
+        current, earlier = (side.with_exclusions_as_misses() for side in (current, earlier))
         shared = set(earlier.subjects)
         current, earlier = (
             side.where(lambda record: record.trial.subject in shared) for side in (current, earlier)
@@ -109,6 +118,9 @@ class Results:
             current, earlier, against, METRICS[metric.lower()], alpha, tolerance, uncompared
         )
         self._shifts.append(found)
+        if not isinstance(baseline, str):
+            baseline._used.add(reviewer)
+            _require_healthy(current, earlier, alpha)
         return found
 
     def _side_in(self, baseline: "Results", current: ReviewerRuns) -> ReviewerRuns:
@@ -147,6 +159,15 @@ class Results:
         raise EyefulError(
             f"In {self._name}, {reviewer} has the conditions {held}, not {condition}."
         )
+
+
+def _require_healthy(current: ReviewerRuns, earlier: ReviewerRuns, alpha: float) -> None:
+    numbers = {subject: number for number, subject in enumerate(earlier.subjects)}
+    now, then = (health.sample_of(side, side.records, numbers) for side in (current, earlier))
+    critical = normal_quantile(1 - alpha * health.SHARE_OF_ALPHA)
+    signs = health.check(Paired(now, then), health.flood_level(then), _LARGE_RISE, critical)
+    if risen := [str(sign) for sign in signs if sign.state != "steady"]:
+        raise EyefulError(f"{current.reviewer} has more {' and '.join(risen)}.")
 
 
 def decider(

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from msgspec import structs
+
 from pytest_eyeful.model import CONDITIONS, Condition, Defect, Record
 from pytest_eyeful.stats.metrics import Counts
 
@@ -93,6 +95,14 @@ class ReviewerRuns:
 
     def where(self, keep: Callable[[Record], bool]) -> Self:
         return replace(self, records=[record for record in self.records if keep(record)])
+
+    def with_exclusions_as_misses(self) -> Self:
+        """Count an excluded review as a failed one, or a gate would overlook what it missed."""
+        records = [
+            structs.replace(each, status="failed") if each.status == "excluded" else each
+            for each in self.records
+        ]
+        return replace(self, records=records)
 
     def under(self, condition: Condition) -> Self:
         return replace(self, condition=condition)

@@ -2,44 +2,21 @@
 
 import functools
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-from pytest_eyeful.stats.metrics import PRECISION, RECALL, Counts, Metric
+from pytest_eyeful.stats import health
+from pytest_eyeful.stats.health import Sign
 from pytest_eyeful.stats.preconditions import ALLOWANCE
-from pytest_eyeful.stats.resampling import Array
+from pytest_eyeful.stats.samples import Difference, Paired, Sample, Terms
 
 Outcome = Literal["not worse", "worse", "undecided"]
 
-GATED = (PRECISION, RECALL)
-GUARD = 3
-"""Reviews that all agree have no variance. Their spread is as if this many had differed."""
 _ROUNDING = 1e-9
 _GRID = 401
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Reviews, in the order in which they are looked at."""
-
-    subjects: NDArray[np.intp]
-    """Each review's subject, as a number from 0. Reviews that cannot be used have -1."""
-    counts: Array
-    """Each review's `Counts`."""
-    lost: NDArray[np.bool_]
-    """Whether each review failed or was excluded."""
-
-    def where(self, kept: "slice | NDArray[np.bool_]") -> "Sample":
-        return Sample(self.subjects[kept], self.counts[kept], self.lost[kept])
-
-    def terms(self, metric: Metric) -> tuple[Array, Array]:
-        hits, sizes = metric.terms(Counts(*self.counts.T))
-        return np.asarray(hits), np.asarray(sizes)
 
 
 @dataclass(frozen=True)
@@ -53,120 +30,101 @@ class Rule:
     @property
     def below(self) -> tuple[float, ...]:
         """For each look, how many spreads under the estimate the lower bound lies."""
-        return critical_values(self.looks, self.alpha)
+        return self.critical(1)
 
     @property
     def above(self) -> tuple[float, ...]:
         """Either metric can fail the gate, so each has half of alpha."""
-        return critical_values(self.looks, self.alpha / len(GATED))
+        return self.critical(0.5)
+
+    def critical(self, share_of_alpha: float) -> tuple[float, ...]:
+        if self.exact:
+            return (0.0,) * len(self.looks)
+        return critical_values(self.looks, self.alpha * share_of_alpha)
+
+    def margin_of(self, figure: float) -> float:
+        """Narrow the margin for a low figure, which could otherwise fall to zero and pass."""
+        return min(self.margin, figure / 2)
 
 
-class Difference(NamedTuple):
-    """Of one metric, on the subjects reviewed so far."""
+class Bounds(NamedTuple):
+    """Where the change in one metric lies. An undefined ratio has no `difference`."""
 
-    before: float
-    after: float
-    variance: float
-    step: float
-    """What one review that differs would change."""
+    difference: Difference | None
+    low: float
+    high: float
+    margin: float
 
     @property
-    def value(self) -> float:
-        return self.after - self.before
-
-    @property
-    def spread(self) -> float:
-        return math.sqrt(self.variance + GUARD * self.step**2)
+    def is_clear(self) -> bool:
+        return self.low > _ROUNDING - self.margin or self.low > -_ROUNDING
 
 
 class Look(NamedTuple):
     reviews: int
     outcome: Outcome
-    differences: tuple[Difference | None, ...]
-    """One for each of `GATED`. None where a ratio is undefined."""
-    bounds: tuple[tuple[float, float], ...]
+    precision: Bounds
+    recall: Bounds
+    health: list[Sign]
     too_many_lost: bool
+    whole_precision: Bounds
+    """Precision with floods counted in full. It can withhold a pass, but proves no drop."""
+
+    @property
+    def metrics(self) -> tuple[Bounds, Bounds]:
+        return self.precision, self.recall
 
 
-def looks_at(current: Sample, baseline: Sample, rule: Rule) -> Iterator[Look]:
-    """Each look that `current` is long enough for. The first that decides is the decision."""
-    for reviews, below, above in zip(rule.looks, rule.below, rule.above, strict=True):
-        if reviews > len(current.subjects):
-            return
-        seen = current.where(slice(reviews))
-        differences = tuple(difference(metric, seen, baseline) for metric in GATED)
-        bounds = tuple(_bounds(each, below, above, rule.exact) for each in differences)
-        too_many_lost = bool(seen.lost.mean() > ALLOWANCE)
-        clear = all(low > _ROUNDING - rule.margin or low > -_ROUNDING for low, _ in bounds)
-        outcome: Outcome = "undecided"
-        if clear and not too_many_lost:
-            outcome = "not worse"
-        elif not clear and any(high < -_ROUNDING for _, high in bounds):
-            outcome = "worse"
-        yield Look(reviews, outcome, differences, bounds, too_many_lost)
+def gated_ratios(level: float) -> tuple[Terms, Terms]:
+    """Return precision, with at most `level` unconfirmed findings from one review, and recall."""
+    return lambda t: (t.valid, t.reported - health.excess(t, level)), lambda t: (t.found, t.known)
 
 
-def difference(metric: Metric, current: Sample, baseline: Sample) -> Difference | None:
-    current = current.where(current.subjects >= 0)
-    reviewed = np.unique(current.subjects)
-    now = Residuals.of(metric, current, reviewed)
-    then = Residuals.of(metric, baseline.where(np.isin(baseline.subjects, reviewed)), reviewed)
-    if not now or not then:
-        return None
-    if now.runs.max() > 1 and then.runs.min() > 1:
-        within = now.variances[now.runs > 1].mean()
-        variance = float((within / now.runs + then.variances / then.runs).sum())
-    elif len(reviewed) > 1:
-        variance = (
-            float(((now.means - then.means) ** 2).sum()) * len(reviewed) / (len(reviewed) - 1)
-        )
-    else:
-        variance = math.inf
-    step = typical_hits(metric, baseline) / current.terms(metric)[1].sum()
-    return Difference(then.ratio, now.ratio, variance, float(step))
+def look_at(current: Sample, baseline: Sample, rule: Rule) -> Look:
+    """Decide on `current`, whose length is one of the rule's looks."""
+    number, paired = rule.looks.index(len(current)), Paired(current, baseline)
+    level = health.flood_level(baseline)
+
+    def bounded(terms: Terms) -> Bounds:
+        if not (found := paired.difference(terms)):
+            return Bounds(None, -1.0, 1.0, rule.margin)
+        spread = 0.0 if rule.exact else found.spread
+        low = max(-1.0, found.value - rule.below[number] * spread)
+        high = min(1.0, found.value + rule.above[number] * spread)
+        return Bounds(found, low, high, rule.margin_of(found.before))
+
+    precision, recall = map(bounded, gated_ratios(math.inf if rule.exact else level))
+    whole = bounded(gated_ratios(math.inf)[0])
+    signs = health.check(paired, level, rule.margin, rule.critical(health.SHARE_OF_ALPHA)[number])
+    states = {sign.state for sign in signs}
+    too_many_lost = bool(current.tally.lost.mean() > ALLOWANCE)
+    is_clear = precision.is_clear and recall.is_clear
+    is_in_doubt = too_many_lost or "doubtful" in states or not whole.is_clear
+    outcome: Outcome = "undecided"
+    if "risen" in states or (not is_clear and min(precision.high, recall.high) < -_ROUNDING):
+        outcome = "worse"
+    elif is_clear and not is_in_doubt and not floods_could_hide(len(current), baseline, rule):
+        outcome = "not worse"
+    return Look(len(current), outcome, precision, recall, signs, too_many_lost, whole)
 
 
-def typical_hits(metric: Metric, sample: Sample) -> float:
-    """How many hits are lost together when a review that had some goes wrong."""
-    hits = sample.terms(metric)[0]
-    return float((hits**2).sum() / hits.sum()) if hits.any() else 1.0
+def floods_could_hide(reviews: int, baseline: Sample, rule: Rule) -> bool:
+    """Tell whether floods that cost the margin could all lie on the subjects not yet reviewed.
 
-
-class Residuals(NamedTuple):
-    """One side's pooled ratio, and how far each subject's runs pull it."""
-
-    ratio: float
-    runs: Array
-    means: Array
-    variances: Array
-
-    @classmethod
-    def of(cls, metric: Metric, sample: Sample, subjects: NDArray[np.intp]) -> "Residuals | None":
-        """`subjects` are the distinct ones of `sample`, sorted. None where there is no ratio."""
-        place = np.searchsorted(subjects, sample.subjects)
-        runs = np.bincount(place).astype(np.float64)
-        hits, sizes = sample.terms(metric)
-        if not (size := (sizes / runs[place]).sum()):
-            return None
-        ratio = (hits / runs[place]).sum() / size
-        residuals = (hits - ratio * sizes) / size
-        means = np.bincount(place, residuals) / runs
-        squares = np.bincount(place, (residuals - means[place]) ** 2)
-        return cls(float(ratio), runs, means, squares / np.maximum(runs - 1, 1))
-
-
-def _bounds(
-    found: Difference | None, below: float, above: float, exact: bool
-) -> tuple[float, float]:
-    if found is None:
-        return -1.0, 1.0
-    spread = 0.0 if exact else found.spread
-    return max(-1.0, found.value - below * spread), min(1.0, found.value + above * spread)
+    The spread knows only the reviews that were seen, so it cannot allow for these.
+    """
+    tally, subjects = baseline.tally, len(np.unique(baseline.subjects))
+    if reviews >= min(subjects, rule.looks[-1]) or not tally.valid.any():
+        return False
+    precision = tally.valid.sum() / tally.reported.sum()
+    margin, findings = rule.margin_of(precision), tally.reported.mean() * subjects
+    floods = findings * margin / (precision - margin) / health.flood_level(baseline)
+    return bool((1 - reviews / subjects) ** floods > rule.alpha)
 
 
 @functools.cache
 def critical_values(looks: tuple[int, ...], alpha: float) -> tuple[float, ...]:
-    """Those that Brownian motion has crossed, by each look, with alpha times its share of reviews.
+    """Return Lan–DeMets boundaries, with linear alpha spending.
 
     The density of the paths that have not crossed yet is carried from look to look on a grid.
     """

@@ -1,5 +1,6 @@
 """Reviews as they would be without the findings that their reviewer rated low."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -7,7 +8,18 @@ from msgspec.structs import replace
 from pytest_eyeful.model import Condition, Defect, Finding, Grade, Record, Review, Score
 
 _SCALE = (
-    ("info", "information", "informational", "note", "none", "hint", "nit", "nitpick", "trivial"),
+    (
+        "info",
+        "information",
+        "informational",
+        "note",
+        "none",
+        "hint",
+        "nit",
+        "nitpick",
+        "trivial",
+        "p4",
+    ),
     ("low", "minor", "suggestion", "style", "p3"),
     ("medium", "moderate", "warning", "warn", "normal", "p2"),
     ("high", "major", "error", "important", "severe", "p1"),
@@ -15,11 +27,12 @@ _SCALE = (
 )
 RANKS = {word: rank for rank, words in enumerate(_SCALE) for word in words}
 LEVELS = tuple(words[0] for words in _SCALE)
+_DECORATION = re.compile(r"[\W_]|risk|severity|priority")
 
 
 def rank_of(finding: Finding) -> int | None:
     """None where the finding has no severity, or one that we do not know."""
-    return RANKS.get((finding.severity or "").strip("[]* ").lower())
+    return RANKS.get(_DECORATION.sub("", (finding.severity or "").lower()))
 
 
 def at_least(severity: str, condition: Condition, record: Record) -> Record:
@@ -30,7 +43,7 @@ def at_least(severity: str, condition: Condition, record: Record) -> Record:
     kept = [pair for pair in graded if (rank := rank_of(pair[0])) is None or rank >= lowest]
     grades = _with_credit_passed_on([g for _, g in kept], record.score(condition), record.defects)
     novel = min(record.score(condition).novel, sum(g.valid and not g.defects for g in grades))
-    review = Review(tuple(finding for finding, _ in kept))
+    review = replace(record.review or Review(), findings=tuple(finding for finding, _ in kept))
     return replace(record, review=review, scores={condition: Score(grades, novel)})
 
 

@@ -63,6 +63,7 @@ def as_kept_by(record: Record, finding: Finding) -> Finding:
 def _slim(record: Record) -> Record:
     review = record.review and Review(
         tuple(_slim_finding(finding, record.trial.rule) for finding in record.review.findings),
+        attempts=record.review.crashes + 1,
         verified=dict.fromkeys(record.review.verified, Spend()),
     )
     return Record(

@@ -6,6 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from pytest_eyeful.errors import Halt
 from pytest_eyeful.store import records
 from pytest_eyeful.store.files import cannot_write, make_ignored_folder, write_whole
 
@@ -16,12 +17,14 @@ _REPORTS = ("report.json", "report.md", "report.html")
 def start(home: Path, out: Path | None) -> Path:
     """The folder `out`, or else a new one under `home`, with an empty records file."""
     try:
-        folder = out or _new_folder(home)
+        folder = out.resolve() if out else _new_folder(home)
         folder.mkdir(parents=True, exist_ok=True)
         discard_reports(folder)
         write_whole(folder / records.FILE_NAME, b"")
     except OSError as error:
         raise cannot_write(error.filename or out or home, error) from None
+    with contextlib.suppress(OSError, Halt):  # the project may be read-only, with `out` elsewhere
+        _make_latest(folder, home)
     return folder
 
 
@@ -44,6 +47,14 @@ def _new_folder(home: Path) -> Path:
     stamp = time.strftime("%Y%m%d-%H%M%S-", time.gmtime())
     folder = Path(tempfile.mkdtemp(prefix=stamp, dir=home / "runs"))
     folder.chmod(0o755)
-    (folder / "link").symlink_to(folder.relative_to(home))
-    os.replace(folder / "link", home / LATEST)
     return folder
+
+
+def _make_latest(folder: Path, home: Path) -> None:
+    make_ignored_folder(home)
+    link = home / f".{LATEST}.{os.urandom(8).hex()}"
+    link.symlink_to(os.path.relpath(folder.resolve(), home.resolve()))
+    try:
+        link.replace(home / LATEST)
+    finally:
+        link.unlink(missing_ok=True)

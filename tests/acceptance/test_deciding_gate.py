@@ -106,9 +106,14 @@ def test_the_decision_is_the_same_however_the_reviews_are_made(project, replay):
         shard = (f"--eyeful-shard={index}/2", f"--eyeful-out=shard{index}")
         replay(worse, BASELINE, *shard).assert_outcomes(passed=60, skipped=1)
     assert cli("report", "shard1", "shard2", "--out", "merged", cwd=project.path).returncode == 0
-    for way in ("-n2", "--eyeful-full", "--eyeful-records=merged", f"--eyeful-records={stopped}"):
+    for way in ("-n2", f"--eyeful-records={stopped}"):
         replay(worse, BASELINE, way, status=1)
         assert decision_of(project) == first
+    replay(worse, BASELINE, "--eyeful-full", status=1)
+    whole = decision_of(project)
+    assert (whole["outcome"], whole["reviews"]) == ("worse", 120)
+    replay(worse, BASELINE, "--eyeful-records=merged", status=1)
+    assert decision_of(project) == whole
 
 
 @pytest.mark.slow
@@ -129,7 +134,8 @@ def test_a_flood_of_200_nits_on_5_of_30_subjects_is_red(project, replay):
     project.save_baseline()
     replay(lambda n: [HIT, *nits] if n < 5 else [HIT], BASELINE, subjects=30, runs=1, status=1)
     assert decision_of(project)["outcome"] == "worse"
-    assert decision_of(project)["precision"]["after"] == pytest.approx(0.029, abs=0.001)
+    assert decision_of(project)["precision"]["after"] == pytest.approx(30 / 45)
+    assert "With floods counted in full, it was 100.0% and is 2.9%" in project.said
 
 
 @pytest.mark.slow
@@ -192,7 +198,7 @@ def test_every_review_is_made_while_any_gate_may_need_it(project, replay):
     tight = GATE.format("margin=0.07").replace("test_not_worse", "test_tight")
     project.write({"test_more.py": f"import pytest\n{tight}"})
     replay(good, BASELINE)
-    assert sorted(each["reviews"] for each in project.report["decisions"]) == [40, 60]
+    assert sorted(each["reviews"] for each in project.report["decisions"]) == [60, 60]
     assert project.result["reviews"]["scored"] == 60
     floor = "@pytest.mark.eyeful_gate\ndef test_floor(results): results.of('mine')"
     project.write({"test_more.py": f"import pytest\n{floor}"})
@@ -208,14 +214,6 @@ def test_last_failed_cannot_pass_on_the_few_reviews_that_it_runs(project):
     project.reviewer("say() if n else sys.exit(1)").run(BASELINE, status=1)
     project.reviewer("say() if n else say(HIT)").run(BASELINE, "--lf", status=1)
     assert "without --lf" in project.junit["test_not_worse"][1]
-
-
-def test_records_of_another_version_are_named(project, replay):
-    settings = {"subjects": 2, "options": ", deterministic=True"}
-    replay(good, **settings)
-    project.save_baseline()
-    replay(lambda n: [], BASELINE, "--eyeful-records=.eyeful/latest", **settings)
-    assert "These records are of another version or model of mine" in project.said
 
 
 @pytest.mark.slow
@@ -240,16 +238,16 @@ say(HIT)
 @pytest.mark.slow
 def test_an_early_stop_makes_fewer_reviewer_calls(project, model):
     model.answer = lambda request: completion("")
-    project.set_up(ASKS, subjects=5, runs=1, more=LEXICAL + GATE.format("margin=0.9")).run()
+    project.set_up(ASKS, subjects=9, runs=1, more=LEXICAL + GATE.format("margin=0.5")).run()
     project.save_baseline()
     decisions = []
-    for workers, most in (("-n0", 5), ("-n2", 7)):
+    for workers, most in (("-n0", 9), ("-n2", 11)):
         model.requests.clear()
         project.run(BASELINE, "--eyeful-fresh", "--eyeful-runs=4", workers)
-        assert 5 <= len(model.requests) == project.report["reviews"]["made"] <= most
+        assert 9 <= len(model.requests) == project.report["reviews"]["made"] <= most
         decisions.append(json.dumps([project.report["decisions"], project.result["recall"]]))
     assert decisions[0] == decisions[1]
-    assert (decision_of(project)["reviews"], decision_of(project)["planned"]) == (5, 20)
+    assert (decision_of(project)["reviews"], decision_of(project)["planned"]) == (9, 36)
 
 
 @pytest.mark.slow

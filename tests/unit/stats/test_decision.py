@@ -31,12 +31,19 @@ def in_order(run):
     return [by_trial[trial] for trial in review_order("seed", by_trial)]
 
 
-def test_an_unchanged_reviewer_passes_early_and_later_reviews_do_not_matter():
-    decision = decide(run := in_order(run_of()))
+def stopped_after(reviews, run):
+    run = in_order(run)
+    return run[:reviews] + [replace(each, status="unneeded") for each in run[reviews:]]
+
+
+def test_an_unchanged_reviewer_passes_early():
+    decision = decide(stopped_after(67, run_of()))
     assert (decision.outcome, decision.not_worse) == ("not worse", True)
     assert (decision.reviews, decision.planned, decision.recall.value) == (67, 300, 0)
     assert -0.1 < decision.recall.low < 0
-    assert decide(run[:67] + [replace(each, status="missing") for each in run[67:]]) == decision
+    assert decide(run_of()).reviews == 300
+    with pytest.raises(EyefulError, match="their run stopped early"):
+        decide(stopped_after(45, run_of()))
 
 
 @pytest.mark.parametrize(
@@ -95,7 +102,7 @@ def test_too_many_lost_reviews_withhold_green(status):
 
 @pytest.mark.parametrize("status", ["error", "missing", "unneeded"])
 def test_a_later_review_never_stands_in_for_one_without_a_result(status):
-    run = in_order(run_of())
+    run = stopped_after(67, run_of())
     run[66] = replace(run[66], status=status)
     with pytest.raises(EyefulError, match="needs the first 67 reviews"):
         decide(run)
@@ -121,14 +128,12 @@ def test_an_unsound_baseline_decides_nothing(baseline, cause):
         decide(run_of(), baseline)
 
 
-@pytest.mark.parametrize(
-    ("fault", "outcome"), [({"noise": 20}, "worse"), ({"status": "failed"}, "undecided")]
-)
-def test_later_reviews_overrule_a_pass_that_they_disprove(fault, outcome):
+@pytest.mark.parametrize("fault", [{"noise": 20}, {"status": "failed"}])
+def test_a_run_that_made_every_review_is_decided_on_all_of_them(fault):
     late = {int(each.trial.subject[1:]) for each in in_order(run_of())[94:100]}
     run = in_order(run_of(special=late, **fault))
-    assert decide(run[:67] + [replace(each, status="unneeded") for each in run[67:]]).not_worse
-    assert (decide(run).outcome, decide(run).reviews) == (outcome, 300)
+    assert decide(stopped_after(67, run)).not_worse
+    assert (decide(run).outcome, decide(run).reviews) == ("worse", 300)
 
 
 def test_moving_the_baseline_is_suggested_only_when_better_is_shown():
@@ -149,10 +154,14 @@ def test_a_pass_on_selected_subjects_says_so_and_suggests_no_new_baseline():
     assert not decision.better
 
 
-def test_a_margin_that_any_recall_would_pass_is_pointed_out():
-    poor = run_of(special=range(95), hits=0)
-    assert "so any recall passes" in " ".join(decide(poor, poor).caveats)
-    assert not decide(run_of()).caveats
+@pytest.mark.parametrize(("found", "outcome"), [(3, "not worse"), (2, "worse"), (0, "worse")])
+def test_a_margin_is_at_most_half_of_the_baselines_figure(found, outcome):
+    poor, poorer = (run_of(100, 1, range(100 - hits), hits=0) for hits in (4, found))
+    decision = decide(poorer, poor, deterministic=True)
+    assert (decision.outcome, decision.recall.margin) == (outcome, 0.02)
+    assert "The margin for recall is 2 points" in " ".join(
+        decisions.explain(decision, stopped=False)
+    )
 
 
 @pytest.mark.parametrize(("version", "warned"), [("1", True), ("2", False)])

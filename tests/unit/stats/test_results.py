@@ -136,12 +136,37 @@ def test_a_baseline_may_lack_only_a_few_subjects():
     assert not compare(run_of(30), run_of(40)).inconclusive
 
 
-def test_a_large_fall_that_passes_is_not_called_no_regression():
-    before, after = ([record(n, hits=n < found) for n in range(8)] for found in (8, 3))
+@pytest.mark.parametrize(
+    ("subjects", "was", "now", "tolerance", "regressed"),
+    [
+        (8, 8, 7, 0, True),
+        (8, 8, 7, 0.2, False),
+        (10, 10, 9, 0, False),
+        (100, 3, 1, 0, True),
+        (100, 4, 2, 0, False),
+    ],
+)
+def test_an_unproved_drop_regresses_past_10_points_or_half(
+    subjects, was, now, tolerance, regressed
+):
+    before, after = ([record(n, hits=n < hits) for n in range(subjects)] for hits in (was, now))
+    change = compare(after, before, tolerance=tolerance)
+    assert change.p > 0.05
+    assert change.regressed == regressed
+
+
+def test_a_fall_that_passes_is_not_called_no_regression():
+    before, after = ([record(n, hits=n < found) for n in range(80)] for found in (80, 75))
     change = compare(after, before, alpha=0.025)
     summary = summarise(after, [GateOutcome("gate", "passed", "", [change])])
     assert words.verdict(summary)[1] == "Inconclusive: recall of mine fell, but not past the gate"
     assert words.explain(change)[1] == "Defects newly missed:"
+
+
+def test_a_difference_on_which_all_subjects_agree_still_has_an_interval():
+    one = compare([record(0, hits=0, noise=1)], [record(0)])
+    assert (one.value, one.low, one.high) == (-1, -1, 0.95)
+    assert compare(run_of(60), run_of(60)).high == pytest.approx(0.06, abs=0.001)
 
 
 def test_a_gate_that_starts_from_zero_says_that_it_cannot_fail():

@@ -7,16 +7,21 @@ from hypothesis import strategies as st
 
 from pytest_eyeful.stats import forecast
 from pytest_eyeful.stats.looks import looks, subject_order
-from pytest_eyeful.stats.metrics import PRECISION, RECALL
-from pytest_eyeful.stats.sequential import Rule, Sample, critical_values, difference, looks_at
+from pytest_eyeful.stats.samples import Paired, Sample
+from pytest_eyeful.stats.sequential import Rule, critical_values, gated_ratios, look_at
+
+PRECISION, RECALL = gated_ratios(np.inf)
 
 
 def sample(subjects, runs=None):
     """Of each subject's (hits, size) pairs, which serve both metrics. Runs go in passes."""
     passes = range(runs or max(map(len, subjects)))
     rows = [(n, own[run]) for run in passes for n, own in enumerate(subjects) if run < len(own)]
-    counts = np.array([pair * 2 for _, pair in rows], dtype=float)
-    return Sample(np.array([n for n, _ in rows]), counts, np.zeros(len(rows), bool))
+    return Sample.of([n for n, _ in rows], [pair * 2 + (0,) * 5 for _, pair in rows])
+
+
+def difference(terms, current, baseline):
+    return Paired(current, baseline).difference(terms)
 
 
 def test_the_looks():
@@ -72,8 +77,8 @@ def test_precision(reviews, known):
 
 def test_one_review_decides_nothing():
     one = sample([[(1, 1)]])
-    [look] = looks_at(one, one, Rule(0.9, (1,)))
-    assert (look.outcome, look.bounds[0]) == ("undecided", (-1, 1))
+    look = look_at(one, one, Rule(0.9, (1,)))
+    assert (look.outcome, look.precision.low, look.precision.high) == ("undecided", -1, 1)
 
 
 @pytest.mark.slow
@@ -85,10 +90,11 @@ def test_the_forecast_agrees_with_simulated_runs():
         hits = dice.random((120, runs)) < chances[:, None]
         drawn = sample([[(int(hit), 1) for hit in hits[subject]] for subject in order])
         drawn.counts[:, 1] = drawn.counts[:, 0]  # it reports nothing wrong
-        return Sample(order[drawn.subjects], drawn.counts, drawn.lost)
+        return Sample(order[drawn.subjects], drawn.counts)
 
     def end(rule):
-        every = list(looks_at(draw(3), draw(10), rule))
+        current, baseline = draw(3), draw(10)
+        every = [look_at(current.where(slice(n)), baseline, rule) for n in rule.looks]
         return next((look for look in every if look.outcome != "undecided"), every[-1])
 
     rule = Rule(0.08, looks(120, 360))
