@@ -16,13 +16,14 @@ def status(pid: int | str) -> list[bytes]:
         return []
 
 
-def members() -> dict[int, list[bytes]]:
+def members(supervisor: int | None = None) -> dict[int, list[bytes]]:
+    """List the descendants of `supervisor`, which by default is this process."""
     children: dict[int, dict[int, list[bytes]]] = {}
     for name in os.listdir("/proc"):
         if name.isdigit() and (fields := status(name)):
             children.setdefault(int(fields[1]), {})[int(name)] = fields
     tree: dict[int, list[bytes]] = {}
-    parents = [os.getpid()]
+    parents = [supervisor or os.getpid()]
     while parents:
         found = children.pop(parents.pop(), {})
         tree |= found

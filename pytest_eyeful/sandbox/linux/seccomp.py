@@ -2,6 +2,8 @@
 
 import ctypes
 import errno
+import os
+import socket
 import struct
 
 from pytest_eyeful.sandbox.linux.kernel import AUDIT_ARCH, NUMBER, PR_SET_DUMPABLE, call
@@ -81,8 +83,8 @@ def _rules(watched: list[str], signals_scoped: bool) -> dict[str, list[bytes]]:
     }
 
 
-def install(watched: list[str], signals_scoped: bool) -> int:
-    """Filter this process and its descendants. Returns the listener for the `watched` calls."""
+def install(watched: list[str], signals_scoped: bool, supervisor: socket.socket) -> None:
+    """Filter this process and its descendants, and let `supervisor` answer the `watched` calls."""
     program = [
         *(_op(_LOAD, 4), _op(_IF_EQUAL, AUDIT_ARCH, 1), _op(_RETURN, _KILL)),
         *(_op(_LOAD, 0), _op(_IF_AT_LEAST, _X32_CALLS, 0, 1), _NO_SUCH_CALL),
@@ -94,6 +96,10 @@ def install(watched: list[str], signals_scoped: bool) -> int:
     code = ctypes.create_string_buffer(b"".join(program))
     header = struct.pack("HP", len(program), ctypes.addressof(code))
     try:
-        return call("seccomp", _SET_MODE_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, header)
+        listener = call("seccomp", _SET_MODE_FILTER, _NEW_LISTENER | _WAIT_KILLABLE, header)
     except OSError:  # the second flag came with Linux 5.19
-        return call("seccomp", _SET_MODE_FILTER, _NEW_LISTENER, header)
+        listener = call("seccomp", _SET_MODE_FILTER, _NEW_LISTENER, header)
+    # Until the listener is sent, an import or an open would wait for ever. So only built-in
+    # functions are called here: `socket.send_fds` imports a module from Python 3.14 on.
+    supervisor.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))])
+    os.close(listener)

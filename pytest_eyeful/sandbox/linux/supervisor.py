@@ -36,6 +36,7 @@ def main() -> None:
         if not listeners:
             sys.exit(problem.decode())
         calls = broker.Broker(listeners[0], orders["scratch"], orders["port"])
+        os.write(_LIFELINE, b".")  # pytest waits for this word that the job has started
         exit_code, limit = _watch(job, calls, orders)
     finally:
         process_tree.kill_all()
@@ -61,9 +62,7 @@ def _become_job(orders: "dict[str, Any]", supervisor: socket.socket) -> "NoRetur
         landlock.confine(abi, orders["read"], orders["listed"], orders["scratch"])
         kernel.drop_privileges()
         scoped = abi >= landlock.SCOPES_ABI
-        listener = seccomp.install(broker.watched(scoped), scoped)
-        socket.send_fds(supervisor, [b"."], [listener])
-        os.close(listener)
+        seccomp.install(broker.watched(scoped), scoped, supervisor)
     except Exception as error:
         supervisor.send(str(error).encode())
         os._exit(1)
