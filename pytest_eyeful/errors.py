@@ -22,11 +22,7 @@ class Unreadable(EyefulError):
 
 
 class Mislabelled(EyefulError):
-    """A label names a defect that its subject does not have."""
-
-
-class GuessedEncoding(EyefulError, UserWarning):
-    """A file is not Unicode. This is a warning, unless the user's filters make it an error."""
+    """A label names a defect that its subject does not have, or not for certain."""
 
 
 class Transient(Exception):

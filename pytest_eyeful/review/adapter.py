@@ -35,4 +35,4 @@ class Adapter:
 def left_document(job: Job, path: str) -> str | None:
     """The text that a job left at `path` in its scratch space."""
     data = read_left_file(job.scratch / path, job.scratch, _LARGEST_DOCUMENT + 1)
-    return None if data is None or len(data) > _LARGEST_DOCUMENT else decode(data, path)
+    return None if data is None or len(data) > _LARGEST_DOCUMENT else decode(data)

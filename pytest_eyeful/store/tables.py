@@ -1,12 +1,10 @@
 """Reads JSON, JSON Lines and CSV as people, Windows and spreadsheets save them."""
 
-import codecs
 import csv
 import difflib
 import io
 import json
 import re
-import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,15 +12,13 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from pytest_eyeful.errors import EyefulError, GuessedEncoding, Unreadable
+from pytest_eyeful.errors import EyefulError, Unreadable
 from pytest_eyeful.store.files import FORMAT
 from pytest_eyeful.text import composed, line_range, one_line, well_formed
 
 T = TypeVar("T")
 
 LARGEST_FILE = 512 << 20
-# Unicode, and what Excel's plain "CSV" is in the West, in Russia, in China and in Japan.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "y", "1", "1.0", "same", "x"), True),
     **dict.fromkeys(("false", "no", "n", "0", "0.0", "different"), False),
@@ -123,33 +119,22 @@ def read_text(path: Path) -> str:
         raise EyefulError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise EyefulError(f"{path} is a workbook or an archive. Save it as CSV or JSON.")
-    text = decode(data, str(path))
+    text = decode(data)
     if "\0" in text:
         raise EyefulError(f"{path} is not text in a known encoding. Save it as UTF-8.")
     return text
 
 
-def decode(data: bytes, name: str) -> str:
-    """The text of the file `name`, with a warning where its encoding is a guess."""
+def decode(data: bytes) -> str:
     import chardet
 
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=LARGEST_FILE)
-    encoding = found["encoding"] or "utf-8"
-    text = data.decode(encoding, errors="replace")
-    is_utf_8 = text.encode() == data.removeprefix(codecs.BOM_UTF8)
-    if not is_utf_8 and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        _warn_of_guess(one_line(name, 500), encoding, text)
-    return text
-
-
-def _warn_of_guess(name: str, encoding: str, text: str) -> None:
-    foreign = re.search(r"[A-Za-z]{0,10}[^\0-\x7f].{0,30}", text)
-    sample = f', which gives "{one_line(foreign[0])}"' if foreign else ""
-    message = (
-        f"{name} is not valid UTF-8, so it was read as {encoding}{sample}. That is a guess. "
-        'To avoid it, save the file as UTF-8 (in Excel, "CSV UTF-8").'
+    found = chardet.detect(
+        data.replace(b"\x1b", b" "),  # a terminal's codes can look like ISO-2022
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=LARGEST_FILE,
+        prefer_superset=True,
     )
-    warnings.warn_explicit(message, GuessedEncoding, name, 0)
+    return data.decode(found["encoding"] or "utf-8", errors="replace")
 
 
 def _name(header: str) -> str:

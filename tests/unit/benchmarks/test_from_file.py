@@ -77,7 +77,6 @@ FORMS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore::pytest_eyeful.errors.GuessedEncoding")
 @pytest.mark.parametrize("name", FORMS)
 def test_every_form_gives_the_same_subjects(tmp_path, name):
     defects = (
@@ -131,7 +130,6 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         read_subjects(tmp_path / "huge.json")
 
 
-@pytest.mark.filterwarnings("ignore::pytest_eyeful.errors.GuessedEncoding")
 @given(st.sampled_from(["plain.csv", "list.json", "lines.jsonl"]), st.data())
 def test_a_damaged_file_gives_subjects_or_a_clear_error(tmp_path, name, data):
     whole = FORMS[name].encode()

@@ -1,12 +1,9 @@
-import warnings
-
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 from kit.repositories import commit
 
 from pytest_eyeful import datasets
-from pytest_eyeful.errors import GuessedEncoding
 from pytest_eyeful.review.recorded import read_reviews
 from pytest_eyeful.store.tables import decode
 from pytest_eyeful.subjects.dataset import Sources
@@ -16,6 +13,11 @@ TEXTS = {
     "shift_jis": "カートが空のときゼロで割ってしまう",
     "cp1251": "Деление на ноль при пустой корзине",
     "cp1252": "Division par zéro – le panier coûte 0 €",
+    "cp1250": "Błędne dzielenie gdy żadna wartość się nie mieści",
+    "cp1253": "Διαίρεση με το μηδέν όταν η λίστα είναι κενή",
+    "cp1254": "Boş sepet sıfıra bölüşü çalıştırır",  # noqa: RUF001
+    "cp949": "목록이 비어 있으면 영으로 나눕니다",
+    "big5": "購物車為空時會除以零",
     "utf-16": "购物车 корзина €",
     "utf-8-sig": "购物车 корзина €",
 }
@@ -25,14 +27,8 @@ FINDINGS = {
 }
 
 
-def guesses(caught):
-    return {str(each.message) for each in caught if each.category is GuessedEncoding}
-
-
 @pytest.mark.parametrize(("encoding", "text"), TEXTS.items(), ids=TEXTS)
-def test_subjects_and_findings_are_read_and_a_guess_is_told(
-    context, tmp_path, recwarn, encoding, text
-):
+def test_subjects_and_findings_are_read(context, tmp_path, encoding, text):
     base, head = (commit(tmp_path / "shop", {"cart.py": f"a = {n}\n"}) for n in (1, 2))
     subjects = f"id,repo,base,head,description\r\ns1,shop,{base},{head},{text}\r\n"
     (tmp_path / "shop.csv").write_bytes(subjects.encode(encoding))
@@ -41,31 +37,29 @@ def test_subjects_and_findings_are_read_and_a_guess_is_told(
     for suffix, form in FINDINGS.items():
         (path := tmp_path / f"found.{suffix}").write_bytes(form.format(text=text).encode(encoding))
         assert read_reviews(path, "mine")["s1", 1][0].message == text
-    assert len(guesses(recwarn)) == (0 if encoding.startswith("utf") else 3)
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "shift_jis", "cp1251", "cp1252"])
-def test_one_foreign_row_in_a_long_file_is_never_a_silent_guess(encoding):
-    data = b"s1,It divides by zero\n" * 2000 + f"s2,{TEXTS[encoding][:16]}\n".encode(encoding)
-    with pytest.warns(GuessedEncoding, match=r"a\.csv .* read as \S+, .* as UTF-8") as caught:
-        text = decode(data, "a.csv")
-    assert text.strip()[-3:] in guesses(caught).pop()
+# Each of these is ASCII that a detector can take for the sign of another encoding or of an image.
+LURES = (
+    *("\x1b$B$3$s\x1b(B", "\x1b(J\\", "~{<:Ky~}", " +AGEAYgBj- ", "+/v8", "\x01\x02\x03", "\n"),
+    *("<meta charset=windows-1251>", '<meta charset="utf-16le">', "# coding: cp037\n", "GIF89a"),
+    '<?xml version="1.0" encoding="gb18030"?>',
+)
+CHARACTERS = st.characters(exclude_categories=["Cs"], exclude_characters="\0\ufeff")
 
 
-@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
-def test_damaged_utf_8_is_told_too(start):
-    with pytest.warns(GuessedEncoding):
-        decode(start + "корзина пуста ".encode() * 20 + b"\xd0", "a.csv")
-
-
-@given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\ufeff")))
-@example("\x1b$B$3$s\x1b(B ~{<:Ky~} +AGE-")
-@example("a" * 300_000 + "é")
-@example("\x01\x02\x03é")
-@example("<meta charset=windows-1251> я")
-@example("# coding: cp1252\né")
-@example('<?xml version="1.0" encoding="gb18030"?> é')
-def test_valid_utf_8_is_never_misread(text):
-    with warnings.catch_warnings(action="error"):
-        assert decode(text.encode(), "a.csv") == text
-        assert decode(text.encode("utf-8-sig"), "a.csv") == text
+@seed(1)
+@settings(max_examples=300, deadline=None)
+@given(
+    st.lists(st.sampled_from(LURES) | st.text(CHARACTERS, max_size=8), max_size=5).map("".join),
+    st.sampled_from([0, 1, 20_000]),
+    st.text(CHARACTERS, max_size=2),
+)
+@example("a" * 300_000, 0, "é")
+@example("", 0, "é")
+@example("\x1b(J\\\x1b[m", 0, "é")
+def test_valid_utf_8_is_never_misread(start, rows, end):
+    text = start + "s1,It divides by zero\n" * rows + end
+    assert decode(text.encode()) == text
+    assert decode(text.encode("utf-8-sig")) == text
+    assert decode(text.encode("utf-16")) == text
