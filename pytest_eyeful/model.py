@@ -323,13 +323,16 @@ class Label(Struct, frozen=True, omit_defaults=True):
     subject: str
     message: str
     label: LabelKind
-    defect: int | None = None
-    """The one that it matches, from 1."""
+    defect: str | int | None = None
+    """The description of the one that it matches, or else its number, from 1."""
     path: str | None = None
     line: int | None = None
     end_line: int | None = None
     dataset: str | None = None
     note: str | None = None
+    defect_path: str | None = None
+    defect_line: int | None = None
+    """With `defect_path`, it tells apart defects that share a description."""
 
 
 class Grade(Struct, frozen=True, omit_defaults=True):

@@ -27,6 +27,7 @@ from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.downloads import Downloads
 from pytest_eyeful.store.files import digest
+from pytest_eyeful.store.label_numbers import EarlierKeys
 from pytest_eyeful.text import count, one_line
 
 _WORST = 3
@@ -95,16 +96,16 @@ def _pairs(arguments: Namespace, judge: Judge, cache: Cache) -> tuple[list[Pair]
         with Progress() as shown:
             return published(Downloads(cache, shown.show)), []
     if holds_labels(path):
-        return _labelled(path, arguments.records or LATEST, judge)
+        return _labelled(path, arguments.records or LATEST, judge, cache)
     pairs = from_file(path)
     if arguments.records:
         raise EyefulError(f"{path} holds pairs, which need no run. Leave out {arguments.records}.")
     return pairs, []
 
 
-def _labelled(path: Path, run: Path, judge: Judge) -> tuple[list[Pair], list[str]]:
+def _labelled(path: Path, run: Path, judge: Judge, cache: Cache) -> tuple[list[Pair], list[str]]:
     written, records = label_files.read(path), record_files.read(run)
-    labelled = pairs_of(written, records)
+    labelled = pairs_of(written, records, EarlierKeys(cache))
     notes = [f"The pairs come from {len(labelled.used):,} of {count(len(written), 'label')}."]
     if unfitted := labelled.unfitted:
         places = "; ".join(each.row.place for each in unfitted[:_WORST])

@@ -9,7 +9,7 @@ from pathlib import Path
 from pytest_eyeful.cli.common import LATEST, say
 from pytest_eyeful.cli.view_server import TOKEN_TAG, ViewServer
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Record
+from pytest_eyeful.model import Defect, Record
 from pytest_eyeful.report import html, stored
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.label_edits import LabelsFile
@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> None:
     folder = stored.folder_of(path)
     used = stored.reported(folder).labels if folder else None
     labels = arguments.labels or (_find(used, path) if used else DEFAULT_LABELS)
-    file = LabelsFile(labels, _key_sizes(records))
+    file = LabelsFile(labels, _keys(records))
     file.read()
     page = _page(path)
     try:
@@ -65,14 +65,13 @@ def _find(labels: str, run: Path) -> Path:
     )
 
 
-def _key_sizes(records: Sequence[Record]) -> dict[tuple[str, str], int]:
+def _keys(records: Sequence[Record]) -> dict[tuple[str, str], tuple[Defect, ...]]:
     """A review that never started has a record with no defects."""
-    sizes: dict[tuple[str, str], int] = {}
+    keys: dict[tuple[str, str], tuple[Defect, ...]] = {}
     for record in records:
         subject = record.trial.dataset, record.trial.subject
-        size = sum(not defect.labelled for defect in record.defects)
-        sizes[subject] = max(size, sizes.get(subject, 0))
-    return sizes
+        keys[subject] = max(record.defects, keys.get(subject, ()), key=len)
+    return keys
 
 
 def _page(path: Path) -> bytes:

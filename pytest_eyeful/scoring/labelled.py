@@ -6,14 +6,12 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from pytest_eyeful.errors import Mislabelled
 from pytest_eyeful.model import Defect, Finding, Grade, Label, Review, Score, Verdict
 from pytest_eyeful.scoring.by_judge import OPTIONAL
 from pytest_eyeful.scoring.matching import assign, canonical_order, repeats
 from pytest_eyeful.scoring.protocol import Judge, ask
 from pytest_eyeful.store.files import digest
-from pytest_eyeful.store.labels import Written, fits
-from pytest_eyeful.text import count
+from pytest_eyeful.store.labels import Written, added_by, fits, number_of
 
 _TAKEN = "Another finding has that defect."
 
@@ -26,13 +24,12 @@ class Key:
     written: Sequence[Written] = ()
 
     def __post_init__(self) -> None:
-        for each in self.written:
-            if (number := each.label.defect) and number > len(self.defects):
-                raise Mislabelled(
-                    f"{each.row.place}: {each.label.subject} has "
-                    f"{count(len(self.defects), 'known defect')}, so no finding can match defect "
-                    f"{number}. Correct `defect`, or use the label `real`."
-                )
+        _ = self.numbers  # A label whose defect is gone is refused before any review is paid for.
+
+    @cached_property
+    def numbers(self) -> dict[Label, int]:
+        """The number, from 1, of the defect that each `matches` label names."""
+        return {e.label: number_of(e, self.defects) for e in self.written if e.label.defect}
 
     @cached_property
     def labels(self) -> list[Label]:
@@ -40,10 +37,7 @@ class Key:
 
     @cached_property
     def added(self) -> tuple[Defect, ...]:
-        return tuple(
-            Defect(label.message, label.path, label.line, label.end_line, labelled=True)
-            for label in self._real
-        )
+        return added_by(self.labels)
 
     @property
     def defects(self) -> tuple[Defect, ...]:
@@ -52,7 +46,8 @@ class Key:
     @property
     def labels_id(self) -> str:
         """A digest of what the labels decide. It is empty where there are none."""
-        deciding = [replace(label, note=None, dataset=None) for label in self.labels]
+        unsaid = dict.fromkeys(("note", "dataset", "defect_path", "defect_line"))
+        deciding = [replace(e, defect=self.numbers.get(e), **unsaid) for e in self.labels]
         return digest(deciding) if deciding else ""
 
     def score(self, review: Review, rule: Callable[[Review], Score], judge: Judge | None) -> Score:
@@ -74,7 +69,8 @@ class Key:
             grades[index] = _without(taken, grade)
             if judge and self.added and index not in repeated:
                 grades[index] = self._with_added(grades[index], findings[index], judge)
-        grades |= self._newly_matched(findings, grades)
+        credited = {index for index, grade in zip(others, ruled.grades, strict=True) if grade.valid}
+        grades |= self._newly_matched(findings, grades, credited)
         novel = min(ruled.novel, sum(g.valid and not g.defects for g in grades.values()))
         return Score(tuple(grades[index] for index in range(len(findings))), novel)
 
@@ -94,7 +90,7 @@ class Key:
         reason = f"Your label says: {kind}." + (f" {label.note}" if label.note else "")
         if kind in ("wrong", "neutral"):
             return Grade(False, reason=reason, weight=int(kind == "wrong"), label=kind)
-        index = label.defect - 1 if label.defect else len(self.known) + self._real.index(label)
+        index = (self.numbers.get(label) or len(self.known) + self._real.index(label) + 1) - 1
         row = tuple(Verdict(n == index) for n in range(len(self.defects)))
         if index in taken:
             return Grade(False, (), f"{reason} {_TAKEN}", 1, row, label=kind)
@@ -107,17 +103,20 @@ class Key:
         return replace(grade, verdicts=(*on_known, *ask(judge, finding, self.added)))
 
     def _newly_matched(
-        self, findings: Sequence[Finding], grades: Mapping[int, Grade]
+        self, findings: Sequence[Finding], grades: Mapping[int, Grade], credited: set[int]
     ) -> dict[int, Grade]:
-        """Unlabelled findings with no defect, paired with the defects that nothing has found."""
+        """Pair unlabelled findings that have no defect with the defects that nothing has found.
+
+        Only a finding that the rule `credited`, and whose defect a label took, gets a known one.
+        """
         found = Score(tuple(grades.values())).found
         strengths = {
             (index, defect): verdict.strength
             for index, grade in grades.items()
-            if not (grade.label or grade.defects or grade.reason == OPTIONAL)
+            if grade.weight and not (grade.label or grade.defects)
             for defect, verdict in enumerate(grade.verdicts)
             if verdict.match and defect not in found and self.defects[defect].counted
-            if defect >= len(self.known) or grade.reason == _TAKEN
+            if defect >= len(self.known) or (index in credited and not grade.valid)
         }
         return {
             index: Grade(True, (defect,), row[defect].reason, verdicts=row)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pytest_eyeful.model import Defect, Finding, Label, Record
 from pytest_eyeful.scoring.judges.pairs import Pair
 from pytest_eyeful.scoring.labelled import Key
+from pytest_eyeful.store.label_numbers import EarlierKeys
 from pytest_eyeful.store.labels import Written, fits
 from pytest_eyeful.text import one_line
 
@@ -22,7 +23,9 @@ class Labelled:
     """Those that fit no finding of the run."""
 
 
-def pairs_of(written: Sequence[Written], records: Sequence[Record]) -> Labelled:
+def pairs_of(
+    written: Sequence[Written], records: Sequence[Record], earlier: EarlierKeys
+) -> Labelled:
     """A finding that stands in several reviews of one subject counts once."""
     reviews: dict[tuple[str, str], list[Record]] = {}
     for record in records:
@@ -32,11 +35,12 @@ def pairs_of(written: Sequence[Written], records: Sequence[Record]) -> Labelled:
     for (dataset, subject), own in _by_subject(written, list(reviews)).items():
         defects = reviews[dataset, subject][0].defects
         key = Key(tuple(each for each in defects if not each.labelled), own)
+        earlier.check(dataset, own, key.defects)
         for finding in _distinct(reviews[dataset, subject]):
             if not (label := key.label_of(finding)):
                 continue
             fitted.update(each for each in key.labels if fits(each, finding))
-            for defect, same in _decided(label, key.defects):
+            for defect, same in _decided(label, key):
                 match = finding if same else None
                 result.pairs.append(Pair(f"{dataset}/{subject}", defect, (finding,), match))
                 result.used.add(label)
@@ -68,13 +72,14 @@ def _distinct(records: Sequence[Record]) -> list[Finding]:
     return list({(f.message, f.path, f.line, f.end_line): f for f in findings}.values())
 
 
-def _decided(label: Label, key: Sequence[Defect]) -> Iterator[tuple[Defect, bool]]:
+def _decided(label: Label, key: Key) -> Iterator[tuple[Defect, bool]]:
     """The defects that a label says its finding is, or is not.
 
     Two `real` labels may be about one bug, and each is a copy of its own finding. So an added
     defect is paired only with a finding that is `wrong`, or that `matches` it.
     """
     if label.label != "neutral":
-        for number, defect in enumerate(key, start=1):
-            if not defect.labelled or label.label == "wrong" or number == label.defect:
-                yield defect, number == label.defect
+        for number, defect in enumerate(key.defects, start=1):
+            is_named = number == key.numbers.get(label)
+            if not defect.labelled or label.label == "wrong" or is_named:
+                yield defect, is_named

@@ -9,12 +9,12 @@ from typing import Any
 
 import msgspec
 
-from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Label
+from pytest_eyeful.errors import EyefulError, Mislabelled
+from pytest_eyeful.model import Defect, Label
 from pytest_eyeful.store import labels
 from pytest_eyeful.store.files import write_whole
-from pytest_eyeful.store.tables import as_row, is_table
-from pytest_eyeful.text import count, one_line
+from pytest_eyeful.store.tables import Row, as_row, is_table
+from pytest_eyeful.text import one_line
 
 _GAP = re.compile(r"[\s\ufeff]*")
 
@@ -47,77 +47,69 @@ class LabelsFile:
     """It is read anew for each change, since the user may be editing it too."""
 
     path: Path
-    key_sizes: Mapping[tuple[str, str], int]
-    """By dataset and subject: how many known defects it has before any label adds one."""
+    keys: Mapping[tuple[str, str], tuple[Defect, ...]]
+    """By dataset and subject: its defects as the run's page numbers them."""
 
     def read(self) -> list[Label]:
         return [each.label for each in labels.read(self.path)] if self.path.exists() else []
 
     def put(self, label: Label) -> None:
         """Add `label`, or put it in the place of the one with its target."""
-        if (size := self._key_size(label)) is None:
+        if (shown := self._key(label)) is None:
             raise EyefulError(f"This run has no subject {one_line(label.subject)}. Check its id.")
+        if isinstance(label.defect, int):
+            number = labels.number_of(_placed(label, "The label"), shown)
+            label = msgspec.structs.replace(label, **labels.fields_for(number, shown))
         start, before = self._entries()
         target = labels.target_of(label)
-        known = [*[None] * size, *_added(before, label)]
-        if label.defect and (label.defect > len(known) or known[label.defect - 1] == target):
-            raise EyefulError(
-                f"{one_line(label.subject)} has no defect {label.defect} for this finding to "
-                f"match. It has {count(len(known), 'known defect')}."
-            )
         after = [each.changed_to(label) if each.target == target else each for each in before]
         if target not in (each.target for each in before):
             newline = "\r\n" if any("\r\n" in each.gap for each in before) else "\n"
             if after and "\n" not in after[-1].gap:
                 after[-1] = replace(after[-1], gap=after[-1].gap + newline)
             after.append(_Entry(label, labels.as_line(label).decode().rstrip("\n"), newline))
-        self._write(start, self._renumbered(label, before, after))
+        if label.defect:
+            labels.number_of(_placed(label, "The label"), self._defects(after, label))
+        self._refuse_harm(label, before, after)
+        self._write(start, after)
 
     def remove(self, label: Label) -> None:
         start, before = self._entries()
         after = [each for each in before if each.target != labels.target_of(label)]
         if after != before:
-            self._write(start, self._renumbered(label, before, after))
+            self._refuse_harm(label, before, after)
+            self._write(start, after)
 
-    def _renumbered(self, edited: Label, before: list[_Entry], after: list[_Entry]) -> list[_Entry]:
-        """Each `matches` goes on naming the same defect, though `real` labels come and go."""
+    def _refuse_harm(self, edited: Label, before: list[_Entry], after: list[_Entry]) -> None:
+        """Refuse an edit that takes its defect from another label, unless that has none now."""
+        old, new = self._defects(before, edited), self._defects(after, edited)
+        for label in (each.label for each in after if each.target != labels.target_of(edited)):
+            if label.defect and _same_subject(label, edited):
+                other = _placed(label, f'That would break the label on "{one_line(label.message)}"')
+                try:
+                    labels.number_of(other, old)
+                except Mislabelled:
+                    continue
+                labels.refuse_moved(other, old, new)
 
-        def follow(entry: _Entry) -> _Entry:
-            label = entry.label
-            if not label.defect or not _same_subject(label, edited):
-                return entry
-            old, new = _added(before, label), _added(after, label)
-            if new[: len(old)] == old:
-                return entry
-            if (size := self._key_size(label)) is None:
-                raise EyefulError(
-                    f"This run has no subject {one_line(label.subject)}, so its `matches` labels "
-                    f"cannot be renumbered. Edit {self.path} itself."
-                )
-            if not size < label.defect <= size + len(old):
-                return entry
-            if (named := old[label.defect - size - 1]) not in new:
-                raise EyefulError(
-                    f'The label on "{one_line(label.message, 80)}" matches the defect that this '
-                    "label added. Change or remove that one first."
-                )
-            number = size + new.index(named) + 1
-            return entry.changed_to(msgspec.structs.replace(label, defect=number))
+    def _defects(self, entries: Sequence[_Entry], like: Label) -> tuple[Defect, ...]:
+        """List the defects that the subject of `like` has under these labels."""
+        known = (defect for defect in self._key(like) or () if not defect.labelled)
+        own = {each.target: each.label for each in entries if _same_subject(each.label, like)}
+        return (*known, *labels.added_by(own.values()))
 
-        return list(map(follow, after))
-
-    def _key_size(self, label: Label) -> int | None:
-        sizes = [
-            size
-            for (dataset, subject), size in self.key_sizes.items()
+    def _key(self, label: Label) -> tuple[Defect, ...] | None:
+        keys = [
+            known
+            for (dataset, subject), known in self.keys.items()
             if subject == label.subject and label.dataset in (None, dataset)
         ]
-        if len(sizes) > 1:
+        if len(keys) > 1:
             raise EyefulError(
                 f"Several datasets have a subject {one_line(label.subject)}. "
                 "Give its labels a `dataset`."
             )
-        return next(iter(sizes), None)
+        return next(iter(keys), None)
 
     def _entries(self) -> tuple[str, list[_Entry]]:
         """What stands before the first label, and the labels."""
@@ -148,10 +140,8 @@ class LabelsFile:
         write_whole(self.path.resolve(), text.encode(errors="backslashreplace"))
 
 
-def _added(entries: Sequence[_Entry], like: Label) -> list[tuple[object, ...]]:
-    """The targets of the labels that add a defect to a subject, in the order of its key."""
-    real = (e for e in entries if e.label.label == "real" and _same_subject(e.label, like))
-    return list(dict.fromkeys(each.target for each in real))
+def _placed(label: Label, place: str) -> labels.Written:
+    return labels.Written(label, Row(place, {}))
 
 
 def _same_subject(a: Label, b: Label) -> bool:

@@ -146,6 +146,12 @@ def test_the_model_is_asked_about_a_labelled_finding_in_its_place(labelled, mode
     assert len(model.requests) == 1  # The other defect is 40 lines away.
 
 
+def test_a_label_gives_the_same_pairs_by_description_as_by_number(labelled):
+    by_number = calibrate(labelled(label(1, "matches", defect=2)), "labels.jsonl")
+    folder = labelled(label(1, "matches", defect=LOCK.description))
+    assert calibrate(folder, "labels.jsonl") == by_number
+
+
 def test_labels_of_one_kind_give_no_kappa(labelled):
     said = calibrate(labelled(label(1, "wrong")), "labels.jsonl")
     assert "It is right on 1. No pair is labelled a match" in said

@@ -11,10 +11,12 @@ from kit.projects import cli
 from kit.records import record
 
 from pytest_eyeful.cli.view_server import TOKEN_TAG, ViewServer
+from pytest_eyeful.model import Defect
 from pytest_eyeful.store import records
 from pytest_eyeful.store.label_edits import LabelsFile
 
 TRANSCRIPT = "a" * 32
+KEY = (Defect("It rounds down"),)
 
 
 def label(message, kind="wrong", **fields):
@@ -45,7 +47,7 @@ def client():
 
 @pytest.fixture
 def viewer(tmp_path, client):
-    file = LabelsFile(tmp_path / "labels.jsonl", {("shop", "s001"): 1, ("shop", "s002"): 0})
+    file = LabelsFile(tmp_path / "labels.jsonl", {("shop", "s001"): KEY, ("shop", "s002"): ()})
     with ViewServer(b"<head>" + TOKEN_TAG, tmp_path, file) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield Viewer(server, client)
@@ -59,7 +61,7 @@ def test_labels_are_added_replaced_and_removed(viewer):
     viewer.ask("POST", label("second", "neutral"))
     answer = viewer.ask("POST", label("first", "matches", defect=1))
     assert answer.json()["labels"] == [
-        label("first", "matches", defect=1, format=1),
+        label("first", "matches", defect="It rounds down", format=1),
         label("second", "neutral", format=1),
     ]
     viewer.ask("DELETE", label("first"))
@@ -103,32 +105,36 @@ def test_a_file_that_cannot_be_edited_is_left_alone(viewer, data, cause):
     assert viewer.path.read_bytes() == data
 
 
-def test_matches_follow_the_defects_that_real_labels_add(viewer):
-    viewer.path.write_text(
-        lines(
-            label("early"),
-            label("a", "real"),
-            label("other", "real", subject="s002"),
-            label("b", "real", dataset="shop"),
-            label("like the key's", "matches", defect=1),
-            label("like b", "matches", defect=3),
-        )
-    )
+def test_real_labels_come_and_go_and_matches_need_no_edit(viewer):
+    matches = lines(label("like b", "matches", defect="b"), label("old", "matches", defect=1))
+    viewer.path.write_text(lines(label("early"), label("a", "real"), label("b", "real")) + matches)
+    assert viewer.ask("POST", label("early", "real")).is_success
+    assert viewer.ask("DELETE", label("a")).is_success
+    assert viewer.path.read_text().endswith(matches)
 
-    def numbers():
-        return [defect for _, _, defect in viewer.saved() if defect]
 
-    viewer.ask("POST", label("early", "real"))
-    assert numbers() == [1, 4]
-    viewer.ask("DELETE", label("a"))
-    assert numbers() == [1, 3]
-    viewer.ask("POST", label("early", "matches", defect=3))
-    assert numbers() == [2, 1, 2]
-    before = viewer.path.read_bytes()
-    for method in ("DELETE", "POST"):
-        refusal = viewer.ask(method, label("b", dataset="shop"))
-        assert 'The label on "early" matches the defect' in refusal.json()["error"]
-    assert viewer.path.read_bytes() == before
+@pytest.mark.parametrize(
+    ("defect", "method", "edit", "cause"),
+    [
+        ("a", "DELETE", label("a"), 'no defect "a"'),
+        ("a", "POST", label("a"), 'no defect "a"'),
+        ("a", "POST", label("a", "real", line=7), "2 defects that fit"),
+        (2, "DELETE", label("a"), 'It was:    "defect": "a"'),
+    ],
+)
+def test_an_edit_may_not_take_its_defect_from_another_label(viewer, defect, method, edit, cause):
+    typed = lines(label("a", "real"), label("b", "real"), label("like a", "matches", defect=defect))
+    viewer.path.write_text(typed)
+    error = viewer.ask(method, edit).json()["error"]
+    assert 'That would break the label on "like a"' in error
+    assert cause in error
+    assert viewer.path.read_text() == typed
+
+
+def test_labels_whose_defect_is_gone_can_be_mended_one_by_one(viewer):
+    viewer.path.write_text(lines(*(label(each, "matches", defect="gone") for each in "ab")))
+    viewer.ask("POST", label("a", "matches", defect="It rounds down"))
+    assert viewer.saved() == [("a", "matches", "It rounds down"), ("b", "matches", "gone")]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +142,8 @@ def test_matches_follow_the_defects_that_real_labels_add(viewer):
     [
         ([], "`subject` is missing"),
         (label("a", "great"), "is no label"),
-        (label("a", "matches", defect=2), "has no defect 2"),
+        (label("a", "matches", defect=2), "and no defect 2"),
+        (label("a", "matches", defect="It leaks"), 'and no defect "It leaks"'),
         (label("a", subject="s9"), "no subject s9"),
     ],
 )

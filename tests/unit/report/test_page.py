@@ -357,12 +357,12 @@ def test_the_labels_of_a_run_show_as_the_users(page, red):
     expect(page.locator("aside article").last).to_contain_text("added by your label")
 
 
-def label_first_finding(page, button):
+def label_first_finding(page, button, shown=None):
     card = page.locator(".finding").first
     card.locator(".labelling summary").click()
     card.get_by_label("Note").fill("checked")
     card.get_by_role("button", name=button).click()
-    expect(card).to_contain_text(f"Your label: {button}")
+    expect(card).to_contain_text(f"Your label: {shown or button}")
     return card
 
 
@@ -382,9 +382,11 @@ def label_for(project, **fields):
 
 def test_a_saved_page_gives_the_lines_to_paste(page, run):
     visit(page, run, "findings")
-    card = label_first_finding(page, "Matches defect 1")
+    defect = findings_in(run)[0][0]["defects"][0]["description"]
+    card = label_first_finding(page, "Matches defect 1", f"Matches “{defect[:20]}")
+    expect(card.get_by_role("button", pressed=True)).to_have_text("Matches defect 1")
     line = card.get_by_label("Lines to paste").input_value()
-    assert json.loads(line) == label_for(run, label="matches", defect=1)
+    assert json.loads(line) == label_for(run, label="matches", defect=defect)
     page.get_by_role("link", name="Labels").click()
     page.reload()
     expect(page.get_by_label("Lines to paste")).to_have_value(line)

@@ -47,13 +47,30 @@ function newLabel(finding, choice, remark) {
   // An earlier label keeps its own target, so that the new one replaces it.
   const target = labelOf(finding)
     ?? { subject: subject.id, message, path, line, end_line, dataset: subject.dataset.name };
-  return { ...target, label: choice.label, defect: choice.defect, note: remark || undefined, format: 1 };
+  const { label, defect, defect_path, defect_line } = choice;
+  return { ...target, label, defect, defect_path, defect_line, note: remark || undefined, format: 1 };
 }
 
-const labelWords = ({ label, defect }) => ({
-  matches: `Matches defect ${defect}`, real: "Real, but not in the key",
-  wrong: "Wrong", neutral: "Counts neither way",
-})[label];
+/** A label names its defect by its description, and also by its place if the description is shared. */
+function matchOf({ description, path, line }, index, defects) {
+  const isShared = defects.filter((each) => wording(each.description) === wording(description)).length > 1;
+  const place = isShared && { defect_path: path, defect_line: line };
+  return { label: "matches", defect: description, ...place, number: index + 1 };
+}
+
+/** The same rule as store/labels.py. */
+function isChosen(label, choice) {
+  if (typeof label.defect !== "string") return label.label === choice.label && label.defect === choice.number;
+  return wording(label.defect) === wording(choice.defect ?? "")
+    && ["defect_path", "defect_line"].every((part) => !label[part] || !choice[part] || label[part] === choice[part]);
+}
+
+function labelWords({ label, defect, defect_path: path, defect_line: line, number }) {
+  if (!defect) return { real: "Real, but not in the key", wrong: "Wrong", neutral: "Counts neither way" }[label];
+  if (number || typeof defect === "number") return `Matches defect ${number ?? defect}`;
+  const start = wording(defect).replace(/^(.{60}).+/u, "$1…");
+  return joined([`Matches “${start}”`, placeOf({ path, line })], " ");
+}
 
 function linesToPaste(list) {
   const box = make("textarea", { readonly: "", rows: Math.min(12, list.length + 2), "aria-label": "Lines to paste" },
@@ -87,9 +104,8 @@ function labelForm(finding) {
 
   function showBody(problem = labels.error) {
     const current = labelOf(finding);
-    const defects = defectsOf(finding.subject);
     const choices = [
-      ...defects.map((defect, index) => ({ label: "matches", defect: index + 1, hint: defect.description })),
+      ...defectsOf(finding.subject).map(matchOf),
       { label: "real" }, { label: "wrong" }, { label: "neutral" },
     ];
     const remark = make("input", {
@@ -97,8 +113,8 @@ function labelForm(finding) {
       onkeydown: ({ key }) => { if (key === "Enter" && current) save(newLabel(finding, current, remark.value)); },
     });
     const buttons = choices.map((choice, index) => make("button", {
-      title: choice.hint,
-      "aria-pressed": String(Boolean(current) && labelWords(current) === labelWords(choice)),
+      title: choice.defect,
+      "aria-pressed": String(Boolean(current) && isChosen(current, choice)),
       onclick: () => save(newLabel(finding, choice, remark.value), index),
     }, labelWords(choice)));
     fill(body,
