@@ -14,8 +14,6 @@ from pytest_eyeful.store import labels, records
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.files import digest
 
-NAMESPACE = "numbered-labels"
-
 
 @dataclass(frozen=True)
 class EarlierKeys:
@@ -36,8 +34,8 @@ class EarlierKeys:
             stored = self._stored.get((dataset, each.label.subject), [])
             keys = [key for key in (*stored, tuple(defects)) if len(key) >= number]
             name = digest(dataset, _bare(each.label))
-            if (first := self.cache.get(NAMESPACE, name, tuple[Defect, ...])) is None:
-                self.cache.put(NAMESPACE, name, first := keys[0])
+            if (first := self.cache.get("numbered-labels", name, tuple[Defect, ...])) is None:
+                self.cache.put("numbered-labels", name, first := keys[0])
             for earlier in (first, *keys):
                 labels.refuse_moved(each, earlier, defects)
 

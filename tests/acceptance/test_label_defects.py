@@ -54,3 +54,13 @@ def test_writing_out_a_number_scores_nothing_again(project, labelled):
     [by_number] = project.records
     labelled(LEAK, RACE, defect=RACE["description"]).run(LABELS)
     assert project.records[0]["answers_id"] == by_number["answers_id"]
+
+
+@pytest.mark.parametrize("index", [0, 1])
+def test_a_finding_whose_defect_a_label_takes_gets_another_that_it_matches(
+    project, labelled, index
+):
+    key = [{"description": BUG, "path": "m0.py", "line": line} for line in (1, 2)]
+    labelled(*key, defect=BUG, defect_line=index + 1).reviewer("say(HIT, NOISE)").run(LABELS)
+    grades = project.records[0]["scores"]["none"]["grades"]
+    assert [grade["defects"] for grade in grades] == [[1 - index], [index]]
