@@ -19,8 +19,10 @@ from pytest_eyeful.review.reviewer import Reviewer
 from pytest_eyeful.sandbox import canary, choice, scratch
 from pytest_eyeful.sandbox.protocol import Sandbox
 from pytest_eyeful.scoring.labelled import Key
+from pytest_eyeful.store import runs
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.downloads import Downloads, data_folder
+from pytest_eyeful.store.label_numbers import EarlierKeys
 from pytest_eyeful.store.labels import Written, is_about
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 
@@ -138,7 +140,16 @@ class Worker:
 
     def key(self, case: Case, subject: Subject) -> Key:
         labels = self._labels.get(case.trial.subject, ())
-        return Key(subject.defects, [each for each in labels if is_about(each.label, case.trial)])
+        key = Key(subject.defects, [each for each in labels if is_about(each.label, case.trial)])
+        if key.numbers:
+            self._earlier_keys.check(case.trial.dataset, key.written, key.defects)
+        return key
+
+    @functools.cached_property
+    def _earlier_keys(self) -> EarlierKeys:
+        named = filter(None, (self.settings.baseline, self.settings.records))
+        this_and_the_last = runs.earlier(self.settings.home)[:2]
+        return EarlierKeys(self._cache, [*named, *this_and_the_last])
 
     def watching(self, item: pytest.Function) -> AbstractContextManager[None]:
         recorder = item.stash.get(RECORDER, None)

@@ -37,9 +37,8 @@ class Native(Sandbox):
 
     def run(self, job: Job) -> Outcome:
         refuse_image(job)
-        lifeline, its_end = (
-            socket.socketpair()
-        )  # closed by our choice or our death, it ends the job
+        # The job ends when the lifeline is closed, by our choice or by our death.
+        lifeline, its_end = socket.socketpair()
         with (
             lifeline,
             its_end,

@@ -27,6 +27,7 @@ KINDS = (
     Kind("test results", ("tests", "fresh-tests", "patches", "bug-patches")),
     Kind("mining", ("mined", "logs")),
     Kind("review comments", ("comments", "authors")),
+    Kind("numbered labels", ("numbered-labels",)),
     Kind("locks and budgets", ("locks", "spend")),
     Kind("reviews", ("reviews", "earlier-reviews", "unread-reviews", "inputs"), is_paid=True),
     Kind("transcripts", ("transcripts",), is_paid=True),
