@@ -199,8 +199,8 @@ class Gates:
         notes = item.stash[_NOTES]
         try:
             if self._plan.trials and notes.decision is None:
-                self._require_todays_reviewers()
                 decider = self.deciding.decider(question, self.results(item), self.baseline())
+                self._require_todays_reviewers()
                 notes.decision = self._decisions[item.nodeid] = decider.decide()
         except EyefulError as error:
             notes.refusal = error

@@ -96,6 +96,12 @@ class Decider:
         now, then = self._compared(look.reviews)
         precision, recall = map(_bounds, look.metrics)
         question, green = self.question, look.outcome == "not worse"
+        if green and (varied := self._varied(now, then)):
+            raise EyefulError(
+                f"The same version of {now.reviewer} scored differently than in the baseline, on "
+                f"{count(varied, 'subject')}. If its answers vary, remove deterministic=True. If "
+                "something that it uses has changed, such as a library, make a new baseline."
+            )
         return Decision(
             reviewer=question.reviewer,
             dataset=self.current.dataset,
@@ -112,7 +118,7 @@ class Decider:
             precision=precision,
             recall=recall,
             exact=self.rule.exact,
-            better=green and _is_better(look) and not (self._unselected or self._varied(now, then)),
+            better=green and _is_better(look) and not self._unselected,
             remedy=forecast.remedy(look, self.rule, len(now.subjects), now.runs, then.runs),
             caveats=self._caveats(look, now, then),
             newly_missed=[] if green else newly_missed(now, then),
@@ -264,12 +270,6 @@ class Decider:
             )
         if self.deterministic and not self.rule.exact:
             caveats.append("The baseline's runs differ, so the decision is not exact.")
-        if varied := self._varied(now, then):
-            caveats.append(
-                f"The same version of {now.reviewer} scored differently on "
-                f"{count(varied, 'subject')}. If its answers vary, this decision is unsound: "
-                "remove deterministic=True."
-            )
         if self.question.severity:
             unrated = [
                 f for side in (now, then) for f in _findings(side) if severity.rank_of(f) is None

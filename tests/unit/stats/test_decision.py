@@ -164,16 +164,15 @@ def test_a_margin_is_at_most_half_of_the_baselines_figure(found, outcome):
     )
 
 
-@pytest.mark.parametrize(("version", "warned"), [("1", True), ("2", False)])
-def test_a_deterministic_reviewer_that_varies_with_no_edit_is_pointed_out(version, warned):
+def test_a_deterministic_reviewer_that_varies_with_no_edit_does_not_pass():
     def by(version, run):
         who = {"reviewer": Identity("mine", version)}
         return [replace(each, by=each.by | who) for each in run]
 
     earlier = by("1", run_of(runs=1, special=range(2), hits=0))
-    decision = decide(by(version, run_of(runs=1)), earlier, deterministic=True)
-    assert ("scored differently on 2 subjects" in " ".join(decision.caveats)) == warned
-    assert decision.better != warned
+    assert decide(by("2", run_of(runs=1)), earlier, deterministic=True).better
+    with pytest.raises(EyefulError, match="than in the baseline, on 2 subjects"):
+        decide(by("1", run_of(runs=1)), earlier, deterministic=True)
 
 
 def rated(*findings):
