@@ -61,6 +61,9 @@ class CodeReader:
     change: Change
 
     def version(self, *instructions: str) -> str:
+        return digest(self.version_at_any_address(*instructions), self.endpoint.version)
+
+    def version_at_any_address(self, *instructions: str) -> str:
         return digest(self.endpoint.model, _LOOKING, _FIX, _TURNS, instructions)
 
     def ask(

@@ -1,19 +1,24 @@
 """A model as the user names it in `model=`."""
 
 import re
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 
 from pytest_eyeful.errors import EyefulError
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    """A model at `base_url`, by default EYEFUL_BASE_URL, with its key in the variable `key_env`."""
+    """A model at `base_url`, by default EYEFUL_BASE_URL, with its key in the variable `key_env`.
+
+    Where its name is an alias, `answers_as` names the model behind it, or several with commas
+    between them, or "*" for any.
+    """
 
     model: str
     _: KW_ONLY
-    base_url: str | None = None
+    base_url: str | None = field(default=None, repr=False)  # It may hold a key.
     key_env: str | None = None
+    answers_as: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.model, str) or not self.model.strip():
@@ -27,6 +32,13 @@ class Endpoint:
             raise EyefulError(
                 f"The key_env of {self.model} must be the name of the variable that holds the key, "
                 "in capitals, such as MY_API_KEY."
+            )
+        if self.answers_as is not None and not (
+            isinstance(self.answers_as, str) and all(map(str.strip, self.answers_as.split(",")))
+        ):
+            raise EyefulError(
+                f"The answers_as of {self.model} must be a model's name, such as 'gpt-4o', "
+                f"not {self.answers_as!r}."
             )
 
 

@@ -39,7 +39,16 @@ def _check(name: str, probe: Callable[[], str], fix: str = "") -> bool:
     except EyefulError as error:
         works, said = False, f"{error} {fix}"
     start = f"{name:<7}{'ok' if works else 'FAILS':<6}"
-    say(textwrap.fill(said, 80, initial_indent=start, subsequent_indent=" " * len(start)))
+    say(
+        textwrap.fill(
+            said,
+            80,
+            initial_indent=start,
+            subsequent_indent=" " * len(start),
+            break_on_hyphens=False,
+            break_long_words=False,
+        )
+    )
     return works
 
 

@@ -64,7 +64,7 @@ class Client:
                 "json_schema": {"name": "answer", "schema": schema},
             },
         }
-        key = digest(self.endpoint.base_url, sorted(self.endpoint.headers), request, _TOKEN_CAPS)
+        key = digest(*self.endpoint.key_parts, request, _TOKEN_CAPS)
         call = functools.partial(self._ask, request, kind)
         reply = call() if anew else log.meter.cache.remember("verdicts", key, Reply, call)
         log.calls[key] = reply.spend
@@ -79,7 +79,10 @@ class Client:
             first_wait=0.25,
             longest_wait=LONGEST_WAIT,
         )
-        spend = Spend(seconds, (meter.charge(usage, base_url),))
+        spend = Spend(seconds, (usage,))
+        if mismatch := self.endpoint.mismatch(request["model"], _answering_model(body)):
+            current_log().calls[digest(request, "failed")] = spend
+            raise mismatch
         return body, spend, sorted(refused & set(request))
 
     def _send(
@@ -87,34 +90,39 @@ class Client:
     ) -> tuple[dict[str, Any], Usage, float]:
         """The answer and its cost. Settings that the endpoint refuses are added to `refused`."""
         model, settings = request["model"], adaptation.settings_of(request)
-        meter.admit(model, self.endpoint.base_url)
         adapted = refused & settings
         sent = json.dumps(adaptation.adapted(request, adapted))
-        try:
-            with _slot(meter):
-                started = time.monotonic()
-                response = shared_client().post(
-                    self.endpoint.url(route),
-                    content=sent,
-                    headers={"content-type": "application/json"}
-                    | Chat().credentials(self.endpoint),
-                    timeout=self.timeout,
-                )
+        with _slot(meter), meter.admitting(self.endpoint, model, request):
+            started = time.monotonic()
+            response, body = self._exchange(route, sent)
             seconds = round(time.monotonic() - started, 3)
-            if response.is_success and not Chat().fails(body := dict(response.json())):
-                return body, usage_of(model, part(body, "usage")), seconds
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError, TypeError) as error:
-            raise Transient(
-                EyefulError(f"{self._who} gave no answer: {self._tell(error)}.")
-            ) from None
-        status, text = response.status_code, response.text
-        if status == 400 and adaptation.OUTPUT_LIMIT in text:
-            usage = estimated_usage(model, sent, output_tokens=request.get("max_tokens", 0))
-            return {"choices": [{"finish_reason": "length"}]}, usage, seconds
+            status, text = response.status_code, response.text
+            billed = self.endpoint.billed_as(model, meter.prices, _answering_model(body))
+            usage = usage_of(billed, part(body, "usage"))
+            is_answer = response.is_success and not Chat().fails(body)
+            if status == 400 and adaptation.OUTPUT_LIMIT in text:
+                usage = estimated_usage(billed, sent, output_tokens=request.get("max_tokens", 0))
+                body, is_answer = {"choices": [{"finish_reason": "length"}]}, True
+            if is_answer or usage.metered:
+                usage = meter.charge(usage, self.endpoint.base_url)
+        if is_answer:
+            return body, usage, seconds
         if setting := adaptation.refused_setting(status, text, settings - adapted):
             refused.add(setting)
             return self._send(route, request, meter, refused)
         raise self._failure(response)
+
+    def _exchange(self, route: str, sent: str) -> tuple[httpx.Response, dict[str, Any]]:
+        """Send a request once. The body is empty unless the status says that it succeeded."""
+        headers = {"content-type": "application/json"} | Chat().credentials(self.endpoint)
+        try:
+            response = shared_client().post(
+                self.endpoint.url(route), content=sent, headers=headers, timeout=self.timeout
+            )
+            return response, dict(response.json()) if response.is_success else {}
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError, TypeError) as error:
+            problem = EyefulError(f"{self._who} gave no answer: {self._tell(error)}.")
+            raise Transient(problem) from None
 
     def _ask(self, request: dict[str, Any], kind: type[T]) -> Reply:
         spent = Spend()
@@ -148,6 +156,10 @@ class Client:
     def _tell(self, what: object) -> str:
         text = what if isinstance(what, str) else repr(what)
         return one_line(redact(text, self.endpoint.secrets))
+
+
+def _answering_model(body: dict[str, Any]) -> str:
+    return str(Chat().answering_model(body) or "")
 
 
 @contextlib.contextmanager

@@ -6,12 +6,18 @@ Only EYEFUL_* variables and those that the user names are read, so that nobody s
 import functools
 import json
 import os
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from pytest_eyeful import named
 from pytest_eyeful.errors import Halt, Unavailable
-from pytest_eyeful.llm.secrets import credentials_among, is_credential
+from pytest_eyeful.llm import secrets
+from pytest_eyeful.llm.model_names import is_another_model
+from pytest_eyeful.store.files import digest
+from pytest_eyeful.text import one_line
+
+ANY_MODEL = "*"
 
 
 @dataclass(frozen=True)
@@ -19,9 +25,11 @@ class Endpoint:
     """All that a call needs, the key included. What users write is `named.Endpoint`."""
 
     model: str
-    base_url: str
+    base_url: str = field(repr=False)
     api_key: str = field(default="", repr=False)
     headers: dict[str, str] = field(default_factory=dict, repr=False)
+    aliases: tuple[tuple[str, str], ...] = ()
+    """Each name that the user says is an alias, with a model that stands behind it."""
 
     def url(self, route: str) -> str:
         parts = urlsplit(self.base_url)
@@ -33,9 +41,60 @@ class Endpoint:
 
     @property
     def secrets(self) -> list[str]:
-        password = urlsplit(self.base_url).password or ""
-        in_headers = credentials_among(self.headers).values()
-        return [*filter(is_credential, (self.api_key, password)), *in_headers]
+        given = [self.api_key] if secrets.is_credential(self.api_key) else []
+        in_headers = secrets.credentials_among(self.headers).values()
+        return [*given, *secrets.credentials_in(self.base_url), *in_headers]
+
+    @property
+    def address(self) -> str:
+        return secrets.without_credentials(self.base_url)
+
+    @property
+    def routing(self) -> list[str]:
+        """All that decides who answers, beyond the model's name and address. It holds no key."""
+        headers = (
+            f"{name}: {secrets.without_credentials(value)}"
+            for name, value in sorted(self.headers.items())
+            if not secrets.is_for_credentials(name, value)
+        )
+        return [*headers, *self.behind(self.model)]
+
+    @property
+    def version(self) -> str:
+        """Changes with whatever may make another model answer, and not with a new key."""
+        return digest(self.model, self.address, self.routing)
+
+    @property
+    def key_parts(self) -> tuple[str, list[str]]:
+        """What the cache key of an answer holds, beside the question and the model's name."""
+        return self.address, [*sorted(self.headers), *self.routing]
+
+    def behind(self, name: str) -> list[str]:
+        return sorted({model for alias, model in self.aliases if alias == name})
+
+    def accepts(self, asked: str, answered: str) -> bool:
+        allowed = (asked, *self.behind(asked))
+        return any(each == ANY_MODEL or not is_another_model(each, answered) for each in allowed)
+
+    def mismatch(self, asked: str, answered: str) -> Halt | None:
+        """Give the error for an answer from a model that the user did not mean."""
+        if self.accepts(asked, answered):
+            return None
+        asked, answered = (one_line(secrets.redact(n, self.secrets)) for n in (asked, answered))
+        keyword = f", or pass answers_as={answered!r} to its Endpoint" * (asked == self.model)
+        return Halt(
+            f"{self.host} was asked for {asked}, and answered as {answered}, so the answer is not "
+            f"used. Mend the name or the server. If {asked} is meant to stand for that model, "
+            f"add '{asked}={answered}' to EYEFUL_ANSWERS_AS{keyword}."
+        )
+
+    def billed_as(self, asked: str, priced: Container[str], answered: str = "") -> str:
+        """Name the model that a call counts for. An alias of one model may have its own price."""
+        behind = self.behind(asked)
+        if len(behind) == 1 and behind != [ANY_MODEL] and self.accepts(asked, answered):
+            return asked if asked in priced else behind[0]
+        meant = (each for each in (asked, *behind) if not is_another_model(each, answered))
+        return next(meant, None) or one_line(secrets.redact(answered, self.secrets))
 
 
 class Endpoints:
@@ -81,6 +140,10 @@ def _resolve(own: named.Endpoint, prefix: str, fallback: str | None) -> Endpoint
         endpoint = replace(_at_our_address(own.model, prefix, fallback), base_url=base_url)
     else:
         endpoint = Endpoint(own.model, base_url)  # one host's key is not for another
+    behind = own.answers_as.split(",") if own.answers_as else ()
+    aliases = tuple((own.model, model.strip()) for model in behind)
+    others = (pair for pair in _aliases() if not aliases or pair[0] != own.model)
+    endpoint = replace(endpoint, aliases=(*aliases, *others))
     if not own.key_env:
         return endpoint
     if not (key := os.environ.get(own.key_env, "").strip()):
@@ -105,10 +168,22 @@ def _at_our_address(model: str, prefix: str, fallback: str | None) -> Endpoint:
         lowered = {name.lower(): str(value) for name, value in headers.items()}
     except (ValueError, TypeError):
         raise Halt(f'{prefix}HEADERS must be a JSON object, such as {{"X-Team": "a"}}.') from None
-    endpoint = Endpoint(model, base_url, _setting("API_KEY", prefix, fallback), lowered)
+    endpoint = Endpoint(model, base_url, _setting("API_KEY", prefix, fallback), lowered, _aliases())
     if not all(map(_fits_a_header, (endpoint.api_key, *lowered.values()))):
         raise Halt(f"{prefix}API_KEY and {prefix}HEADERS must be one line of ASCII each.")
     return endpoint
+
+
+def _aliases() -> tuple[tuple[str, str], ...]:
+    entries = filter(str.strip, os.environ.get("EYEFUL_ANSWERS_AS", "").split(","))
+    parted = (entry.partition("=") for entry in entries)
+    pairs = tuple((alias.strip(), model.strip()) for alias, _, model in parted)
+    if not all(map(all, pairs)):
+        raise Halt(
+            "EYEFUL_ANSWERS_AS must list ALIAS=MODEL with commas between them, "
+            "such as my-deployment=gpt-4o."
+        )
+    return pairs
 
 
 def _setting(name: str, prefix: str, fallback: str | None) -> str:

@@ -1,11 +1,13 @@
 """One call of a reviewer's: passed on to the provider, passed back, metered and recorded."""
 
+import contextlib
 import json
 import time
 from collections.abc import Mapping
 from typing import Protocol
 
 import httpx
+from msgspec.structs import replace
 
 from pytest_eyeful import net
 from pytest_eyeful.errors import EyefulError, Halt, Transient
@@ -22,6 +24,10 @@ from pytest_eyeful.store.transcripts import Call
 from pytest_eyeful.text import one_line, well_formed
 
 _SENT_BACK = ("content-type", "retry-after", "retry-after-ms", "x-request-id", "request-id")
+_HELD_BACK = (
+    "A reviewer ran out of time while its calls waited their turn, since too little of "
+    "--eyeful-budget is left to make them all at once. Raise it, and run again to resume."
+)
 
 
 class Caller(Protocol):
@@ -57,7 +63,7 @@ class Exchange:
         talk = [json.dumps(request.get(name), sort_keys=True) for name in api.conversation]
         self._question = digest(route.billed or route.name, self._model, talk)
         self._limit: Transient | None = None
-        """The last rate limit that this call has waited for."""
+        """The last rate limit, or the budget, that this call has waited for."""
         self._last_lines = ""
         """A stream's lines from its end or its error on, which are held until it is noted."""
 
@@ -70,27 +76,40 @@ class Exchange:
         headers |= api.credentials(self._endpoint)
         try:
             waits_left = net.TRIES - 1
-            while (wait := self._try(url, headers, may_wait=waits_left > 0)) is not None:
-                if self._caller.hangs_up(within=wait):
+            while True:
+                with self._admission():
+                    wait = self._try(url, headers, may_wait=waits_left > 0)
+                if wait is None or self._caller.hangs_up(within=wait):
                     return
                 waits_left -= 1
+        except Transient as trouble:
+            self._session.note(self._question, time.monotonic(), trouble)
         except Halt as halt:
             self._session.note(self._question, time.monotonic(), halt)
             self._caller.refuse(402, str(halt))
 
+    def _admission(self) -> contextlib.AbstractContextManager[None]:
+        if not self._route.billed:
+            return contextlib.nullcontext()
+        if halt := self._session.halt:  # The attempt is void, so nothing more is paid for.
+            raise Halt(str(halt))
+        return self._session.meter.admitting(self._endpoint, self._model, self._request, self._wait)
+
+    def _wait(self, seconds: float) -> None:
+        """Wait for the budget. A reviewer that runs out of time meanwhile is not to blame."""
+        self._limit = self._session.delay = Transient(Halt(_HELD_BACK))
+        if self._caller.hangs_up(within=seconds):
+            raise self._limit
+
     def _try(self, url: str, headers: Mapping[str, str], *, may_wait: bool) -> float | None:
         """Send the request once. Returns the seconds to wait, if it is to be sent again."""
         session, method = self._session, self._route.method
-        if self._route.billed:
-            session.meter.admit(self._model, self._endpoint.base_url)
         adapted = session.refused_settings & self._adaptable
         sent = json.dumps(adaptation.adapted(self._request, adapted))
         body = sent if method == "POST" else None
         reply, started = Reply(self._route.api, self._route.billed), time.monotonic()
         try:
             with net.shared_client().stream(method, url, content=body, headers=headers) as answer:
-                # A reviewer that gave up while we waited has not got this answer.
-                missed = self._limit if self._caller.hangs_up(within=0) else None
                 self._read(answer, reply)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             if not (reply.ended or reply.errors):
@@ -106,6 +125,8 @@ class Exchange:
         if setting := adaptation.refused_setting(reply.status, reply.text, unadapted):
             session.refused_settings.add(setting)
             return 0
+        # A reviewer that gave up after we had kept it waiting has not got this answer.
+        missed = self._limit if self._caller.hangs_up(within=0) else None
         trouble = self._trouble(answer, reply) or missed
         self._note(reply, started, trouble)
         if reply.streamed:
@@ -168,6 +189,15 @@ class Exchange:
     def _record(self, sent: str, reply: Reply, started: float, adapted: set[str]) -> None:
         session, route = self._session, self._route
         used = reply.usage(self._model, sent) if route.billed else []
+        # A request may name further models, which Anthropic then counts by themselves.
+        is_asked_for = any(not is_another_model(each.model, reply.model) for each in used)
+        answered = "" if is_asked_for else well_formed(reply.model)
+        if used:
+            billed = self._endpoint.billed_as(used[0].model, session.meter.prices, answered)
+            used[0] = replace(used[0], model=billed)
+        if used and answered:
+            session.answered_as.add((self._model, one_line(answered)))
+            session.halt = session.halt or self._endpoint.mismatch(self._model, answered)
         used = [session.meter.charge(each, self._endpoint.base_url) for each in used]
         call = Call(
             route.name,
@@ -184,5 +214,3 @@ class Exchange:
         session.response_ids |= reply.ids
         if route.billed:
             session.model_calls.append(call)
-        if used and all(is_another_model(each.model, reply.model) for each in used):
-            session.answered_as.add((self._model, well_formed(one_line(reply.model))))

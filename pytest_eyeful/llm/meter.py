@@ -1,6 +1,9 @@
 """Tokens, prices and the budget."""
 
+import contextlib
+import json
 import math
+import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,11 +11,19 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError, Halt
+from pytest_eyeful.llm.apis.protocol import Json, count, part
+from pytest_eyeful.llm.budget import Budget
+from pytest_eyeful.llm.endpoint import ANY_MODEL, Endpoint
 from pytest_eyeful.llm.list_prices import list_price
 from pytest_eyeful.model import Spend, Usage, total_usage
 from pytest_eyeful.store.cache import Cache
 
 _CHARACTERS_IN_A_TOKEN = 4
+_ADDED_INPUT = 2000
+"""Tokens that a provider may add to a request, such as its instructions on tools."""
+_LONG_ANSWER = 32_000
+"""The tokens that are allowed for where a request sets no limit."""
+_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens")
 
 
 class Price(NamedTuple):
@@ -22,6 +33,10 @@ class Price(NamedTuple):
     output: float
     cached: float
     cache_write: float
+
+
+_DEAR = {ANY_MODEL: Price(30, 180, 30, 30)}
+"""What is allowed for where a router may choose any model."""
 
 
 def read_prices(lines: Iterable[str]) -> dict[str, Price]:
@@ -61,9 +76,19 @@ def estimated_usage(model: str, request: str, *, output_tokens: int) -> Usage:
     return Usage(model, input_tokens=sent, output_tokens=output_tokens, estimated=1)
 
 
+def _largest_usage(model: str, request: Json) -> Usage:
+    options = request | part(request, "generationConfig") | part(request, "generation_config")
+    answers = count(options, "n", "candidateCount", "candidate_count") or 1
+    return Usage(
+        model,
+        input_tokens=len(json.dumps(request)) // 2 + _ADDED_INPUT,  # Dense text takes more tokens.
+        output_tokens=answers * (count(options, *_LIMITS) or _LONG_ANSWER),
+    )
+
+
 @dataclass(frozen=True)
 class Meter:
-    """Prices calls, and keeps one run's spend where all its workers see it."""
+    """Prices calls, and holds them to the run's budget."""
 
     cache: Cache
     run_id: str = ""
@@ -84,26 +109,30 @@ class Meter:
         totals = (priced(total_usage(by_model[model]), self.prices) for model in sorted(by_model))
         return Spend(spend.seconds, tuple(totals))
 
-    def admit(self, model: str, base_url: str) -> None:
-        """Raise unless the budget allows another call."""
+    def admitting(
+        self,
+        endpoint: Endpoint,
+        model: str,
+        request: Json,
+        wait: Callable[[float], None] = time.sleep,
+    ) -> contextlib.AbstractContextManager[None]:
+        """Hold a call back until the budget allows it. It must be charged before this ends."""
         if self.budget is None:
-            return
-        if model not in self.prices and list_price(Usage(model), base_url) is None:
-            raise Halt(
-                f"--eyeful-budget needs the price of {model}. "
-                f"Add a line like '{model} 3 15' to the eyeful_prices setting."
-            )
-        spent = self._spent()
-        if math.isinf(spent):
-            raise Halt(
-                "The endpoint reports no token counts, or used a model of unknown price, "
-                "so --eyeful-budget cannot hold."
-            )
-        if spent >= self.budget:
-            raise Halt(
-                f"The budget of ${self.budget:g} is spent (${spent:.4g}). "
-                "Run again to resume: finished reviews are cached."
-            )
+            return contextlib.nullcontext()
+        behind = endpoint.behind(model) or [model]
+        names = {endpoint.billed_as(model, self.prices, each) for each in behind}
+        most = max(self._most(_largest_usage(name, request), endpoint.base_url) for name in names)
+        return Budget(self.cache, self.run_id, self.budget).setting_aside(most, wait)
+
+    def admit_hosts(self, hosts: Iterable[str]) -> None:
+        """Refuse a budget that calls could go round. What goes to a granted host is encrypted."""
+        for host in hosts if self.budget is not None else ():
+            if host not in self.prices or any(self.prices[host]):
+                raise Halt(
+                    f"--eyeful-budget cannot hold, since calls to {host} in hosts= are not "
+                    "metered. Call the model through the gateway, or drop the budget. If that "
+                    f"host costs nothing, add the line '{host} 0 0' to the eyeful_prices setting."
+                )
 
     def charge(self, call: Usage, base_url: str) -> Usage:
         """Add `call` to the run's spend. Returns it with its list price, to be stored."""
@@ -111,10 +140,14 @@ class Meter:
             call = replace(call, usd=list_price(call, base_url))
         self.on_charge(usd := priced(call, self.prices).usd)
         if self.budget is not None:
-            with self.cache.lock("spend", self.run_id):
-                total = math.inf if usd is None else self._spent() + usd
-                self.cache.put("spend", self.run_id, repr(total))  # JSON has no infinity
+            Budget(self.cache, self.run_id, self.budget).add(call.model, usd)
         return call
 
-    def _spent(self) -> float:
-        return float(self.cache.get("spend", self.run_id, str) or 0)
+    def _most(self, call: Usage, base_url: str) -> float:
+        usd = priced(call, {**_DEAR, **self.prices}).usd
+        if usd is None and (usd := list_price(call, base_url)) is None:
+            raise Halt(
+                f"--eyeful-budget needs the price of {call.model}. "
+                f"Add a line like '{call.model} 3 15' to the eyeful_prices setting."
+            )
+        return usd

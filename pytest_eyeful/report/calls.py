@@ -23,8 +23,7 @@ def _notes(reviewer: str, reviews: list[Review]) -> Iterator[str]:
     for (asked, answered), times in sorted(others.items()):
         yield (
             f"in {count(times, 'review')} by {reviewer}, the server answered as "
-            f"{one_line(answered)}. The model's name and price are those of {one_line(asked)}, "
-            "which was asked for."
+            f"{one_line(answered)} when it was asked for {one_line(asked)}."
         )
     if again := [review.attempts - 1 for review in reviews if review.attempts > 1]:
         yield (

@@ -33,6 +33,7 @@ class ModelAccess:
         self.secrets: list[str] = []
         self._cache = context.cache
         self._gateway: Gateway | None = None
+        context.meter.admit_hosts(hosts)
         if endpoint or hosts:
             from pytest_eyeful.llm import gateway  # it loads httpx, which is slow
 

@@ -25,8 +25,10 @@ class Verifier:
     def identity(self) -> Identity:
         if not self._code_reader:
             return Identity("verifier", "1", caveat=_NO_MODEL)
-        version = self._code_reader.version(questions.DISPUTE, questions.REPRODUCE)
-        return Identity("verifier", version, self._code_reader.endpoint.model)
+        endpoint = self._code_reader.endpoint
+        version = self._code_reader.version_at_any_address(questions.DISPUTE, questions.REPRODUCE)
+        # A baseline cannot be verified again. One that holds no settings stays comparable.
+        return Identity("verifier", version, endpoint.model, settings=endpoint.version)
 
     def verify(self, review: Review) -> Review:
         """The same findings, each with what was learned. A reviewer's own verdicts stand."""

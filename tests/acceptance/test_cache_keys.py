@@ -135,11 +135,12 @@ def test_scored_by_tests_with_and_without_a_model(run, request):
 def test_with_a_model(project, run, model):
     model.answer = lambda request: completion(ANSWER)
     [record] = run(verified=True)
-    assert versions(record) == {
+    known = versions(record)
+    del known["judge"]  # It holds the server's address, and so has no literal value.
+    assert known == {
         "reviewer": "e03c290a543117d88ba3049159326c08",
         "verifier": "545e3096dffec66e80592bb5c4370ef5",
         "scorer": "2",
-        "judge": "ef3213e2327a97605e9932c4ee83bfab",
     }
     # The verifier disputes, fixes and reproduces, and then the judge compares. Order within a
     # request matters to a model, so the bodies are hashed as they were sent.
@@ -209,8 +210,8 @@ def test_the_reference_reviewers(project, run, model):
 
 
 def test_retrieval(project, run, request):
-    def key(record, address):
-        return digest(record["change_id"], 1, versions(record)["reviewer"], address)
+    def key(record, version, address):
+        return digest(record["change_id"], 1, version, address)
 
     retrieval = "reviewers.retrieval(similarity='lexical')"
     [plain] = run(retrieval, COMMENTS, more=LEXICAL)
@@ -226,8 +227,10 @@ def test_retrieval(project, run, request):
     model = request.getfixturevalue("model")
     model.answer = lambda request: completion({"concerns": []})
     [asked] = run(retrieval, COMMENTS, more=LEXICAL)
-    assert versions(asked)["reviewer"] == "de000712950bf00fad3074c59a4361fa"
     assert [digest(json.dumps(request.body)) for request in model.requests] == [
         "27218a81de7468093967289e58dd320e"
     ]
-    assert cached(project, "reviews") == {key(plain, None), key(asked, f"{model.url}/v1")}
+    assert cached(project, "reviews") == {
+        key(plain, "8f4c548a736068584ef9daa66c258d66", None),
+        key(asked, "de000712950bf00fad3074c59a4361fa", f"{model.url}/v1"),
+    }

@@ -53,7 +53,7 @@ def test_the_budget_holds_across_workers_and_the_run_resumes(project, model):
     assert "needs the price of scripted" in project.said
     assert not model.requests
     project.run("--eyeful-budget=4", "-n3", *price, status=2)
-    assert 4 <= len(model.requests) <= 4 + 2  # calls under way when it ran out
+    assert len(model.requests) == 4
     assert "The budget of $4 is spent" in project.said
     assert not project.report["complete"]
     assert project.result["reviews"]["failed"] == 0

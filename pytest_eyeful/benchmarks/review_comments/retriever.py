@@ -73,28 +73,35 @@ class _Retriever(Reviewer):
         self._similarity, self._show_code = similarity, show_code
         self._model = named_model(model)
         self._settings = (top, similarity, show_code)
-        self.sweep_key = (*self._settings, repr(self._model))
+        self.sweep_key = (*self._settings, self._model)
 
     def check_available(self, endpoints: Endpoints) -> None:
         if self._model:
             endpoints.for_reviewer(self._model)
 
     def identity(self, context: Context) -> Identity:
-        with context.track_usage():
-            measure = similarities.named(self._similarity).version
-        model = endpoint.model if (endpoint := self._endpoint(context)) else None
-        settings = (self._settings, self._floor, measure, _LAST_LINES, _INSTRUCTIONS, model)
-        caveat = None if model else "With no model, retrieved comments are reported as they are."
-        return Identity(self.name, digest(settings), model, caveat)
+        version = self._version_at_any_address(context)
+        if endpoint := self._endpoint(context):
+            return Identity(self.name, digest(version, endpoint.version), endpoint.model)
+        caveat = "With no model, retrieved comments are reported as they are."
+        return Identity(self.name, version, caveat=caveat)
 
     def cache_key(self, request: Request) -> str:
-        endpoint, version = self._endpoint(request.context), self.identity(request.context).version
-        return digest(request.change.id, request.trial.run, version, endpoint and endpoint.base_url)
+        endpoint = self._endpoint(request.context)
+        server = [endpoint.address, *endpoint.routing] if endpoint else [None]
+        version = self._version_at_any_address(request.context)
+        return digest(request.change.id, request.trial.run, version, *server)
 
     def attempt(self, request: Request, number: int) -> Attempt:
         with request.context.track_usage() as log:
             review = self._review(request.change, self._endpoint(request.context))
         return Attempt(replace(review, spend=sum(log.calls.values(), Spend())))
+
+    def _version_at_any_address(self, context: Context) -> str:
+        with context.track_usage():
+            measure = similarities.named(self._similarity).version
+        model = endpoint.model if (endpoint := self._endpoint(context)) else None
+        return digest((self._settings, self._floor, measure, _LAST_LINES, _INSTRUCTIONS, model))
 
     def _endpoint(self, context: Context) -> Endpoint | None:
         return context.endpoints.for_reviewer(self._model)

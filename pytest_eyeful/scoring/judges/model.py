@@ -38,9 +38,12 @@ class Model:
     def identity(self) -> Identity:
         from pytest_eyeful.scoring.judges.questions import ON_A_BATCH, ON_ONE
 
-        model, measure = self._endpoint().model, similarities.named(self.similarity)
+        endpoint, measure = self._endpoint(), similarities.named(self.similarity)
         prompts = [ON_ONE, ON_A_BATCH] if self.batch else [ON_ONE]
-        return Identity("model", digest(2, prompts, model, measure.version, self._floor), model)
+        version = digest(2, prompts, endpoint.version, measure.version, self._floor)
+        # It is named as a reviewer's model is, so that the report sees when they are one.
+        model = endpoint.billed_as(endpoint.model, current_log().meter.prices)
+        return Identity("model", version, model)
 
     def compare(self, finding: Finding, defect: Defect) -> Verdict:
         from pytest_eyeful.scoring.judges.questions import Batches, Texts, ask_alone

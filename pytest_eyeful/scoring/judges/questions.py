@@ -139,10 +139,7 @@ class Batches:
         current_log().meter.cache.remember(_NAMESPACE, self._key(texts), _Outcome, lambda: outcome)
 
     def _key(self, texts: Texts) -> str:
-        endpoint = self.endpoint
-        return digest(
-            endpoint.base_url, sorted(endpoint.headers), endpoint.model, ON_A_BATCH, texts
-        )
+        return digest(*self.endpoint.key_parts, self.endpoint.model, ON_A_BATCH, texts)
 
 
 def _refused(reply: Reply) -> str:

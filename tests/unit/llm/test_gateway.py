@@ -196,12 +196,18 @@ def test_a_refusal_under_status_200_is_counted_and_is_no_trouble(model, review, 
 
 
 @every_vendor
-def test_an_answer_as_another_model_is_noted(model, review, vendor):
+def test_an_answer_as_another_model_stops_the_run(model, review, vendor):
     field = "modelVersion" if vendor is GEMINI else "model"
     model.answer = in_turn(*(vendor.whole | {field: name} for name in ("m-001", "m-mini")))
-    session = review(vendor, False, "first", "second")
+    session = review(vendor, False, "first", "second", "third")
+    assert isinstance(session.trouble, Halt)
     assert session.answered_as == {("m", "m-mini")}
-    assert [usage.model for usage in session.usage] == ["m", "m"]
+    assert [usage.model for usage in session.usage] == ["m", "m-mini"]
+
+
+def test_a_stream_from_another_model_stops_the_run(model, review):
+    model.answer = lambda request: stream(*(e | {"model": "other"} for e in CHAT.events), "[DONE]")
+    assert "'m=other' to EYEFUL_ANSWERS_AS" in str(review(CHAT, True).trouble)
 
 
 def test_a_retry_need_not_be_streamed(model, gateway, http):

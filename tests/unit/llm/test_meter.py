@@ -3,6 +3,7 @@ import pytest
 from pytest_eyeful.errors import Halt
 from pytest_eyeful.llm.apis.chat import usage_of
 from pytest_eyeful.llm.apis.messages import Messages
+from pytest_eyeful.llm.endpoint import Endpoint
 from pytest_eyeful.llm.meter import Meter, read_prices
 from pytest_eyeful.model import Spend, Usage
 
@@ -72,8 +73,9 @@ def test_an_hour_in_the_cache_costs_more(context):
 
 def test_a_budget_goes_by_list_prices(context):
     meter = Meter(context.cache, "run", budget=0.5)
+    endpoint = Endpoint(SONNET, PROXY)
     for _ in range(2):
-        meter.admit(SONNET, PROXY)
-        meter.charge(Usage(SONNET, output_tokens=20_000), PROXY)
-    with pytest.raises(Halt, match=r"is spent \(\$0.6\)"):
-        meter.admit(SONNET, PROXY)
+        with meter.admitting(endpoint, SONNET, {}):
+            meter.charge(Usage(SONNET, output_tokens=20_000), PROXY)
+    with pytest.raises(Halt, match=r"is spent \(\$0.6\)"), meter.admitting(endpoint, SONNET, {}):
+        pass
