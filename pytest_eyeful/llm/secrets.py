@@ -96,6 +96,8 @@ def _looks_random(word: str) -> bool:
     """Tell a key from a name, a path or a commit. It is 128 bits in hex, or changes case often."""
     if word in (word.lower(), word.upper()):
         return bool(re.fullmatch(r"[0-9a-f]{32}", word))
+    if re.fullmatch(r"[a-z]*+(?:[A-Z][a-z]++)++\d*", word):  # It is a name in camel case.
+        return False
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", word)
     unbroken = re.findall(r"[A-Za-z0-9]+", word)
     return len(pieces) - len(unbroken) > len(word) / 4

@@ -34,7 +34,7 @@ from pytest_eyeful.llm.secrets import credentials_among, credentials_in, redact
         ("FILE_PAT", "src/**/*.py", False),
         ("DATABASE_URL", "postgres://postgres@db:5432/shop?sslmode=require", False),
         ("RULES_COMMIT", "0123456789abcdef0123" * 2, False),
-        ("CHECKER", "DivisionByZeroOnEmptyBasket2", False),
+        ("CHECKER", "getUserByIdOrNullIfNotSet2", False),
         ("MODEL", "Qwen/Qwen3-Coder-480B-A35B-Instruct", False),
         ("PROMPT", "Basic understanding helps. Flag any password: hard-coded ones first.", False),
     ],
