@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from pytest_eyeful.errors import one_of
+from pytest_eyeful.llm.secrets import without_credentials
 from pytest_eyeful.model import Change, Defect, HiddenTests, Subject, Suite
 from pytest_eyeful.repo.remotes import is_url
 from pytest_eyeful.review.formats.place_fields import PLACE_FIELDS, read_place
@@ -126,7 +127,7 @@ def _subject(row: Row, defect_rows: list[Row], folder: Path) -> Commits:
     defect_tests = tuple(map(_own_tests, defect_rows))
     return Commits(
         id=row.need("id"),
-        project=row.text("project") or Path(repo).name.removesuffix(".git"),
+        project=row.text("project") or Path(without_credentials(repo)).name.removesuffix(".git"),
         repo=repo,
         base=row.need("base"),
         head=row.need("head"),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.llm.secrets import without_credentials
 from pytest_eyeful.repo import git
 from pytest_eyeful.sandbox.scratch import scratch_space
 from pytest_eyeful.store.files import digest
@@ -41,8 +42,8 @@ def locate(context: Context, repository: str, revision: str) -> tuple[Path, str]
     if commit := resolve(folder, revision):
         return folder, commit
     raise EyefulError(
-        f"{_shown(repository)} has no commit {revision!r}. Check the spelling, and that the clone "
-        "is not shallow. A spreadsheet can turn a short hash into a number."
+        f"{without_credentials(repository)} has no commit {revision!r}. Check the spelling, and "
+        "that the clone is not shallow. A spreadsheet can turn a short hash into a number."
     )
 
 
@@ -85,7 +86,7 @@ def _any_commit(folder: Path, url: str) -> str:
 
 
 def _fetch(context: Context, folder: Path, url: str, *arguments: str) -> None:
-    context.say(f"fetching {_shown(url)}")
+    context.say(f"fetching {without_credentials(url)}")
     _ask(folder, url, "fetch", "--quiet", "--no-write-fetch-head", *arguments)
 
 
@@ -93,8 +94,4 @@ def _ask(folder: Path, url: str, *arguments: str) -> str:
     try:
         return git.git(folder, *arguments, theirs=True)
     except git.GitError as error:
-        raise EyefulError(f"Cannot fetch {_shown(url)}: {_shown(str(error))}") from None
-
-
-def _shown(text: str) -> str:
-    return re.sub(r"://[^/@\s]+@", "://", text)
+        raise EyefulError(without_credentials(f"Cannot fetch {url}: {error}")) from None

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Self
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Unavailable, one_of
 from pytest_eyeful.llm.endpoint import Endpoint, Endpoints
-from pytest_eyeful.llm.secrets import credentials_among, redact
+from pytest_eyeful.llm.secrets import credentials_among, credentials_in, redact
 from pytest_eyeful.model import Change, Identity, Review, Spend
 from pytest_eyeful.named import ModelOption, named_model
 from pytest_eyeful.repo.checkouts import working_copy
@@ -153,6 +154,7 @@ class Command(Reviewer):
             outcome = context.sandbox.run(job)
             document = self._document(job, outcome)
         hidden = [*secrets.values(), *credentials_among(self._env).values()]
+        hidden += credentials_in(shlex.join(self.argv))
 
         def kept(text: str) -> str:
             return redact(text.replace(str(scratch), ""), [*hidden, *access.secrets])
@@ -176,6 +178,10 @@ class Command(Reviewer):
 
             return prose.read(review, request, CHECKOUT, self._fields)
         return replace(review, findings=request.reader.read(review.output, CHECKOUT, self._fields))
+
+    def was_answered_as_meant(self, review: Review, context: Context) -> bool:
+        endpoint = self._endpoint(context)
+        return not endpoint or all(endpoint.accepts(*pair) for pair in review.answered_as)
 
     def inputs_hold(self, inputs: Inputs, request: Request) -> bool:
         return self._tracker(request.context).hold(inputs)

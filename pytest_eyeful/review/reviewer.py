@@ -74,6 +74,10 @@ class Reviewer:
     def attempt(self, request: Request, number: int) -> Attempt:
         raise NotImplementedError
 
+    def was_answered_as_meant(self, review: Review, context: Context) -> bool:
+        """Say whether each model that answered for a cached review is one that is meant today."""
+        return True
+
     def inputs_hold(self, inputs: Inputs, request: Request) -> bool:
         """Whether what an earlier attempt read is unchanged."""
         return True

@@ -108,7 +108,7 @@ class Remote(Embeddings):
 
     @property
     def version(self) -> str:
-        return f"{self._name} {digest(self._endpoint.base_url)}"
+        return f"{self._name} {digest(self._endpoint.address, *self._endpoint.routing)}"
 
     @property
     def _endpoint(self) -> endpoints.Endpoint:

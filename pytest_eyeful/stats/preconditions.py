@@ -78,7 +78,9 @@ def require_alike(current: ReviewerRuns, earlier: ReviewerRuns, fix: str) -> Non
             )
     for role in dict.fromkeys(SPLITTER_ROLES.values()):
         used = dict.fromkeys([*identities(current, role), *identities(earlier, role)])
-        if len(used) > 1:
+        # A splitter in an older baseline holds no settings.
+        settings = {who.settings for who in used} - {""}
+        if len({(who.name, who.version) for who in used}) > 1 or len(settings) > 1:
             ways = " against ".join(map(_label, used))
             raise EyefulError(f"The two had their prose split in different ways: {ways}. {fix}")
     versions: dict[tuple[str, str], set[str]] = {}

@@ -134,3 +134,28 @@ def test_a_time_out_while_waiting_for_the_budget_is_no_miss(project, model):
     assert "waited their turn" in project.said
     assert project.records[0]["status"] == "error"
     project.run("--eyeful-budget=100", "-o", "eyeful_prices=scripted 0 100")
+
+
+@pytest.mark.slow
+def test_a_cached_review_by_a_model_that_is_not_meant_is_made_again(project, model, monkeypatch):
+    model.answer = lambda request: completion("hi") | {"model": "old"}
+    monkeypatch.setenv("EYEFUL_ANSWERS_AS", "scripted=old")
+    project.set_up(CALL + "call(); say(HIT)", subjects=1, more=LEXICAL).run()
+    project.run()
+    assert len(model.requests) == 1
+    model.answer = lambda request: completion("hi") | {"model": "scripted"}
+    monkeypatch.delenv("EYEFUL_ANSWERS_AS")
+    project.run()
+    assert len(model.requests) == 2
+
+
+@pytest.mark.slow
+def test_a_token_in_argv_or_in_a_repositorys_address_is_not_shown(project, server):
+    argv = ["python", "review.py", "{diff}", "--token", "x9Kq2mZ7pL4w"]
+    listed = f"[reviewers.Command('mine', {argv}, attempts=1)]"
+    project.set_up("sys.exit(str(sys.argv))", subjects=2, reviewers=listed)
+    url = server(lambda request: (404, {}, {})).url.replace("//", "//bot:x9Kq2mZ7pL4w@")
+    project.subjects[1] |= {"repo": f"{url}/shop?private_token=x9Kq2mZ7pL4w", "project": ""}
+    project.write({"shop.json": project.subjects}).run(status=1)
+    assert [record["status"] for record in project.records] == ["failed", "error"]
+    assert "x9Kq2mZ7" not in project.output + project.read("records.jsonl")

@@ -97,14 +97,16 @@ class ByOfficialJudge:
         if not script.is_file():
             raise EyefulError(f"{script} is absent. official= names a checkout of the benchmark.")
         model = self._endpoint.model
-        return Identity("official-judge", digest(file_digest(script), model), model, _CAVEAT)
+        version = digest(file_digest(script), model)
+        return Identity("official-judge", version, model, _CAVEAT, self._endpoint.version)
 
     def score(self, review: Review, judge: object = None) -> Score:
         texts = [finding.message for finding in review.findings]
         if not texts:
             return Score()
         goldens = [defect.description for defect in self.subject.defects]
-        key = digest(self.identity.version, self._endpoint.base_url, goldens, texts)
+        endpoint = self._endpoint
+        key = digest(self.identity.version, endpoint.address, goldens, texts, *endpoint.routing)
         evaluation, current_log().calls[key] = self.context.cache.remember(
             "verdicts", key, tuple[Evaluation, Spend], lambda: self._run(goldens, texts)
         )

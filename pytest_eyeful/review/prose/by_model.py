@@ -36,7 +36,8 @@ class _Answer(Struct):
 
 
 def identity(endpoint: Endpoint) -> Identity:
-    return Identity("model", digest(_INSTRUCTIONS, rules.VERSION, endpoint.model), endpoint.model)
+    version = digest(_INSTRUCTIONS, rules.VERSION, endpoint.model)
+    return Identity("model", version, endpoint.model, settings=endpoint.version)
 
 
 def split(text: str, places: Places, endpoint: Endpoint) -> list[Finding]:
