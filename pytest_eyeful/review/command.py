@@ -10,7 +10,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.errors import EyefulError, Unavailable, one_of
+from pytest_eyeful.errors import EyefulError, Halt, Unavailable, one_of
 from pytest_eyeful.llm.endpoint import Endpoint, Endpoints
 from pytest_eyeful.llm.secrets import credentials_among, credentials_in, redact
 from pytest_eyeful.model import Change, Identity, Review, Spend
@@ -22,13 +22,17 @@ from pytest_eyeful.review.inputs import Inputs, InputTracker
 from pytest_eyeful.review.launch import PLACEHOLDER, Launch, prepare
 from pytest_eyeful.review.model_access import ModelAccess
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
+from pytest_eyeful.review.routing import route, routing_headers
+from pytest_eyeful.review.variables import OF_THE_GATEWAY, OF_THE_SANDBOX, Reads, is_script_of
 from pytest_eyeful.sandbox.protocol import Job, Outcome
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import tail
 
 CHECKOUT = "/checkout"
 """The checkout's path in stored output, so that the output is the same on every machine."""
+_ATTEMPTS = 3
 _LEFT_OUT = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_INSTALLED_SOURCE = re.compile(r"/site-packages/(?!pytest_eyeful/).*\.py$")
 
 Paths = Sequence[str | os.PathLike[str]]
 
@@ -47,7 +51,7 @@ class Command(Reviewer):
         *,
         sources: Paths = (),
         read: Paths = (),
-        env: Mapping[str, str] | None = None,
+        env: Mapping[str, str | None] | None = None,
         ok_exit: Collection[int] = (0,),
         timeout: float = 900,
         image: str | None = None,
@@ -57,7 +61,7 @@ class Command(Reviewer):
         fields: Mapping[str, str | Sequence[str]] | None = None,
         format: str = "json",
         model: ModelOption = None,
-        attempts: int = 3,
+        attempts: int = _ATTEMPTS,
         deterministic: bool = False,
     ) -> None:
         super().__init__(name, deterministic)
@@ -79,12 +83,15 @@ class Command(Reviewer):
         self.argv = tuple(map(str, argv))
         self.image = image
         self._sources, self._read = tuple(map(Path, sources)), tuple(map(Path, read))
-        self._env = {variable: str(value) for variable, value in (env or {}).items()}
+        self._env = {name: str(value) for name, value in (env or {}).items() if value is not None}
+        self._declared = {*(env or ()), *secrets}
+        """The variables that the user has passed on, or has withheld on purpose."""
         self._ok_exit, self._timeout = sorted(ok_exit), timeout
         self._hosts, self._secrets, self._fields = tuple(hosts), tuple(secrets), fields
         self._web_search = web_search
         self._launches: dict[Path, Launch] = {}
         self._trackers: dict[Path, InputTracker] = {}
+        self._reads: dict[Path, Reads] = {}
         self._adapter = Adapter()
 
     def adapted(self, adapter: Adapter) -> Self:
@@ -97,11 +104,36 @@ class Command(Reviewer):
         if needs_model and not endpoints.for_reviewer(self._model):
             raise Unavailable(f"{self.name} needs a model. Set EYEFUL_MODEL and EYEFUL_BASE_URL.")
 
+    def check_set_up(self, request: Request) -> None:
+        if self.deterministic and self._hosts:
+            raise Halt(
+                f"Reviewer {self.name} may reach {self._hosts[0]}, where a call to a model cannot "
+                "be seen, so one run of it proves nothing. Remove deterministic=True."
+            )
+        read = self._variables_read(request.context)
+        known = {
+            *self._declared,
+            *self._credentials(os.environ),
+            *self._launch(request.context).env,
+        }
+        if withheld := sorted(
+            name
+            for name in read.keys() - known
+            if not (OF_THE_SANDBOX.fullmatch(name) or OF_THE_GATEWAY.fullmatch(name))
+        ):
+            name = f'"{withheld[0]}"'
+            raise Halt(
+                f"Reviewer {self.name}: the sandbox withholds {', '.join(withheld)}, which your "
+                "environment sets and the reviewer's code reads, so a default would be measured. "
+                f"Pass it on with env={{{name}: os.environ.get({name})}}, "
+                f"or withhold it on purpose with env={{{name}: None}}."
+            )
+
     def identity(self, context: Context) -> Identity:
         endpoint, version = self._endpoint(context), self._key_version(context)
-        # Settings that the key holds in other ways, and so its version leaves out.
+        # Settings that the cache notices in other ways, and so the key's version leaves out.
         credentials = credentials_among(self._env)
-        others = [
+        others: list[object] = [
             *(
                 item
                 for item in self._env.items()
@@ -110,7 +142,14 @@ class Command(Reviewer):
             *(each for each in self.argv if os.path.isabs(each) and not os.path.exists(each)),
             *(Path(helper).name for helper in self._adapter.helpers),
             *self._launch(context).project_reads,
+            *self._program_sources(context),
+            *route(endpoint),
+            *(("secret", name) for name in sorted(self._secrets)),
         ]
+        if self._format != ("json" if type(self) is Command else "prose"):
+            others.append(("format", self._format))
+        if self.attempts != _ATTEMPTS:
+            others.append(("attempts", self.attempts))
         version = digest(version, others) if others else version
         return Identity(self.name, version, endpoint.model if endpoint else None)
 
@@ -121,7 +160,7 @@ class Command(Reviewer):
             request.change.id,
             request.trial.run,
             context.sandbox.kind,
-            endpoint and (endpoint.base_url, sorted(endpoint.headers)),
+            endpoint and (endpoint.base_url, sorted(endpoint.headers), *routing_headers(endpoint)),
             self._key_version(context),
             self.argv,
             self._env,
@@ -168,6 +207,7 @@ class Command(Reviewer):
             audit=outcome.audit,
         )
         inputs = tracker.take(outcome.seen or granted or tracker.granted(), job.policy, scratch)
+        inputs = replace(inputs, secrets=sorted(secrets))
         return access.account_for(review, kept)._replace(inputs=inputs)
 
     def parse(self, review: Review, request: Request) -> Review:
@@ -184,7 +224,8 @@ class Command(Reviewer):
         return not endpoint or all(endpoint.accepts(*pair) for pair in review.answered_as)
 
     def inputs_hold(self, inputs: Inputs, request: Request) -> bool:
-        return self._tracker(request.context).hold(inputs)
+        has_same_secrets = inputs.secrets in (None, sorted({*self._secrets}))
+        return has_same_secrets and self._tracker(request.context).hold(inputs)
 
     def assumed_inputs(self, review: Review, request: Request) -> Inputs:
         policy = self._launch(request.context).policy(request.change, request.context)
@@ -198,6 +239,31 @@ class Command(Reviewer):
         settings = (env, self._ok_exit, self._timeout, self.image, self._hosts, self._fields)
         version = digest(argv, self._launch(context).content, endpoint and endpoint.model, settings)
         return digest(version, "web_search") if self._web_search else version
+
+    def _program_sources(self, context: Context) -> list[str]:
+        """Digest the parts of the program itself that are the same on every machine."""
+        launch = self._launch(context)
+        found = [each for path, each in launch.digests.items() if _INSTALLED_SOURCE.search(path)]
+        for program in launch.programs[:1]:
+            if os.path.isabs(self.argv[0]) and is_script_of(program.path, context.root):
+                found.append(launch.digests[os.path.realpath(program.path)])
+        return found
+
+    def _variables_read(self, context: Context) -> dict[str, str]:
+        """Pick those of pytest's variables that its own code reads."""
+        if context.root not in self._reads:
+            self._reads[context.root] = self._new_reads(context)
+        return self._reads[context.root].among(os.environ)
+
+    def _new_reads(self, context: Context) -> Reads:
+        (reads := Reads()).add_command(self._launch(context), context.root)
+        return reads
+
+    def _credentials(self, variables: Mapping[str, str]) -> dict[str, str]:
+        """Pick the variables that look like credentials, and those that the user named as such."""
+        named = {*self._secrets, "EYEFUL_API_KEY", self._model and self._model.key_env}
+        names = {*named, *credentials_among(variables)}
+        return {name: value for name, value in variables.items() if name in names}
 
     def _tracker(self, context: Context) -> InputTracker:
         if context.root not in self._trackers:

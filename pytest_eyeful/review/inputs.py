@@ -12,11 +12,13 @@ from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Audit
 from pytest_eyeful.review.launch import NOT_SOURCE, Launch, walk
 from pytest_eyeful.sandbox.policy import RUNTIME, SHELL_FILES, Policy
+from pytest_eyeful.sandbox.programs import PACKAGE
 from pytest_eyeful.sandbox.protocol import Seen
 from pytest_eyeful.sandbox.stamps import FILE, FOLDER, stamp
 from pytest_eyeful.store.files import digest, file_digest
 
 _BYTECODE = re.compile(r"/__pycache__(?:/([^/]+?)\.[^/]+\.pyc)?$")
+_OUR_METADATA = re.compile(r"/pytest_eyeful-[^/]+\.dist-info(/|$)")
 # These describe the machine, and differ on every runner of a CI service.
 _MACHINE = (
     *("/proc/", "/sys/", "/dev/", "/run/"),
@@ -34,6 +36,8 @@ class Inputs(Struct, frozen=True, omit_defaults=True):
     """The state is the kind of thing that was there."""
     assumed: bool = False
     """True where the review was stored without its inputs, which were noted at a later use."""
+    secrets: list[str] | None = None
+    """The names of the variables that `secrets=` passed on, where they were noted."""
 
 
 class InputTracker:
@@ -94,7 +98,8 @@ class InputTracker:
             for anchor, rest, state in entries:
                 if anchor not in anchors:
                     return False
-                path = anchors[anchor] + os.fsdecode(rest)
+                if self._is_noise(path := anchors[anchor] + os.fsdecode(rest)):
+                    continue
                 now = stamp(path, listed=is_read)
                 if state != (self._content(path, now) if is_read else _kind(now)):
                     return False
@@ -119,11 +124,12 @@ class InputTracker:
     def _is_noise(self, path: str) -> bool:
         if _BYTECODE.search(path) or f"{path}/".startswith(self._ignored):
             return not any(Path(path).is_relative_to(own) for own in self._granted_in_system)
-        return False
+        return bool(_OUR_METADATA.search(path))
 
     @functools.cached_property
     def _ignored(self) -> tuple[str, ...]:
-        return (*_MACHINE, *(f"{path}/" for path in self._answers))
+        """An upgrade of our own package costs no review, unless it edits a granted program."""
+        return (*_MACHINE, *(f"{path}/" for path in (PACKAGE, *self._answers)))
 
     @functools.cached_property
     def _granted_in_system(self) -> list[str]:

@@ -71,6 +71,18 @@ class Reviewer:
         """None where a review costs nothing, and so is not cached."""
         return None
 
+    def check_set_up(self, request: Request) -> None:
+        """Raise `Halt` where a review, new or cached, would not be of what the user set up."""
+
+    def check_review(self, review: Review) -> None:
+        """Raise `Halt` where a review, new or cached, shows that it cannot be relied on."""
+        if self.deterministic and review.spend.usage:
+            raise Halt(
+                f"Reviewer {self.name} called the model {review.spend.usage[0].model}, whose "
+                "answers vary, so one run of it proves nothing. Remove deterministic=True. "
+                "Its reviews stay in the cache."
+            )
+
     def attempt(self, request: Request, number: int) -> Attempt:
         raise NotImplementedError
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from pytest_eyeful.errors import Transient, Unreadable
+from pytest_eyeful.errors import Halt, Transient, Unreadable
 from pytest_eyeful.model import Origin, Review, Spend
 from pytest_eyeful.review.inputs import Inputs
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
@@ -31,6 +31,19 @@ def obtain(
 
     Before that is raised, `on_void` gets any review that was paid for, without its findings.
     """
+    reviewer.check_set_up(request)
+    review, origin = _obtained(reviewer, request, on_void)
+    try:
+        reviewer.check_review(review)
+    except Halt:
+        on_void(replace(review, findings=(), output=""))
+        raise
+    return review, origin
+
+
+def _obtained(
+    reviewer: Reviewer, request: Request, on_void: Callable[[Review], None]
+) -> tuple[Review, Origin | None]:
     context = request.context
     if (key := reviewer.cache_key(request)) is None:
         return _made(reviewer, request, on_void, [])[1], None

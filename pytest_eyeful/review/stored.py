@@ -13,14 +13,21 @@ from msgspec.structs import asdict
 from pytest_eyeful.model import Review
 from pytest_eyeful.review.inputs import Inputs
 from pytest_eyeful.review.reviewer import Request, Reviewer
+from pytest_eyeful.sandbox.protocol import Sandbox
 from pytest_eyeful.store.files import digest
 
 _UNREAD = "unread-reviews"
 
 
+def _limits(sandbox: Sandbox) -> tuple[int, int, int]:
+    return sandbox.memory_mb, sandbox.processes, sandbox.output_mb
+
+
 class _Entry(Review, frozen=True):
     inputs: str = ""
     """A key in the cache's `inputs`. Entries of release 0.1.0 have none."""
+    limits: tuple[int, int, int] = _limits(Sandbox())
+    """Those of the sandbox that it ran in."""
 
     @property
     def review(self) -> Review:
@@ -35,6 +42,7 @@ class StoredReviews:
     def get(self) -> tuple[Review, Inputs] | None:
         """The review whose inputs are as they are now."""
         latest = self._cache.get("reviews", self._key, _Entry)
+        latest = latest if latest and self._stands(latest) else None
         if latest and not latest.inputs:
             assumed = self._reviewer.assumed_inputs(latest.review, self._request)
             self.put(latest.review, assumed)
@@ -42,7 +50,7 @@ class StoredReviews:
         if latest and (inputs := self._if_current(latest.inputs)):
             return latest.review, inputs
         for name, inputs in self._current_earlier_ones():
-            if entry := self._cache.get(self._earlier, name, _Entry):
+            if (entry := self._cache.get(self._earlier, name, _Entry)) and self._stands(entry):
                 return entry.review, inputs
         return None
 
@@ -58,7 +66,7 @@ class StoredReviews:
     def unread(self) -> Iterator[Review]:
         """Those whose inputs are as they are now, in the order in which they were made."""
         for entry in self._cache.get(_UNREAD, self._key, list[_Entry]) or ():
-            if self._if_current(entry.inputs):
+            if self._if_current(entry.inputs) and self._stands(entry):
                 yield entry.review
 
     def put_unread(self, attempts: Sequence[tuple[Review, Inputs]]) -> None:
@@ -70,7 +78,20 @@ class StoredReviews:
 
     def _entry(self, review: Review, inputs: Inputs) -> _Entry:
         self._cache.remember("inputs", name := digest(inputs), Inputs, lambda: inputs)
-        return _Entry(**asdict(review), inputs=name)
+        return _Entry(**asdict(review), inputs=name, limits=_limits(self._request.context.sandbox))
+
+    def _stands(self, entry: _Entry) -> bool:
+        """Tell whether the reviewer could have ended so with today's model, limits and attempts."""
+        if entry.answered_as:
+            return False
+        if entry.audit and entry.audit.forbidden:
+            return True
+        if not entry.failure:
+            return entry.crashes < self._reviewer.attempts
+        # A program that meets a limit may just crash, so any failure may be due to one.
+        limits = zip(_limits(self._request.context.sandbox), entry.limits, strict=True)
+        is_raised = any(now > then for now, then in limits)
+        return not is_raised and entry.attempts >= self._reviewer.attempts
 
     def _current_earlier_ones(self) -> Iterator[tuple[str, Inputs]]:
         for name in self._cache.keys(self._earlier):

@@ -266,11 +266,12 @@ def test_what_cannot_work_is_refused_at_once(function, options, said):
         reviewers.Function("mine", function, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["test_evals.py", "conftest.py"])
 def test_a_setting_that_the_sandbox_would_miss_stops_the_run(project, file):
     files = {"bot.py": "STRICT = True\ndef review(change):\n    return []\n"}
     evals(project, "import bot", files, "[reviewers.Function('mine', bot.review)]")
     text = (project.path / file).read_text() if file == "test_evals.py" else ""
-    project.write({file: f"import bot\nbot.STRICT = False\n{text}"}).run(status=1)
-    assert f"{file}:2: `bot.STRICT`" in project.said
+    project.write({file: f"import bot\nbot.STRICT = False\n{text}"}).run(status=2)
+    assert "pytest and the sandbox differ in bot.STRICT." in project.said
     assert "Pass the setting in params=" in project.said

@@ -27,6 +27,8 @@ class Dependencies:
     def __init__(self, home: Path, root: Path, answers: Iterable[Path]) -> None:
         self.paths: set[Path] = set()
         """Modules, prompts, and folders that hold only prompts."""
+        self.code: dict[str, ast.Module] = {}
+        """Of each module, by its name."""
         self._bases: set[Path] = set()
         self.folders: set[Path] = set()
         """Those that Python lists as it imports."""
@@ -57,6 +59,7 @@ class Dependencies:
                 code = ast.parse(file.read_bytes())
             except (SyntaxError, ValueError):  # importing it will say so
                 return
+        self.code[name] = code
         package = name if is_package else name.rpartition(".")[0]
         for imported in (package, *_imports(code, package)):
             self._add_import(imported)

@@ -4,30 +4,37 @@ import ast
 import dataclasses
 import glob
 import inspect
+import json
 import math
 import os
-import re
 import tokenize
-import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Change
+from pytest_eyeful.errors import EyefulError, Halt, Unreadable
+from pytest_eyeful.llm.secrets import is_credential, redact
+from pytest_eyeful.model import Change, Review
+from pytest_eyeful.repo.checkouts import working_copy
 from pytest_eyeful.review.adapter import PROGRAMS, Adapter
 from pytest_eyeful.review.command import Command
-from pytest_eyeful.review.function.dependencies import Dependencies, is_installed, names_a_prompt
+from pytest_eyeful.review.function.dependencies import Dependencies, names_a_prompt
 from pytest_eyeful.review.function.excerpt import excerpt
-from pytest_eyeful.review.function.lost_settings import lost_setting
+from pytest_eyeful.review.function.modules import TEST_MODULE, Modules
+from pytest_eyeful.review.function.state import State
 from pytest_eyeful.review.launch import Launch
+from pytest_eyeful.review.reviewer import Request
+from pytest_eyeful.review.variables import OF_THE_GATEWAY, OF_THE_SANDBOX, Reads
 from pytest_eyeful.sandbox.protocol import Job
-from pytest_eyeful.store.files import digest
+from pytest_eyeful.sandbox.scratch import read_left_file
+from pytest_eyeful.store.files import digest, file_digest
+from pytest_eyeful.text import one_line, tail
 
-_TEST_MODULE = re.compile(r"conftest|test_.*|.*_test")
+_LARGEST_STATE = 1 << 30
 
 
 class Function(Command):
@@ -53,44 +60,105 @@ class Function(Command):
             raise EyefulError(f"Reviewer {name}: {error}") from None
         self._function, self._module = function.__name__, scope["__name__"]
         self._file = Path(os.path.abspath(scope["__file__"]))
-        self._is_among_tests = bool(_TEST_MODULE.fullmatch(self._file.stem)) or "pytest" in scope
-        self._made_in = set(_calling_files())
+        self._is_among_tests = bool(TEST_MODULE.fullmatch(self._file.stem)) or "pytest" in scope
         self._excerpt: str | None = None
-        self._import_path: list[Path] = []
-        self.adapted(Adapter(prepare=self._with_call))
-
-    def _new_launch(self, context: Context) -> Launch:
-        code = None
         if self._is_among_tests:
             with tokenize.open(self._file) as source:
                 self._excerpt = excerpt(source.read(), self._function)
-            code = ast.parse(self._excerpt)
+        self._import_path: list[Path] = []
+        self.adapted(Adapter(prepare=self._with_call))
+        self._modules = Modules(scope, self._function, self._excerpt)
+        self._environment = dict(os.environ)
+        """pytest's, as its modules were imported."""
+        self._unchecked = ""
+        """Why its modules could not be compared for the latest review."""
+
+    def check_set_up(self, request: Request) -> None:
+        super().check_set_up(request)
+        granted = self._launch(request.context).granted
+        try:
+            lost = self._modules.lost_settings(granted, partial(self._import, request))
+            self._unchecked = ""
+        except Unreadable as error:  # the review will most likely fail too, and say more
+            lost, self._unchecked = [], str(error)
+        if lost:
+            names = redact(", ".join(lost[:5]), self._credentials(os.environ).values())
+            raise Halt(
+                f"Reviewer {self.name}: pytest and the sandbox differ in {one_line(names, 400)}. "
+                "The sandbox imports the reviewer afresh, so what a helper, a plugin, a fixture or "
+                "a test has set would not be measured. Pass the setting in params= and apply it "
+                f"inside {self._function}(), or in env= if it comes from a variable."
+            )
+
+    def check_review(self, review: Review) -> None:
+        super().check_review(review)
+        if self._unchecked and not review.failure and not (review.audit and review.audit.forbidden):
+            raise Halt(
+                f"Reviewer {self.name}: its settings cannot be checked, since its modules cannot "
+                "be imported without a model and real keys. Move that work into "
+                f"{self._function}().\n{self._unchecked}"
+            )
+
+    def _new_launch(self, context: Context) -> Launch:
+        code = None if self._excerpt is None else ast.parse(self._excerpt)
         needs = Dependencies(self._file, context.root, context.answers)
         needs.add_module(self._file, self._module, code)
         needs.add_prompts(map(glob.escape, filter(names_a_prompt, self._texts)), self._file)
-        self._refuse_lost_settings(needs.paths, context.root)
         self._import_path = needs.import_path
         launch = super()._new_launch(context).tracking(sorted(needs.paths), needs.folders)
         names = sorted(os.path.relpath(path, self._file.parent) for path in needs.paths)
         call = (self._module, self._function, self._params, code and ast.unparse(code), names)
         return dataclasses.replace(launch, content=digest(launch.content, call))
 
-    def _refuse_lost_settings(self, granted: set[Path], root: Path) -> None:
-        files = self._made_in | ({self._file} if self._is_among_tests else set())
-        folders = {up for file in files for up in file.parents if up.is_relative_to(root)}
-        files |= {folder / "conftest.py" for folder in folders}
-        for file in sorted(filter(Path.is_file, files - granted)):
-            sandboxed = self._excerpt if file == self._file else None
-            if lost := lost_setting(file, {self._file, *granted}, sandboxed or ""):
-                line, code = lost
-                raise EyefulError(
-                    f"{os.path.relpath(file, root)}:{line}: "
-                    f"`{code}` may change the reviewer's code in pytest, but the "
-                    "sandbox imports that code afresh, so the change would not be measured. Pass "
-                    f"the setting in params= and apply it inside {self._function}()."
-                )
+    def _new_reads(self, context: Context) -> Reads:
+        reads = super()._new_reads(context)
+        for code in self._modules.code.values():
+            reads.add_python(code)
+        return reads
 
-    def _with_call(self, job: Job, change: Change) -> Job:
+    def _program_sources(self, context: Context) -> list[str]:
+        return [*super()._program_sources(context), *map(file_digest, self._modules.installed)]
+
+    def _import(self, request: Request, others: Sequence[str], calls: bool, number: int) -> State:
+        """Import its modules in the sandbox, with no model and no network, and describe them."""
+        context, launch = request.context, self._launch(request.context)
+        env = launch.env | self._like_pytest(context, number)
+        program = (*launch.argv[:2], str(PROGRAMS / "describe_modules.py"))
+        with working_copy(request.change) as (scratch, checkout):
+            argv, policy = (
+                (*program, f"{scratch}/state.json"),
+                launch.policy(request.change, context),
+            )
+            job = Job(argv, scratch, checkout, env, policy, self._timeout)
+            orders = {"others": others, "calls": calls, "disturbed": number % 2}
+            job = self._with_call(job, request.change, **orders)
+            outcome = context.sandbox.run(job)
+            described = read_left_file(scratch / "state.json", scratch, _LARGEST_STATE)
+        try:
+            return {tuple(place): label for place, label in json.loads(described or "")}
+        except ValueError:
+            raise Unreadable(outcome.stopped or tail(outcome.stderr, 1000)) from None
+
+    def _like_pytest(self, context: Context, number: int) -> dict[str, str]:
+        """Give an import pytest's values of the variables that differ on purpose in a review.
+
+        A credential's stand-in differs for each import, so what is made of it is never compared.
+        """
+        ours, hidden = self._environment, self._credentials(self._environment)
+        unseen = {*self._declared, *filter(OF_THE_GATEWAY.fullmatch, ours)} - self._env.keys()
+        names = {*unseen, *self._env, *self._variables_read(context), *hidden}
+        names = {name for name in names if not OF_THE_SANDBOX.fullmatch(name)}
+        env = {name: ours[name] for name in ours.keys() & names}
+        for name, value in env.items():
+            # What no review gets may be a key under any name.
+            is_doubtful = name in unseen and is_credential(value) and not name.endswith("MODEL")
+            if name in hidden or is_doubtful:
+                stand_in = str(number + 1) * (8 + number)
+                forms = {"{": f'{{"a": "{stand_in}"}}', "http": f"http://127.0.0.1/{stand_in}"}
+                env[name] = next((forms[s] for s in forms if value.startswith(s)), stand_in)
+        return env | {name: ours[name] for name in ours.keys() & {"PATH", "LANG"} if number % 2}
+
+    def _with_call(self, job: Job, change: Change, **more: object) -> Job:
         call = {
             "module": self._module,
             "file": self._file,
@@ -99,19 +167,10 @@ class Function(Command):
             "function": self._function,
             "params": self._params,
             "change": msgspec.structs.replace(change, checkout=job.cwd),
+            **more,
         }
         (file := job.scratch / "call.json").write_bytes(msgspec.json.encode(call, enc_hook=str))
         return dataclasses.replace(job, argv=(*job.argv, str(file)))
-
-
-def _calling_files() -> Iterator[Path]:
-    """The user's files on the stack, up to the nearest test module."""
-    for frame, _ in traceback.walk_stack(inspect.currentframe()):
-        file = Path(os.path.abspath(frame.f_code.co_filename))
-        if file.suffix == ".py" and not is_installed(file):
-            yield file
-            if _TEST_MODULE.fullmatch(file.stem):
-                return
 
 
 def _scope_of(function: Callable[..., object]) -> dict[str, Any]:

@@ -80,6 +80,11 @@ def bound(node: ast.AST) -> set[str]:
 
 def changed_by(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str]:
     """The module's names that its body sets, or whose values it changes."""
+    shared = {n for node in ast.walk(function) if isinstance(node, ast.Global) for n in node.names}
+    return shared | ({n for each in function.body for n in bound(each)} - local_names(function))
+
+
+def local_names(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str]:
     local: set[str] = set()
     shared: set[str] = set()
     for node in ast.walk(function):
@@ -88,7 +93,7 @@ def changed_by(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str]:
                 local.add(name)
             case ast.Global(names):
                 shared.update(names)
-    return shared | ({name for each in function.body for name in bound(each)} - local)
+    return local - shared
 
 
 def is_test(statement: ast.stmt) -> bool:
