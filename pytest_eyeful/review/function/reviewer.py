@@ -146,7 +146,9 @@ class Function(Command):
         """
         ours, hidden = self._environment, self._credentials(self._environment)
         unseen = {*self._declared, *filter(OF_THE_GATEWAY.fullmatch, ours)} - self._env.keys()
-        names = {*unseen, *self._env, *self._variables_read(context), *hidden}
+        names = {*unseen, *self._env, *self._variables_read(context)}
+        # A library may read any key. A path that only looks like one must not stop Python.
+        names.update(name for name in hidden if not name.startswith(("PYTHON", "LD_", "DYLD_")))
         names = {name for name in names if not OF_THE_SANDBOX.fullmatch(name)}
         env = {name: ours[name] for name in ours.keys() & names}
         for name, value in env.items():
