@@ -6,6 +6,7 @@ Only EYEFUL_* variables and those that the user names are read, so that nobody s
 import functools
 import json
 import os
+import re
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
@@ -18,6 +19,7 @@ from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import one_line
 
 ANY_MODEL = "*"
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 
 
 @dataclass(frozen=True)
@@ -50,14 +52,25 @@ class Endpoint:
         return secrets.without_credentials(self.base_url)
 
     @property
-    def routing(self) -> list[str]:
-        """All that decides who answers, beyond the model's name and address. It holds no key."""
-        headers = (
+    def routing_headers(self) -> list[str]:
+        return [
             f"{name}: {secrets.without_credentials(value)}"
             for name, value in sorted(self.headers.items())
             if not secrets.is_for_credentials(name, value)
-        )
-        return [*headers, *self.behind(self.model)]
+        ]
+
+    @property
+    def routing(self) -> list[str]:
+        """All that decides who answers, beyond the model's name and address. It holds no key."""
+        return [*self.routing_headers, *self.behind(self.model)]
+
+    @property
+    def route(self) -> list[str]:
+        """The address and the routing, less a loopback host, whose port differs by machine."""
+        url = urlsplit(self.address)
+        host = "" if _LOOPBACK.fullmatch(url.hostname or "") else url.netloc
+        address = host + url.path.rstrip("/").removesuffix("/v1")
+        return [*filter(None, [address, url.query]), *self.routing]
 
     @property
     def version(self) -> str:

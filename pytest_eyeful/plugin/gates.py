@@ -190,7 +190,7 @@ class Gates:
                 raise EyefulError(
                     f"These records are of another version or model of {name} than is set up "
                     "here, so they say nothing of it. Run the gates at the commit, and with the "
-                    "program and EYEFUL_MODEL, that made them."
+                    "program, model and address, that made them."
                 )
 
     def decide(self, item: pytest.Item) -> "Decision | None":

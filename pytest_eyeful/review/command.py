@@ -22,7 +22,6 @@ from pytest_eyeful.review.inputs import Inputs, InputTracker
 from pytest_eyeful.review.launch import PLACEHOLDER, Launch, prepare
 from pytest_eyeful.review.model_access import ModelAccess
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
-from pytest_eyeful.review.routing import route, routing_headers
 from pytest_eyeful.review.variables import OF_THE_GATEWAY, OF_THE_SANDBOX, Reads, is_script_of
 from pytest_eyeful.sandbox.protocol import Job, Outcome
 from pytest_eyeful.store.files import digest
@@ -143,7 +142,7 @@ class Command(Reviewer):
             *(Path(helper).name for helper in self._adapter.helpers),
             *self._launch(context).project_reads,
             *self._program_sources(context),
-            *route(endpoint),
+            *(endpoint.route if endpoint else ()),
             *(("secret", name) for name in sorted(self._secrets)),
         ]
         if self._format != ("json" if type(self) is Command else "prose"):
@@ -160,7 +159,7 @@ class Command(Reviewer):
             request.change.id,
             request.trial.run,
             context.sandbox.kind,
-            endpoint and (endpoint.base_url, sorted(endpoint.headers), *routing_headers(endpoint)),
+            endpoint and (endpoint.base_url, sorted(endpoint.headers), *endpoint.routing_headers),
             self._key_version(context),
             self.argv,
             self._env,
@@ -193,7 +192,7 @@ class Command(Reviewer):
             outcome = context.sandbox.run(job)
             document = self._document(job, outcome)
         hidden = [*secrets.values(), *credentials_among(self._env).values()]
-        hidden += credentials_in(shlex.join(self.argv))
+        hidden += credentials_in(self._arguments)
 
         def kept(text: str) -> str:
             return redact(text.replace(str(scratch), ""), [*hidden, *access.secrets])
@@ -239,6 +238,11 @@ class Command(Reviewer):
         settings = (env, self._ok_exit, self._timeout, self.image, self._hosts, self._fields)
         version = digest(argv, self._launch(context).content, endpoint and endpoint.model, settings)
         return digest(version, "web_search") if self._web_search else version
+
+    @property
+    def _arguments(self) -> str:
+        """All that it is started with, in which a user may have put a credential."""
+        return shlex.join(self.argv)
 
     def _program_sources(self, context: Context) -> list[str]:
         """Digest the parts of the program itself that are the same on every machine."""

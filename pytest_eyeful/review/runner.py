@@ -64,15 +64,12 @@ def _cached(
     if request.context.fresh:
         return None
     kept: tuple[Review, Origin] | None = None
-    found = stored.get()
-    if found and reviewer.was_answered_as_meant(found[0], request.context):
+    if found := stored.get():
         review = _parsed(reviewer, request, found[0])
         kept = review, "old cache" if found[1].assumed else "cache"
         if _is_final(review):
             return kept
     for raw in stored.unread():
-        if not reviewer.was_answered_as_meant(raw, request.context):
-            continue
         if _is_final(review := _parsed(reviewer, request, raw)):
             return review, "cache"
     return kept if request.keeps_failure else None

@@ -82,7 +82,7 @@ class StoredReviews:
 
     def _stands(self, entry: _Entry) -> bool:
         """Tell whether the reviewer could have ended so with today's model, limits and attempts."""
-        if entry.answered_as:
+        if not self._reviewer.was_answered_as_meant(entry, self._request.context):
             return False
         if entry.audit and entry.audit.forbidden:
             return True

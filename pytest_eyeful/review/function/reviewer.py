@@ -110,6 +110,10 @@ class Function(Command):
         call = (self._module, self._function, self._params, code and ast.unparse(code), names)
         return dataclasses.replace(launch, content=digest(launch.content, call))
 
+    @property
+    def _arguments(self) -> str:
+        return self._params
+
     def _new_reads(self, context: Context) -> Reads:
         reads = super()._new_reads(context)
         for code in self._modules.code.values():
