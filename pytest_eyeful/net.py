@@ -1,5 +1,6 @@
 """One HTTP client, and retries of requests that may work later."""
 
+import atexit
 import email.utils
 import functools
 import time
@@ -22,12 +23,14 @@ def shared_client() -> httpx.Client:
     trusted = httpx.create_ssl_context()
     trusted.load_default_certs()  # a company's own authority is in the system's store
     try:
-        return httpx.Client(timeout=httpx.Timeout(600, connect=20), verify=trusted)
+        client = httpx.Client(timeout=httpx.Timeout(600, connect=20), verify=trusted)
     except ValueError:
         raise EyefulError(
             "A proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. "
             "Start its address with http://, https:// or socks5://."
         ) from None
+    atexit.register(client.close)
+    return client
 
 
 def retry_after(response: httpx.Response) -> float | None:
