@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from pytest_eyeful.errors import Unreadable
+from pytest_eyeful.repo.edits import Suggestion
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z][\w+.-]*:")
 
@@ -39,17 +40,43 @@ def _item(result: dict[str, Any], run: dict[str, Any]) -> dict[str, Any]:
     physical = location.get("physicalLocation", {})
     region = physical.get("region", {})
     artifact = physical.get("artifactLocation") or result.get("analysisTarget", {})
+    path = _path(artifact, run)
+    fixes = (_suggestions(fix, path, run) for fix in result.get("fixes") or ())
     return {
         "message": _message(result["message"], rule, component),
-        "path": _path(artifact, run),
+        "path": path,
         "line": region.get("startLine"),
         "end_line": region.get("endLine"),
         "severity": result.get("level") or _usual_level(result, rule, run),
         "category": _rule_id(result) or rule.get("id"),
+        "suggestions": next(filter(None, fixes), ()),
         # Places that we cannot read, under names by which they get reported.
         "region": {name: region.get(name) for name in ("charOffset", "byteOffset")},
         "logicalLocations": None if artifact else location.get("logicalLocations"),
     }
+
+
+def _suggestions(fix: Any, path: str | None, run: dict[str, Any]) -> tuple[Suggestion, ...]:
+    """Read a fix whole or not at all. One that cannot be read must not cost the finding."""
+    try:
+        [change] = fix["artifactChanges"]
+        if _path(change["artifactLocation"], run) == path:
+            return tuple(_suggestion(each) for each in change["replacements"])
+    except (AttributeError, TypeError, LookupError, ValueError):
+        pass
+    return ()
+
+
+def _suggestion(replacement: dict[str, Any]) -> Suggestion:
+    region = replacement["deletedRegion"]
+    text = str((replacement.get("insertedContent") or {"text": ""})["text"])
+    line, column = int(region["startLine"]), int(region.get("startColumn", 1))
+    end_line = int(region.get("endLine", line))
+    if "endColumn" in region:
+        return Suggestion(line, column, end_line, int(region["endColumn"]), text)
+    if column == 1:
+        return Suggestion(line, 0, end_line, 0, text)
+    return Suggestion(line, column, end_line + 1, 1, f"{text}\n")  # up to the end of its line
 
 
 def _rule_id(result: dict[str, Any]) -> Any:

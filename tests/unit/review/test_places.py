@@ -33,7 +33,7 @@ def no_checkout():
 
 
 def resolved(change, item, defect=DEFECT, build=no_checkout, fields=None):
-    document = item if "diagnostics" in item else [{"message": SAID} | item]
+    document = item if {"diagnostics", "runs"} & set(item) else [{"message": SAID} | item]
     review = Review(Reader().read(json.dumps(document), "/checkout", fields))
     [finding] = places.resolve(review, change, "acme/shop", [defect], build).findings
     assert type(finding) is Finding
@@ -183,3 +183,40 @@ def test_a_suggestion_becomes_a_fix(change, tmp_path, start, end, text, after):
 def test_any_place_is_a_file_or_is_reported(change, path, line):
     finding = resolved(change, {"path": path, "line": line, "side": "LEFT"})
     assert finding.unresolved or not finding.path or (change.checkout / finding.path).exists()
+
+
+def sarif_fix(*replacements, uri="setup.py"):
+    edits = [{"deletedRegion": at, "insertedContent": {"text": text}} for at, text in replacements]
+    return {"artifactChanges": [{"artifactLocation": {"uri": uri}, "replacements": edits}]}
+
+
+B = {"startLine": 2, "startColumn": 1, "endColumn": 2}
+
+
+@pytest.mark.parametrize(
+    ("fixes", "after"),
+    [
+        ([sarif_fix(({"startLine": 2}, "c = 3"))], "é = 1\nc = 3\n"),
+        ([sarif_fix((B, "c"), ({"startLine": 2, "startColumn": 5}, "3"))], "é = 1\nc = 3\n"),
+        ([sarif_fix(({"startLine": 1, "endLine": 2, "endColumn": 1}, ""))], "b = 2\n"),
+        ([sarif_fix((B, "c")), sarif_fix(({"startLine": 1}, "d"))], "é = 1\nc = 2\n"),
+        ([{"artifactChanges": 3}, sarif_fix((B, "c"))], "é = 1\nc = 2\n"),
+        ([sarif_fix((B, "c"), uri="b/setup.py")], None),
+        ([sarif_fix((B, "c"), ({}, "d"))], None),
+    ],
+)
+def test_a_sarif_fix_becomes_a_fix(change, tmp_path, fixes, after):
+    place = {"physicalLocation": {"artifactLocation": {"uri": "setup.py"}}}
+    result = {"message": {"text": "m"}, "locations": [place], "fixes": fixes}
+    fix = resolved(change, {"version": "2.1.0", "runs": [{"results": [result]}]}).fix
+    assert (fix is None) == (after is None)
+    if fix:
+        commit(tmp_path, {"setup.py": "é = 1\nb = 2\n"})
+        product_git.apply(tmp_path, fix)
+        assert (tmp_path / "setup.py").read_text() == after
+
+
+def test_a_misspelt_line_in_fields_earns_nothing(change):
+    item = {"path": "shop/cart.py", "at": 2}
+    assert matches(resolved(change, item, fields={"line": "at"}))
+    assert not matches(resolved(change, item, fields={"line": "ta"}))
