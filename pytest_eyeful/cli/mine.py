@@ -130,7 +130,7 @@ def _mine(
                 continue
             if subject and outcome.evidence:
                 fixes.append(fix.id)
-                if not file.holds(subject, fix.id):
+                if file.wants(subject, fix.id):
                     defect = replace(
                         subject.defects[0], description=describer.describe(outcome.evidence)
                     )

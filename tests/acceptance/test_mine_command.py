@@ -85,6 +85,9 @@ print([])"""
     assert (project.path / "own.jsonl").read_text() == edited
     assert sorted((project.path / ".eyeful/cache/tests").iterdir()) == runs
 
+    project.write({"own.jsonl": json.dumps(subject | {"id": "other", "base_patch": "other"})})
+    assert cli(*options, cwd=project.path).stdout == done.stdout
+
 
 @pytest.mark.slow
 def test_bug_fixes_come_first(repo, tmp_path):

@@ -121,6 +121,30 @@ print(json.dumps([fix(*each) for each in mends if each[0] in old]))"""
     assert "not read" not in project.said
 
 
+def test_what_was_deleted_stays_out_until_the_file_is_deleted(project, story):
+    story.step("Add a greeting", greet="    return 'hi ' + x")
+    both = story.step("Add means", mean="    return sum(x) / len(x)", share="    return 1 / x")
+    story.step("Fix means", {"empty": "mean([]) == 0"}, mean="    return sum(x) / (len(x) or 1)")
+    story.step("Fix shares", {"none": "share(0) == 0"}, share="    return x and 1 / x")
+    mined = mine(story.folder)[1]
+    [clean] = [row for row in mined.values() if not row["defects"]]
+    first, _ = mined[both]["defects"]
+    for kept in (mined[both] | {"defects": [first]}, clean):
+        project.write({"own.jsonl": json.dumps(kept)})
+        assert mine(story.folder)[1] == {kept["head"]: kept}
+    (project.path / "own.jsonl").unlink()
+    assert mine(story.folder)[1] == mined
+
+
+def test_a_test_that_needs_later_code_is_not_asked_of_a_fix(story):
+    added = story.step("Add a mean", mean="    return sum(x) / len(x)")
+    story.step("Add free rates", rate="    return x * 4 if x else None")
+    claims = {"empty": "mean([]) == 0 and rate(0) is None"}
+    story.step("Fix it", claims, mean="    return sum(x) / (len(x) or 1)")
+    [defect] = mine(story.folder)[1][added]["defects"]
+    assert (defect["hidden"], "ZeroDivisionError" in defect["description"]) == (None, True)
+
+
 def test_the_commit_that_removed_a_check_is_found_though_blame_cannot_name_it(story):
     guarded = "    if not x:\n        return 0\n    return sum(x) / len(x)"
     story.step("Add a mean", mean=guarded)

@@ -10,6 +10,7 @@ from pathlib import Path
 from pytest_eyeful.model import Suite
 from pytest_eyeful.subjects.commits import Commits
 from pytest_eyeful.subjects.mining.candidates import Commit, is_source
+from pytest_eyeful.subjects.mining.descriptions import People
 from pytest_eyeful.subjects.mining.lines import Hunk
 
 _MERGED = re.compile(
@@ -85,9 +86,12 @@ class History:
         """With no defects yet. A merge stands for all that it brought in."""
         name = self.repository.name
         id, base = f"{name}-at-{commit.id[:10]}", commit.parents[0]
-        return Commits(
-            id, name, str(self.repository), base, commit.id, (), self.title(commit), suite
-        )
+        title = " ".join(self._people.removed_from(self.title(commit)).split())
+        return Commits(id, name, str(self.repository), base, commit.id, (), title, suite)
+
+    @cached_property
+    def _people(self) -> People:
+        return People(self.repository)
 
     def title(self, commit: Commit) -> str:
         """Hosts write a pull request's title under a line that names its branch."""

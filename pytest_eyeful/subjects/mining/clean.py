@@ -34,7 +34,7 @@ def add_to(
         if any("fixed_by" in defect for defect in row.get("defects") or ())
     ]
     clean = [row for row in own if row.get("unchecked")]
-    taken = [*fixes, *(row["head"] for row in own)]
+    taken = [*fixes, *(row["head"] for row in own), *filter(file.has_had, history.commits)]
     for commit in survey.like(sizes[len(clean) :], taken):
         files = git.names(repository, "ls-tree", "-r", commit.id, theirs=True)
         file.add(history.subject(commit, harness.suite(files)))

@@ -48,9 +48,10 @@ class _Described(Struct):
     description: Sentence
 
 
-class Describer:
-    def __init__(self, repository: Path, endpoint: Endpoint | None) -> None:
-        self._endpoint = endpoint
+class People:
+    """Those who wrote or signed a repository's commits."""
+
+    def __init__(self, repository: Path) -> None:
         people = "--format=%an%n%cn%n%(trailers:key=Co-authored-by,key=Signed-off-by,valueonly)"
         listed = git.git(repository, "log", "--no-show-signature", people, theirs=True)
         names = {_ADDRESS.sub("", line).strip() for line in listed.split("\n")}
@@ -59,6 +60,16 @@ class Describer:
         self._names = re.compile(
             rf"(?i)(\b(by|from) )?\b({'|'.join(map(re.escape, full)) or '(?!)'})('s)?"
         )
+
+    def removed_from(self, text: str) -> str:
+        """Return `text` without their full names, and without any e-mail address."""
+        return self._names.sub("", _ADDRESS.sub("", text))
+
+
+class Describer:
+    def __init__(self, repository: Path, endpoint: Endpoint | None) -> None:
+        self._endpoint = endpoint
+        self._nameless = People(repository).removed_from
 
     def describe(self, evidence: Evidence) -> str:
         title, _, body = _TRAILER.sub("", evidence.message).partition("\n")
@@ -85,9 +96,6 @@ class Describer:
     def _scrubbed(self, text: str) -> str:
         text = _REFERENCE.sub("", _CREDIT.sub("", self._nameless(" ".join(text.split()))))
         return re.sub(r"\s+([.,])(?![\w.])", r"\1", " ".join(text.split())).lstrip(".:, ")
-
-    def _nameless(self, text: str) -> str:
-        return self._names.sub("", _ADDRESS.sub("", text))
 
 
 def _first_sentences(text: str, limit: int = 300) -> str:

@@ -119,7 +119,9 @@ class Tracer:
             kind, failing = WRONG_WHEN_ADDED, self._wrong_when_added(commit, is_new, features)
             self._require_an_addition(commit, at_fault, hunks)
         defect = Defect("", *_place(_in_view(at_fault, hunks, commit)), category=kind)
-        hidden = self._hidden_tests(commit, failing, kind)
+        hidden: HiddenTests | None = self._hidden_tests(commit, failing, kind)
+        if kind == WRONG_WHEN_ADDED and self.probe.needs_later_code(commit.id, failing):
+            hidden = None
         suite = self.fix.harness.suite(
             git.names(repository, "ls-tree", "-r", commit.id, theirs=True)
         )

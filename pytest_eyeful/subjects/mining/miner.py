@@ -18,7 +18,7 @@ from pytest_eyeful.subjects.mining.fixes import Fix
 from pytest_eyeful.subjects.mining.harness import Dropped, Harness
 from pytest_eyeful.testruns.run import surroundings
 
-_RULES = 2
+_RULES = 3
 """Raise it when a candidate's outcome may change. Cached test runs still serve."""
 
 
@@ -67,6 +67,6 @@ class Miner:
             else:
                 subject = undone.subject_of(fix, self.mix)
         hidden = subject.hidden or subject.defect_tests[0]
-        assert hidden
-        failures = {test: fix.failures[test] for test in hidden.fail_to_pass}
+        tests = hidden.fail_to_pass if hidden else fix.failures
+        failures = {test: fix.failures[test] for test in tests}
         return Outcome(subject, Evidence(candidate.fix.message, fix.patch, failures))

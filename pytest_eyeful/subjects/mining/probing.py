@@ -62,6 +62,13 @@ class Probe:
         except git.GitError:
             return set()
 
+    def needs_later_code(self, commit: str, tests: set[str]) -> bool:
+        """Say whether the fix applies at `commit`, and yet leaves one of `tests` failing."""
+        try:
+            return not tests <= self.run(commit, patch=self.essence).named("passed")
+        except git.GitError:
+            return False
+
     def run(self, commit: str, *, patch: str = "", repeat: int = 1, whole: bool = False) -> TestRun:
         fix = self.fix
         command = fix.command if whole else narrow_command(fix)

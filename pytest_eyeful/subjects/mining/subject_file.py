@@ -6,10 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
-from pytest_eyeful.store.files import FORMAT, write_whole
-from pytest_eyeful.store.tables import read_rows
+from pytest_eyeful.store.files import FORMAT, digest, write_whole
+from pytest_eyeful.store.tables import read_as, read_rows
 from pytest_eyeful.subjects.commits import Commits
+
+
+class _Added(Struct):
+    """All that mining has put in a file. What the file now lacks, its user has deleted."""
+
+    format: int
+    fixes: dict[str, list[str]]
+    """Those of each change. Both are digests, which give no answer away."""
 
 
 class SubjectFile:
@@ -17,6 +26,11 @@ class SubjectFile:
         self.path = path
         rows = read_rows(path, ()) if path.exists() else []
         self.rows: list[dict[str, Any]] = [dict(row.fields) for row in rows]
+        self._ledger = path.with_name(f"{path.name}.mined")
+        is_resumed = path.exists() and self._ledger.exists()
+        self._added = read_as(self._ledger, _Added).fixes if is_resumed else {}
+        if self.rows:
+            self._remember()
 
     @property
     def clean(self) -> list[dict[str, Any]]:
@@ -26,11 +40,17 @@ class SubjectFile:
     def with_defects(self) -> list[dict[str, Any]]:
         return [row for row in self.rows if not row.get("unchecked")]
 
-    def holds(self, subject: Commits, fix: str) -> bool:
+    def has_had(self, commit: str) -> bool:
+        """Say whether `commit` was ever added as a subject."""
+        return digest(commit, "") in self._added
+
+    def wants(self, subject: Commits, fix: str) -> bool:
+        """Say whether the defect of `fix` is neither in the file nor was deleted from it."""
+        earlier = self._added.get(digest(subject.head, subject.base_patch), [])
         if not (row := self._row(subject)):
-            return False
+            return not earlier
         fixes = (defect.get("fixed_by") for defect in row.get("defects") or ())
-        return not subject.defect_tests or fix in fixes
+        return bool(subject.defect_tests) and fix not in fixes and digest(fix) not in earlier
 
     def add(self, subject: Commits, fix: str | None = None) -> None:
         """Fixes that lead to one change give it a defect each. With no `fix` it is a clean one."""
@@ -47,6 +67,15 @@ class SubjectFile:
         values, indent = (self.rows, None) if self.path.suffix == ".jsonl" else ([self.rows], 1)
         text = "".join(f"{json.dumps(each, indent=indent)}\n" for each in values)
         write_whole(self.path, text.encode())
+        self._remember()
+
+    def _remember(self) -> None:
+        for row in self.rows:
+            change = digest(row.get("head"), row.get("base_patch") or "")
+            fixes = (digest(defect.get("fixed_by")) for defect in row.get("defects") or ())
+            self._added[change] = sorted({*self._added.get(change, ()), *fixes})
+        ledger = msgspec.json.encode(_Added(FORMAT, self._added))
+        write_whole(self._ledger, msgspec.json.format(ledger) + b"\n")
 
     def _row(self, subject: Commits) -> dict[str, Any] | None:
         """By its change too, since its id may have been edited."""

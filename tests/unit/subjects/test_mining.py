@@ -198,3 +198,10 @@ def test_the_merge_of_a_release_branch_is_no_pull_request(tmp_path, squashed):
     assert history.pull_request(inner) == history.commits.get(reviewed)
     assert (history.pull_request(direct), history.pull_request(release)) == (None, None)
     assert history.landed_in[inner].id == release
+
+
+def test_a_title_names_no_author(tmp_path):
+    commit(tmp_path, {"a.py": "1"}, GIT_AUTHOR_NAME="Some Author")
+    head = commit(tmp_path, {"a.py": "2"}, "Add means by Some Author <a@example.org> (#7)")
+    history = History(tmp_path, candidates.history(tmp_path))
+    assert history.subject(history.commits[head], None).title == "Add means (#7)"
