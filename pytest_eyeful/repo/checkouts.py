@@ -1,6 +1,7 @@
 """Repositories that hold a base, a head and no other object."""
 
 import contextlib
+import io
 import os
 import re
 import shutil
@@ -14,7 +15,9 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Change, Subject, Suite
 from pytest_eyeful.repo import git, packs
+from pytest_eyeful.sandbox.answers import holds_answers, may_hold_answers
 from pytest_eyeful.sandbox.scratch import scratch_space
+from pytest_eyeful.store import records, transcripts
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.store.sharing import share
 
@@ -99,7 +102,9 @@ class RepoBuilder:
         return git.diff(self.folder, "--binary", "--no-renames", old, new, "--", *literal)
 
     def publish(self, base: str, head: str, title: str = "", tests: Suite | None = None) -> Change:
-        """Make the checkout that reviewers see, from two trees."""
+        """Make the checkout that reviewers see, from two trees, less any files of answers."""
+        if answers := _answers_among(self.folder, base, head):
+            base, head = (self.without(tree, answers.__contains__) for tree in (base, head))
         if base == head:
             raise EyefulError("Its base and head hold the same files, so there is no change.")
         checkout = self._destination
@@ -132,6 +137,8 @@ def scratch_builder() -> Iterator[RepoBuilder]:
 class _Built(Struct):
     subject: Subject
     inventory: str
+    screened: bool = False
+    """Whether it is known to hold no file of answers."""
 
 
 def build_subject(
@@ -145,14 +152,20 @@ def build_subject(
             subject = make(RepoBuilder(scratch / "draft", destination))
         names = (os.fsdecode(name) for name, _ in _sizes(os.fsencode(destination)))
         share(context.cache.root, destination, filter(_is_never_rewritten, names))
-        return _Built(_with_checkout(subject, None), _inventory(destination))
+        return _Built(_with_checkout(subject, None), _inventory(destination), screened=True)
 
     def is_sound(folder: Path, built: _Built) -> bool:
         if built.inventory != _inventory(folder):
             return False
-        return not _binary_files(built.subject.change.diff) or git.shows_all_text(folder)
+        change = built.subject.change
+        if not built.screened and _answers_among(folder, change.base, change.head):
+            return False
+        return not _binary_files(change.diff) or git.shows_all_text(folder)
 
-    folder, built = context.cache.build("subjects", digest(name, recipe), _Built, fill, is_sound)
+    key = digest(name, recipe)
+    folder, built = context.cache.build("subjects", key, _Built, fill, is_sound)
+    if not built.screened:
+        context.cache.put("subjects", key, replace(built, screened=True))
     return _with_checkout(built.subject, folder)
 
 
@@ -166,6 +179,24 @@ def working_copy(change: Change) -> Iterator[tuple[Path, Path]]:
         else:
             checkout.mkdir()
         yield scratch, checkout
+
+
+def _answers_among(repository: Path, *trees: str) -> set[str]:
+    """Find the paths that hold answers in any of `trees`."""
+    blobs = {}
+    for tree in trees:
+        for entry in os.fsdecode(git.run(repository, "ls-tree", "-rz", tree)).split("\0")[:-1]:
+            about, path = entry.split("\t", 1)
+            _, kind, blob = about.split()
+            if kind == "blob" and may_hold_answers(path):
+                blobs[blob, path] = f"{blob}\n"
+    feed = "".join(blobs.values()).encode()
+    stream = io.BytesIO(git.run(repository, "cat-file", "--batch=%(objectsize)", feed=feed))
+    contents = ((path, stream.read(int(stream.readline()) + 1)) for _, path in blobs)
+    paths = {path for path, content in contents if holds_answers(path, io.BytesIO(content))}
+    runs = (path.removesuffix(records.FILE_NAME) for path in paths)
+    beside = tuple(f"{run}{transcripts.FOLDER}/" for run in runs)
+    return paths | {path for _, path in blobs if path.startswith(beside)}
 
 
 def _copy(source: str, destination: str) -> None:

@@ -1,12 +1,10 @@
 """A subject made of two commits of a git repository."""
 
-import warnings
-
 from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.errors import EyefulError, Halt
+from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Defect, HiddenTests, Subject, Suite
 from pytest_eyeful.repo import remotes
 from pytest_eyeful.repo.checkouts import RepoBuilder, build_subject, is_changelog
@@ -41,17 +39,9 @@ def build(commits: Commits, context: Context) -> Subject:
         return remotes.locate(context, commits.repo, revision)[1]
 
     base, head = pinned(commits.base), pinned(commits.head)
-    doubt = None
-    try:
-        if not commits.base_patch:  # which fits only the commit that it was made for
-            base = start_of_change(context, commits.repo, base, head)
-    except Halt:
-        raise
-    except EyefulError as error:  # a shallow clone or the cache may still hold both commits
-        doubt = f"{commits.id} starts at its base, since no merge base can be found. {error}"
+    if not commits.base_patch:  # which fits only the commit that it was made for
+        base = start_of_change(context, commits.repo, base, head)
     subject = _between(replace(commits, base=base, head=head), context)
-    if doubt:
-        warnings.warn(doubt, stacklevel=1)
     # Here, and not while building, so that it holds for what an earlier release built.
     for defect in subject.defects:
         _check_place(defect, files_of(subject.change))
@@ -85,14 +75,15 @@ def _between(commits: Commits, context: Context) -> Subject:
         )
         if commits.hidden:  # the defect was fixed once, and a changelog would tell
             base, head = (builder.without(tree, is_changelog) for tree in (base, head))
-        files = {composed(path) for tree in (base, head) for path in builder.files(tree)}
+        change = builder.publish(base, head, commits.title, commits.tests)
+        files = Files(change.diff, change.checkout)
         for defect in commits.defects:
-            if defect.path and defect.path not in files:
+            if defect.path and defect.path not in files.names:
                 raise EyefulError(
                     f"A defect is said to be in {defect.path!r}, which neither base nor head "
-                    "holds. Write the path from the repository's root."
+                    "holds, or which is left out as a file of answers. Write the path from the "
+                    "repository's root."
                 )
-        change = builder.publish(base, head, commits.title, commits.tests)
         hidden = commits.hidden and check_both_states(context, change, commits.hidden)
         own = tuple(each and check_on_head(context, change, each) for each in commits.defect_tests)
         return Subject(commits.id, commits.project, change, commits.defects, hidden, own)

@@ -40,5 +40,8 @@ def _merge_base(context: Context, repository: str, base: str, head: str) -> str 
         if str(error):  # git fails without a word where there is no merge base
             raise
     if not remotes.is_url(repository) and remotes.is_shallow(folder):
-        raise EyefulError(f"{folder} is shallow: run `git fetch --unshallow` there.")
+        raise EyefulError(
+            f"{folder} is shallow, so the commit where the change starts cannot be found. "
+            "Run `git fetch --unshallow` there, or give actions/checkout `fetch-depth: 0`."
+        )
     return None

@@ -107,9 +107,9 @@ def test_a_later_or_unrelated_base_is_meant(context, branched, is_url):
         assert "-c\n+b" in build(Commits("s", "p", repo, base, "main~", ()), context).change.diff
 
 
-def test_a_shallow_clone_hides_the_merge_base_and_is_warned_of(context, branched, tmp_path):
+def test_a_shallow_clone_hides_the_merge_base_and_is_refused(context, branched, tmp_path):
     git(tmp_path, "clone", "--depth=1", "--no-single-branch", branched.as_uri(), "shallow")
-    with pytest.warns(UserWarning, match="no merge base.*unshallow"):
+    with pytest.raises(EyefulError, match=r"is shallow.*unshallow"):
         build(Commits("s", "p", str(tmp_path / "shallow"), "main", "origin/feature", ()), context)
 
 
