@@ -11,10 +11,13 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Change
 from pytest_eyeful.repo.diffs import changed_packages, changed_paths
+from pytest_eyeful.repo.files import files_of
 from pytest_eyeful.sandbox import programs
+from pytest_eyeful.sandbox.answers import answers_in
 from pytest_eyeful.sandbox.policy import Policy
 from pytest_eyeful.sandbox.programs import Program
 from pytest_eyeful.store.files import digest, file_digest
+from pytest_eyeful.text import json_object
 
 PLACEHOLDER = re.compile(r"\{(diff|base|head|out|model)\}")
 NOT_SOURCE = {"__pycache__", ".git", ".eyeful", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
@@ -36,13 +39,21 @@ class Launch:
     """Of each file in those two, by its real path."""
     project_reads: tuple[str, ...]
     """Digests of the other files that `read` grants by a path from the project."""
+    answers: tuple[Path, ...]
+    """What holds answers within its grants, whether or not this run names it."""
+    started: tuple[Path, ...]
+    """The installed packages that are the program itself."""
+    runs_models_code: bool = True
+    """False where its model is known to run no code and to open no file."""
     tracked: tuple[Path, ...] = ()
     """More that it may read. An edit there changes its version, and reviews again if it is read."""
 
     def tracking(self, paths: Sequence[Path], listed: Iterable[Path]) -> Self:
-        files = _digests(paths, ())
+        answers = answers_in(paths)
+        files = _digests(paths, answers)
         return replace(
             self,
+            answers=(*self.answers, *answers),
             tracked=tuple(paths),
             listed=(*self.listed, *listed),
             digests=self.digests | {os.path.realpath(file[0]): file[2] for file in files},
@@ -51,19 +62,27 @@ class Launch:
 
     def policy(self, change: Change, context: Context) -> Policy:
         read = [*self.granted, *self.tracked, *filter(None, [change.corpus])]
-        hidden, listed = list(context.answers), list(self.listed)
+        hidden, listed = [*context.answers, *self.answers], list(self.listed)
         # Where a subject comes from the project's own history, a tracked file may hold its fix.
-        if repositories := {a for a in hidden for path in self.tracked if path.is_relative_to(a)}:
-            hidden += [top / path for top in repositories for path in changed_paths(change.diff)]
+        repositories = {a for a in context.answers for p in self.tracked if p.is_relative_to(a)}
+        hidden += [top / path for top in repositories for path in changed_paths(change.diff)]
+        packages = changed_packages(change.diff) if self.runs_models_code else frozenset()
+        copies: list[Path] = []
         for program in self.programs:
             read += program.read
-            private = [context.root]
-            for copy in program.installed(changed_packages(change.diff)):
-                if copy not in self.granted:
-                    private += programs.compiled_sources(copy) if change.is_library else [copy]
+            private = (context.root, *program.traces(packages))
             hidden += [*program.shipped_answers, *(p for p in private if p not in self.granted)]
+            copies += [copy for copy in program.copies(packages) if copy not in self.granted]
             listed += program.import_folders
-        return Policy(tuple(read), tuple(hidden), tuple(listed))
+        if not change.is_library:
+            return Policy(tuple(read), (*hidden, *copies), tuple(listed))
+        if self.runs_models_code and self.programs and (name := _npm_name(change)):
+            found = programs.node_copies(name, tuple(read))
+            copies = [copy for copy in found if copy not in self.granted]
+            read += [copy / "node_modules" for copy in copies]
+        # With a stand-in for the program itself, another reviewer would be measured.
+        replaced = tuple(copy for copy in copies if copy not in self.started)
+        return Policy(tuple(read), tuple(hidden), tuple(listed), replaced)
 
 
 def prepare(
@@ -97,7 +116,8 @@ def prepare(
 
     # A file of the project that it reads, such as a prompt, is as good as a source.
     prompts = [path for path in read if path.is_file() and path.is_relative_to(root)]
-    own, env, runtime = [*named, *sources, *prompts], {}, []
+    own, env = [*named, *sources, *prompts], {}
+    started: tuple[Path, ...] = ()
     if program:
         arguments.insert(0, str(program.path))
         env["PATH"] = programs.search_path(used)
@@ -109,8 +129,10 @@ def prepare(
             own += local
             sources += local
             env["PYTHONPATH"] = str(root)
-        runtime = [*(each.path for each in used), *program.installed(modules)]
-    own_files, runtime_files = _digests(own, context.answers), _digests(runtime, ())
+        started = program.installed(modules)
+    answers = answers_in(dict.fromkeys([*own, *read]), context.answers)
+    own_files = _digests(own, (*context.answers, *answers))
+    runtime_files = _digests([*(each.path for each in used), *started], ())
     # A grant of the whole project also holds each run's own output.
     others = (path for path in relative if path not in own and not root.is_relative_to(path))
     return Launch(
@@ -122,8 +144,17 @@ def prepare(
         content=digest([file[1:] for file in own_files]),
         runtime=digest([file[1:] for file in runtime_files]),
         digests={os.path.realpath(file[0]): file[2] for file in (*own_files, *runtime_files)},
-        project_reads=tuple(file[2] for file in _digests(others, context.answers)),
+        project_reads=tuple(file[2] for file in _digests(others, (*context.answers, *answers))),
+        answers=answers,
+        started=started,
     )
+
+
+def _npm_name(change: Change) -> str | None:
+    if changed_packages(change.diff):
+        return None
+    manifest = files_of(change).content("package.json") or b""
+    return json_object(manifest.decode(errors="replace")).get("name")
 
 
 def _existing(root: Path, path: Path, option: str) -> Path:

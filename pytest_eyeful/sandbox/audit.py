@@ -26,6 +26,7 @@ def classify(job: Job, reads: Iterable[str], others: Iterable[str]) -> Audit:
     starts = (job.cwd, *job.policy.read)
     above = {str(parent) for path in starts for parent in path.resolve().parents}
     above |= {os.path.realpath(path) for path in job.policy.listed}
+    grants = tuple(f"{os.path.realpath(path)}/" for path in job.policy.read)
 
     def is_denied(path: str) -> bool:
         source = _BYTECODE.sub(r"\1.py", path)  # Python falls back to it
@@ -33,6 +34,9 @@ def classify(job: Job, reads: Iterable[str], others: Iterable[str]) -> Audit:
         return not granted and path not in above and os.path.exists(path)
 
     def is_innocent(path: str) -> bool:
+        # A search through a grant lists the hidden folders in it, and reads packages' metadata.
+        if path.startswith(grants) and (os.path.isdir(path) or path.endswith("-info/METADATA")):
+            return True
         if searched := _SEARCHED_UPWARDS.fullmatch(path):
             return (searched[1] or "/") in above
         return job.policy.verdict(path) is None and f"{path}/".startswith(_SYSTEM)

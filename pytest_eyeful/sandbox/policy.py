@@ -42,12 +42,14 @@ class Policy:
     hidden: tuple[Path, ...] = ()
     listed: tuple[Path, ...] = ()
     """Folders whose names alone are readable, as an import from them needs."""
+    replaced: tuple[Path, ...] = ()
+    """Hidden copies of the library under review, for which the checkout's own stands in."""
 
     @functools.cached_property
     def rules(self) -> dict[str, bool]:
         """Whether each real path is readable, parents first."""
         rules = dict.fromkeys((*_REAL_RUNTIME, *map(os.path.realpath, self.read)), True)
-        rules |= {os.path.realpath(path): False for path in self.hidden}
+        rules |= {os.path.realpath(path): False for path in (*self.hidden, *self.replaced)}
         return dict(sorted(rules.items()))
 
     def verdict(self, path: str) -> bool | None:
@@ -55,6 +57,14 @@ class Policy:
         while path not in self.rules and path != "/":
             path = os.path.dirname(path)
         return self.rules.get(path)
+
+    def replaces(self, path: str) -> bool:
+        """Tell whether the real `path` is part of a copy that has a stand-in."""
+        return f"{path}/".startswith(self._real_replaced)
+
+    @functools.cached_property
+    def _real_replaced(self) -> tuple[str, ...]:
+        return tuple(f"{os.path.realpath(path)}/" for path in self.replaced)
 
     def split(self) -> tuple[list[str], list[str]]:
         """For an allow-list: the trees that are wholly readable, and folders only to list."""

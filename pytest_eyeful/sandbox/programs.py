@@ -1,12 +1,13 @@
 """Finds a program, and what it must read in order to start."""
 
-import compileall
 import contextlib
 import functools
+import glob
 import os
 import re
 import shutil
 import sys
+import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ SHIPPED_ANSWERS = PACKAGE / "datasets" / "answers"
 _OWN_BIN = Path(sys.executable).parent
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _SYSTEM_PREFIXES = (Path("/usr"), Path("/usr/local"))
+_VERSION_ENTRY = re.compile(r"(?im)^\W*(v|version |release )?\d+\.\d+")
 
 
 @dataclass(frozen=True)
@@ -59,14 +61,67 @@ class Program:
         names = [f"{package}{suffix}" for package in sorted(packages) for suffix in ("", ".py")]
         return tuple(home / name for home in homes for name in names if (home / name).exists())
 
+    @functools.cache  # noqa: B019
+    def copies(self, packages: frozenset[str]) -> tuple[Path, ...]:
+        """Add to the installed copies those that are vendored in less usual places."""
+        names = (f"{package}{suffix}" for package in sorted(packages) for suffix in ("", ".py"))
+        others = (home / name for name in names for home in self._vendor_folders)
+        return tuple(dict.fromkeys([*self.installed(packages), *filter(Path.exists, others)]))
+
+    @functools.cache  # noqa: B019
+    def traces(self, packages: frozenset[str]) -> tuple[Path, ...]:
+        """Find what tells of the copies from outside them: bytecode, changelogs and wheels."""
+        found: list[Path] = []
+        for copy in self.copies(packages):
+            if copy.is_file():
+                found += copy.parent.glob(f"__pycache__/{glob.escape(copy.stem)}.*.pyc")
+            found += filter(_quotes_changelog, _descriptions(copy))
+        for wheel in self._wheels:
+            with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(wheel) as files:
+                names = "\n".join(files.namelist())
+                if any(f"/_vendor/{package}/" in names for package in packages):
+                    found.append(wheel)
+        return tuple(found)
+
+    @functools.cached_property
+    def _vendor_folders(self) -> list[Path]:
+        patterns = ("*/*vendor*/", "*/*/*vendor*/")
+        return [home for site in self.site_folders for each in patterns for home in site.glob(each)]
+
+    @functools.cached_property
+    def _wheels(self) -> list[Path]:
+        """Those of pip and setuptools, from which new environments are made."""
+        folders = [Path("/usr/share/python-wheels")]
+        for site in self.site_folders:
+            folders += [site.parent / "ensurepip/_bundled", site / "virtualenv/seed/wheels/embed"]
+        return [wheel for folder in folders for wheel in folder.glob("*.whl")]
+
 
 @functools.cache
-def compiled_sources(package: Path) -> tuple[Path, ...]:
-    """The source files of an installed package. Python imports it without them, from bytecode."""
-    sources = tuple(package.rglob("*.py")) if package.is_dir() else (package,)
-    for source in sources:  # pip has done this already, and uv has not
-        compileall.compile_file(source, quiet=2)
-    return sources
+def node_copies(name: str, readable: tuple[Path, ...]) -> tuple[Path, ...]:
+    """Find the copies of an npm package within `readable` and the system, at any depth."""
+    tops = (*readable, *_SYSTEM_PREFIXES)
+    homes = [top / rest for top in tops for rest in ("node_modules", "lib/node_modules")]
+    homes += [Path("/usr/share/nodejs"), *(top for top in tops if top.name == "node_modules")]
+    seen: set[Path] = set()
+    while homes:
+        if (home := homes.pop().resolve()) not in seen and home.is_dir():
+            seen.add(home)
+            homes += [p for at in ("*", "@*/*", ".pnpm/*") for p in home.glob(f"{at}/node_modules")]
+    manifests = (home / name / "package.json" for home in seen)
+    return tuple(sorted({each.parent.resolve() for each in manifests if each.exists()}))
+
+
+def _descriptions(copy: Path) -> Iterator[Path]:
+    """Find the metadata of the distribution that installed `copy`, whatever its name."""
+    for record in copy.parent.glob("*.dist-info/RECORD"):
+        with contextlib.suppress(OSError):
+            if re.search(rb"(?m)^%s[/,]" % re.escape(os.fsencode(copy.name)), record.read_bytes()):
+                yield from record.parent.glob("METADATA")
+
+
+def _quotes_changelog(metadata: Path) -> bool:
+    return bool(_VERSION_ENTRY.search(metadata.read_text(errors="replace").partition("\n\n")[2]))
 
 
 def search_path(used: Iterable[Program]) -> str:
@@ -83,7 +138,7 @@ def find(name: str, root: Path) -> Program:
 def _find(name: str, root: Path, users_path: str) -> Program:
     path = _which(name, root, users_path)
     chain = [path]
-    if interpreter := _interpreter(path):
+    if interpreter := interpreter_of(path):
         chain.append(_which(interpreter, root, users_path))
     read = [place for each in chain for place in (each, *_environment(each, root))]
     if any(each.parent == _OWN_BIN for each in chain):
@@ -107,7 +162,7 @@ def _which(name: str, root: Path, users_path: str) -> Path:
     raise EyefulError(f"The program {name!r} is not on PATH: {fix}.")
 
 
-def _interpreter(path: Path) -> str | None:
+def interpreter_of(path: Path) -> str | None:
     with path.open("rb") as file:
         start = file.read(512).decode(errors="replace")
     # pip wraps a script in this when the interpreter's path is long or holds a space.

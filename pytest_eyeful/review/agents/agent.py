@@ -80,7 +80,8 @@ class Agent(Command):
                 f"The program {self._tool.program!r} is not on PATH. "
                 f"Install it with: {self._tool.install}"
             ) from None
-        return super()._new_launch(context)
+        launch = super()._new_launch(context)
+        return dataclasses.replace(launch, runs_models_code=bool(self._tool.calls))
 
     def _prepared(self, job: Job, request: Request) -> Job:
         change, launch = request.change, self._launch(request.context)
@@ -103,14 +104,7 @@ class Agent(Command):
         if start.stdin:
             argv = ("/bin/sh", "-c", 'exec "$@" <"$0"', str(job.scratch / start.stdin), *argv)
         job = dataclasses.replace(job, argv=argv, env=env)
-        if self.image:
-            return job
-        if self._tool.calls:
-            return with_shell(job, launch, request)
-        # The program may itself need the project under review, and its model can read nothing.
-        needed = launch.programs[0].installed(diffs.changed_packages(change.diff))
-        hidden = tuple(path for path in job.policy.hidden if not {path, *path.parents} & {*needed})
-        return dataclasses.replace(job, policy=dataclasses.replace(job.policy, hidden=hidden))
+        return with_shell(job, launch, request) if self._tool.calls and not self.image else job
 
     def _with_answer(self, review: Review) -> Review:
         """`review` with the final message as its output. The transcript holds the rest."""

@@ -6,8 +6,6 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from msgspec import structs
-
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Suite
 from pytest_eyeful.review.launch import Launch
@@ -27,9 +25,7 @@ def with_shell(job: Job, launch: Launch, request: Request) -> Job:
     used = [python_for(context, suite), *launch.programs]
     with contextlib.suppress(EyefulError):
         used.append(programs.find("rg", context.root))
-    # With a shell it could take the fix from a library's bytecode, so the whole copy is hidden.
-    private = structs.replace(change, is_library=False)
-    policy = replace(launch, programs=tuple(used)).policy(private, context)
+    policy = replace(launch, programs=tuple(used)).policy(change, context)
 
     # An import must find the checkout's copy first, since a look at a hidden one excludes.
     env = variables_for(suite, job.cwd)
