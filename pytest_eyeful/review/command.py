@@ -24,6 +24,7 @@ from pytest_eyeful.review.model_access import ModelAccess
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
 from pytest_eyeful.review.variables import OF_THE_GATEWAY, OF_THE_SANDBOX, Reads, is_script_of
 from pytest_eyeful.sandbox.protocol import Job, Outcome
+from pytest_eyeful.sandbox.stand_ins import run_with_stand_ins
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import tail
 
@@ -189,7 +190,7 @@ class Command(Reviewer):
                 argv, scratch, checkout, env, policy, self._timeout, access.address, self.image
             )
             job = self._prepared(job, request)
-            outcome = context.sandbox.run(job)
+            outcome = run_with_stand_ins(context.sandbox, job)
             document = self._document(job, outcome)
         hidden = [*secrets.values(), *credentials_among(self._env).values()]
         hidden += credentials_in(self._arguments)
@@ -220,11 +221,12 @@ class Command(Reviewer):
 
     def was_answered_as_meant(self, review: Review, context: Context) -> bool:
         endpoint = self._endpoint(context)
-        return not endpoint or all(endpoint.accepts(*pair) for pair in review.answered_as)
+        return all(endpoint and endpoint.accepts(*pair) for pair in review.answered_as)
 
     def inputs_hold(self, inputs: Inputs, request: Request) -> bool:
+        policy = self._launch(request.context).policy(request.change, request.context)
         has_same_secrets = inputs.secrets in (None, sorted({*self._secrets}))
-        return has_same_secrets and self._tracker(request.context).hold(inputs)
+        return has_same_secrets and self._tracker(request.context).hold(inputs, policy)
 
     def assumed_inputs(self, review: Review, request: Request) -> Inputs:
         policy = self._launch(request.context).policy(request.change, request.context)

@@ -45,7 +45,8 @@ class InputTracker:
 
     def __init__(self, launch: Launch, root: Path, answers: Iterable[Path]) -> None:
         self._launch = launch
-        self._answers = frozenset(map(os.path.realpath, answers))
+        self._answers = frozenset(map(os.path.realpath, (*answers, *launch.answers)))
+        self._found = tuple(f"{os.path.realpath(path)}/" for path in launch.answers)
         anchors = {f"grant {number}": path for number, path in enumerate(launch.granted)}
         for number, program in enumerate(launch.programs):
             anchors |= {f"program {number}.{n}": path for n, path in enumerate(program.read)}
@@ -79,7 +80,7 @@ class InputTracker:
         inputs = Inputs()
         for path in sorted({*stamps, *opened}):
             is_read = path in opened and bool(policy.verdict(path))
-            if self._is_noise(path) or (path in above and not is_read):
+            if self._is_noise(path) or policy.replaces(path) or (path in above and not is_read):
                 continue
             now = stamp(path, listed=is_read)
             state = self._content(path, now) if is_read else _kind(now)
@@ -91,8 +92,8 @@ class InputTracker:
             entries.append((*_anchored(path, by_path), state))
         return inputs
 
-    def hold(self, inputs: Inputs) -> bool:
-        """Whether all is still as `inputs` has it."""
+    def hold(self, inputs: Inputs, policy: Policy) -> bool:
+        """Whether all is still as `inputs` has it, and none of it gave answers away."""
         anchors = {"": "", **self._real_anchors()}
         for entries, is_read in ((inputs.read, True), (inputs.probed, False)):
             for anchor, rest, state in entries:
@@ -100,6 +101,8 @@ class InputTracker:
                     return False
                 if self._is_noise(path := anchors[anchor] + os.fsdecode(rest)):
                     continue
+                if policy.replaces(path) or (is_read and f"{path}/".startswith(self._found)):
+                    return False
                 now = stamp(path, listed=is_read)
                 if state != (self._content(path, now) if is_read else _kind(now)):
                     return False

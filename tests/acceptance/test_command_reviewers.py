@@ -1,6 +1,7 @@
 """Reviewers that are programs, in real pytest runs."""
 
 import json
+from pathlib import Path
 
 import pytest
 from kit import BUG
@@ -19,7 +20,8 @@ def test_a_look_for_the_answers_is_excluded_and_counted(project, target):
     project.set_up(reviewer, options=", read=['.']").run(status=1)
     assert project.result["reviews"]["excluded"] == 1
     assert fraction(project.result["recall"]) == (2, 2)
-    assert str(path) in project.report["problems"][0]["paths"]
+    paths = project.report["problems"][0]["paths"]
+    assert {Path(each).is_relative_to(path) for each in paths} == {True}
     assert str(path) in project.read("report.md").replace("\\", "")
     assert not {"SECRET", BUG} & set(project.records[0]["review"]["stderr"].split('"'))
 

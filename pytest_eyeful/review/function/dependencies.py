@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pytest_eyeful.review.launch import walk
+from pytest_eyeful.sandbox.answers import answers_in
 from pytest_eyeful.sandbox.programs import PACKAGE
 
 _PROMPT = re.compile(r"\.(md|txt|rst|prompt|j2|jinja2?|tmpl|tpl|xml|ya?ml|toml|ini|cfg|json)$")
@@ -80,7 +81,7 @@ class Dependencies:
         is_near = path.is_relative_to(self._root) or path.is_relative_to(beside.parent)
         if not is_near or not os.path.exists(path) or beside.is_relative_to(path):
             return
-        below = [] if self._is_answer(path) else list(walk(path, ()))
+        below = [] if self._is_answer(path) else list(walk(path, {*map(str, answers_in([path]))}))
         prompts = [each for each in below if self._is_prompt(each)]
         if prompts and all(each in prompts or each.is_dir() for each in below):
             self.paths.add(path)
@@ -91,7 +92,7 @@ class Dependencies:
     def _is_prompt(self, path: Path) -> bool:
         if not path.is_file() or not _PROMPT.search(path.name) or self._is_answer(path):
             return False
-        return path.suffix != ".json" or b'"defects"' not in path.read_bytes()
+        return not answers_in([path])
 
     def _is_answer(self, path: Path) -> bool:
         return any(map(path.resolve().is_relative_to, self._answers))

@@ -31,6 +31,7 @@ from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.review.variables import OF_THE_GATEWAY, OF_THE_SANDBOX, Reads
 from pytest_eyeful.sandbox.protocol import Job
 from pytest_eyeful.sandbox.scratch import read_left_file
+from pytest_eyeful.sandbox.stand_ins import run_with_stand_ins
 from pytest_eyeful.store.files import digest, file_digest
 from pytest_eyeful.text import one_line, tail
 
@@ -136,7 +137,7 @@ class Function(Command):
             job = Job(argv, scratch, checkout, env, policy, self._timeout)
             orders = {"others": others, "calls": calls, "disturbed": number % 2}
             job = self._with_call(job, request.change, **orders)
-            outcome = context.sandbox.run(job)
+            outcome = run_with_stand_ins(context.sandbox, job)
             described = read_left_file(scratch / "state.json", scratch, _LARGEST_STATE)
         try:
             return {tuple(place): label for place, label in json.loads(described or "")}

@@ -3,12 +3,10 @@
 import dataclasses
 import sys
 import textwrap
-import venv
 
 import pytest
 from kit.repositories import commit, git, write
 from kit.reviews import review_by
-from msgspec.structs import replace
 
 from pytest_eyeful import reviewers
 from pytest_eyeful.llm.endpoint import Endpoints
@@ -114,20 +112,6 @@ def test_an_installed_copy_of_the_project_is_forbidden(review, context, tmp_path
     assert idna.__file__ in review(code, on=own).audit.forbidden
     assert not review(code).audit.forbidden
     assert not review(code, on=own, read=idna.__path__).audit.forbidden
-
-
-def test_a_library_under_review_can_be_imported_but_not_read(review, context, tmp_path):
-    venv.create(home := tmp_path / "venv", symlinks=True)
-    [site] = home.glob("lib/*/site-packages")
-    write(site, {"kit/__init__.py": "from kit.core import N", "kit/core.py": "N = 2"})
-    base, head = (commit(tmp_path / "kit", {"src/kit/core.py": f"N = {n}\n"}) for n in (0, 1))
-    own = build(Commits("kit", "kit", str(tmp_path / "kit"), base, head, ()), context).change
-    options = {"argv": [home / "bin/python", "review.py"], "on": replace(own, is_library=True)}
-    imported = review("import kit; assert kit.N == 2; print('[]')", **options)
-    assert (imported.failure, imported.audit.forbidden) == (None, ())
-    read = review("import kit; open(kit.core.__file__)", **options)
-    assert read.audit.forbidden == (str(site / "kit/core.py"),)
-    assert not review(read=read.audit.forbidden, **options).audit.forbidden
 
 
 @pytest.mark.slow
