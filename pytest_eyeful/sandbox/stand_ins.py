@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -80,5 +81,6 @@ def _heeding_variables(argv: tuple[str, ...]) -> tuple[str, ...]:
         if re.match(rb"#!.*python[\d.]* -[EI]\s", file.read(512)):
             return (str(interpreter_of(program)), *argv)
     if program.name.startswith("python") and argv[1:2] in (("-E",), ("-I",)):
-        return (argv[0], *argv[2:])
+        # Like -I, -P keeps the checkout off the import path. Another Python may be too old for it.
+        return (argv[0], *["-P"] * (argv[:2] == (sys.executable, "-I")), *argv[2:])
     return argv

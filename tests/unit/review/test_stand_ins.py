@@ -70,6 +70,13 @@ def test_a_python_that_ignores_variables_gets_the_stand_in(review):
         assert not review("import kit; assert kit.N == 'head'", argv).failure
 
 
+def test_an_isolated_python_still_imports_nothing_from_its_folder(context):
+    change = library(context, {"idna/core.py": "1"}, {"idna/core.py": "2"})
+    code = "import sys; assert sys.flags.safe_path; print('[]')"
+    command = reviewers.Command("mine", ["python", "-I", "-c", code])
+    assert not review_by(command, Request(change, TRIAL, context, Reader())).failure
+
+
 def test_a_need_for_a_newer_release_is_an_error_and_other_crashes_are_failures(review):
     with pytest.raises(EyefulError, match=r"cannot import name 'newer'.*read="):
         review("from kit import newer")
