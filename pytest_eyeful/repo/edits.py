@@ -28,6 +28,8 @@ class Suggestion(Struct, frozen=True, order=True):
     end_line: int
     end_column: int
     text: str
+    encoding: str = ""
+    """If it is named, columns count its code units instead."""
 
 
 def text_at_head(change: Change, path: str) -> str | None:
@@ -80,8 +82,8 @@ def suggested_patch(path: str, old: bytes, suggestions: Iterable[Suggestion]) ->
             return None
         start, end, text = starts[each.line - 1], starts[each.end_line], each.text
         if each.column or each.end_column:
-            start += max(each.column - 1, 0)
-            end = starts[each.end_line - 1] + max(each.end_column - 1, 0)
+            start = _offset(old, start, each.column, each.encoding)
+            end = _offset(old, starts[each.end_line - 1], each.end_column, each.encoding)
         elif text and not text.endswith("\n"):
             text += "\r\n" if old[start:end].endswith(b"\r\n") else "\n"
         if not start <= end <= starts[each.end_line]:
@@ -95,6 +97,15 @@ def suggested_patch(path: str, old: bytes, suggestions: Iterable[Suggestion]) ->
         return "".join(_diff(path, old.decode(), new.decode())) or None
     except UnicodeDecodeError:
         return None
+
+
+def _offset(content: bytes, line_start: int, column: int, encoding: str) -> int:
+    units = max(column - 1, 0)
+    if not encoding:
+        return line_start + units
+    text = content[line_start : line_start + 4 * units].decode(errors="ignore")
+    before = text.encode(encoding)[: units * len(" ".encode(encoding))]
+    return line_start + len(before.decode(encoding, "ignore").encode())
 
 
 def _diff(path: str, old: str | None, new: str) -> Iterator[str]:

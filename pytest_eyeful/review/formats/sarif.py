@@ -58,25 +58,26 @@ def _item(result: dict[str, Any], run: dict[str, Any]) -> dict[str, Any]:
 
 def _suggestions(fix: Any, path: str | None, run: dict[str, Any]) -> tuple[Suggestion, ...]:
     """Read a fix whole or not at all. One that cannot be read must not cost the finding."""
+    encoding = "utf-32-le" if run.get("columnKind") == "unicodeCodePoints" else "utf-16-le"
     try:
         [change] = fix["artifactChanges"]
         if _path(change["artifactLocation"], run) == path:
-            return tuple(_suggestion(each) for each in change["replacements"])
+            return tuple(_suggestion(each, encoding) for each in change["replacements"])
     except (AttributeError, TypeError, LookupError, ValueError):
         pass
     return ()
 
 
-def _suggestion(replacement: dict[str, Any]) -> Suggestion:
+def _suggestion(replacement: dict[str, Any], encoding: str) -> Suggestion:
     region = replacement["deletedRegion"]
     text = str((replacement.get("insertedContent") or {"text": ""})["text"])
     line, column = int(region["startLine"]), int(region.get("startColumn", 1))
     end_line = int(region.get("endLine", line))
     if "endColumn" in region:
-        return Suggestion(line, column, end_line, int(region["endColumn"]), text)
+        return Suggestion(line, column, end_line, int(region["endColumn"]), text, encoding)
     if column == 1:
         return Suggestion(line, 0, end_line, 0, text)
-    return Suggestion(line, column, end_line + 1, 1, f"{text}\n")  # up to the end of its line
+    return Suggestion(line, column, end_line + 1, 1, f"{text}\n", encoding)  # to the line's end
 
 
 def _rule_id(result: dict[str, Any]) -> Any:

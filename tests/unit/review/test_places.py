@@ -201,6 +201,7 @@ B = {"startLine": 2, "startColumn": 1, "endColumn": 2}
         ([sarif_fix(({"startLine": 1, "endLine": 2, "endColumn": 1}, ""))], "b = 2\n"),
         ([sarif_fix((B, "c")), sarif_fix(({"startLine": 1}, "d"))], "é = 1\nc = 2\n"),
         ([{"artifactChanges": 3}, sarif_fix((B, "c"))], "é = 1\nc = 2\n"),
+        ([sarif_fix(({"startLine": 1, "startColumn": 5, "endColumn": 6}, "9"))], "é = 9\nb = 2\n"),
         ([sarif_fix((B, "c"), uri="b/setup.py")], None),
         ([sarif_fix((B, "c"), ({}, "d"))], None),
     ],
