@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -59,11 +60,8 @@ def _entries(path: Path, rule: str, sources: Sources) -> list[Entry]:
     for row, subject in subjects:
         if rule != "tests":  # so that no test has to run
             subject = replace(subject, defect_tests=())
-        elif not subject.hidden and any(
-            defect.counted and not tests
-            for defect, tests in zip_longest(subject.defects, subject.defect_tests)
-        ):
-            raise row.error('score="tests" needs `hidden`. Add it, or score by judge')
+        elif not subject.hidden:
+            subject = replace(subject, defects=tuple(_testable(row, subject)))
         # The repository's later commits hold the fix.
         local = subject.repo.removeprefix("file://")
         answers = (path,) if is_url(local) else (path, Path(local))
@@ -85,6 +83,17 @@ def _entries(path: Path, rule: str, sources: Sources) -> list[Entry]:
             )
         )
     return entries
+
+
+def _testable(row: Row, subject: Commits) -> Iterator[Defect]:
+    """Leave out of recall each mined defect whose tests not even its real fix can pass."""
+    for n, (defect, tests) in enumerate(zip_longest(subject.defects, subject.defect_tests)):
+        if defect.counted and not tests:
+            written = row.fields.get("defects")
+            if not (isinstance(written, list) and "fixed_by" in written[n]):
+                raise row.error('score="tests" needs `hidden`. Add it, or score by judge')
+            defect = replace(defect, counted=False)
+        yield defect
 
 
 def _nested(row: Row) -> tuple[Row, list[Row]]:

@@ -136,13 +136,17 @@ def test_what_was_deleted_stays_out_until_the_file_is_deleted(project, story):
     assert mine(story.folder)[1] == mined
 
 
-def test_a_test_that_needs_later_code_is_not_asked_of_a_fix(story):
+def test_a_test_that_needs_later_code_is_not_asked_of_a_fix(project, story):
     added = story.step("Add a mean", mean="    return sum(x) / len(x)")
     story.step("Add free rates", rate="    return x * 4 if x else None")
     claims = {"empty": "mean([]) == 0 and rate(0) is None"}
     story.step("Fix it", claims, mean="    return sum(x) / (len(x) or 1)")
     [defect] = mine(story.folder)[1][added]["defects"]
     assert (defect["hidden"], "ZeroDivisionError" in defect["description"]) == (None, True)
+    project.set_up(dataset="datasets.from_file('own.jsonl', score='tests')")
+    project.write({"review.py": "print([])"}).run("test_evals.py")
+    assert {record["status"] for record in project.records} == {"scored"}
+    assert fraction(project.result["recall"]) == (0, 0)
 
 
 def test_the_commit_that_removed_a_check_is_found_though_blame_cannot_name_it(story):
