@@ -12,6 +12,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from pytest_eyeful import EyefulError
 from pytest_eyeful.benchmarks.code_review_bench import leaderboard
 from pytest_eyeful.model import Finding, Grade, Record, Review, Score, Trial
 from pytest_eyeful.stats import Results
@@ -57,12 +58,15 @@ def row(size, trials):
         for _ in range(trials):
             chosen = {name: everything[name] for name in dice.sample(list(everything), subjects)}
             before, after = (run_of(chosen, runs, each, dice) for each in (0, drop))
-            yield after.compare(before, reviewer="r", metric="precision")
+            try:
+                yield after.compare(before, reviewer="r", metric="precision")
+            except EyefulError:  # A health check has failed the gate.
+                yield None
 
     unchanged = list(compare(0))
-    claimed = statistics.median(change.detectable for change in unchanged)
+    claimed = statistics.median(change.detectable for change in unchanged if change)
     rates = (
-        statistics.mean(change.regressed for change in changes)
+        statistics.mean(not change or change.regressed for change in changes)
         for changes in (unchanged, compare(0.10), compare(claimed))
     )
     cells = "{:.1%} | {:.0%} | {claimed:.0f} points | {:.0%}".format(*rates, claimed=100 * claimed)
