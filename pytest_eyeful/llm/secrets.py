@@ -19,8 +19,10 @@ _CREDENTIAL_NAME = re.compile(
     r"|cookie|credentials?)$"
 )
 _DOUBTFUL_NAME = re.compile(
-    r"(?i)key|token|secret|password|auth|signature|(^|[-_])(pat|pass|creds)$|_pwd$|^(code|sig)$"
+    r"(?i)(?<![a-z])(api|access)?key|(?-i:Key)|key[-_\d]*$|token|secret|password|auth(?!or\b)"
+    r"|signature|(^|[-_])(pat|pass|creds)$|_pwd$|^(code|sig)$"
 )
+"""In the middle of a name, "key" counts only as a word. So x-portkey-config names no key."""
 _WORD = r"(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})"
 _ORDINARY_TEXT = re.compile(rf"(?:(?:{_WORD}\d{{0,2}}|\d{{1,8}})(?:[\W_]++|\Z))*+")
 
@@ -55,6 +57,13 @@ def credentials_among(settings: Mapping[str, str]) -> dict[str, str]:
         for name, value in settings.items()
         if (is_credential(value) and is_for_credentials(name, value)) or credentials_in(value)
     }
+
+
+def shows_no_credential(name: str, value: str) -> bool:
+    """Say whether a setting is free of even a doubtful sign, in its name and in its value."""
+    return not (
+        _CREDENTIAL_NAME.search(name) or _DOUBTFUL_NAME.search(name) or credentials_in(value)
+    )
 
 
 def credentials_in(text: str) -> list[str]:

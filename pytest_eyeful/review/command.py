@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Halt, Unavailable, one_of
 from pytest_eyeful.llm.endpoint import Endpoint, Endpoints
-from pytest_eyeful.llm.secrets import credentials_among, credentials_in, redact
+from pytest_eyeful.llm.secrets import credentials_among, credentials_in, redact, shows_no_credential
 from pytest_eyeful.model import Change, Identity, Review, Spend
 from pytest_eyeful.named import ModelOption, named_model
 from pytest_eyeful.repo.checkouts import working_copy
@@ -21,8 +21,15 @@ from pytest_eyeful.review.formats.items import FIELDS
 from pytest_eyeful.review.inputs import Inputs, InputTracker
 from pytest_eyeful.review.launch import PLACEHOLDER, Launch, prepare
 from pytest_eyeful.review.model_access import ModelAccess
+from pytest_eyeful.review.opened_files import OF_ANY_REPOSITORY
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
-from pytest_eyeful.review.variables import OF_THE_GATEWAY, OF_THE_SANDBOX, Reads, is_script_of
+from pytest_eyeful.review.variables import (
+    OF_THE_CI_JOB,
+    OF_THE_GATEWAY,
+    OF_THE_SANDBOX,
+    Reads,
+    is_script_of,
+)
 from pytest_eyeful.sandbox.protocol import Job, Outcome
 from pytest_eyeful.sandbox.stand_ins import run_with_stand_ins
 from pytest_eyeful.store.files import digest
@@ -119,15 +126,18 @@ class Command(Reviewer):
         if withheld := sorted(
             name
             for name in read.keys() - known
-            if not (OF_THE_SANDBOX.fullmatch(name) or OF_THE_GATEWAY.fullmatch(name))
+            if not any(
+                its.fullmatch(name) for its in (OF_THE_SANDBOX, OF_THE_GATEWAY, OF_THE_CI_JOB)
+            )
         ):
-            name = f'"{withheld[0]}"'
+            passed = ", ".join(f'"{name}": os.environ.get("{name}")' for name in withheld)
+            unset = ", ".join(f'"{name}": None' for name in withheld)
             raise Halt(
                 f"Reviewer {self.name}: the sandbox withholds {', '.join(withheld)}, which your "
                 "environment sets and the reviewer's code reads, so a default would be measured. "
-                f"Pass it on with env={{{name}: os.environ.get({name})}}, "
-                f"or withhold it on purpose with env={{{name}: None}}."
+                f"Pass it on with env={{{passed}}}, or withhold it on purpose with env={{{unset}}}."
             )
+        self._check_files(request.context)
 
     def identity(self, context: Context) -> Identity:
         endpoint, version = self._endpoint(context), self._key_version(context)
@@ -145,6 +155,7 @@ class Command(Reviewer):
             *self._program_sources(context),
             *(endpoint.route if endpoint else ()),
             *(("secret", name) for name in sorted(self._secrets)),
+            *self._settings_in_secrets(),
         ]
         if self._format != ("json" if type(self) is Command else "prose"):
             others.append(("format", self._format))
@@ -167,6 +178,7 @@ class Command(Reviewer):
             self._launch(context).runtime,
             self.image and context.sandbox.image_id(self.image),
             [str(path) for path in self._read],  # a new grant can lift an exclusion
+            *self._settings_in_secrets(),
         )
 
     def attempt(self, request: Request, number: int) -> Attempt:
@@ -257,9 +269,29 @@ class Command(Reviewer):
 
     def _variables_read(self, context: Context) -> dict[str, str]:
         """Pick those of pytest's variables that its own code reads."""
+        return self._reads_of(context).among(os.environ)
+
+    def _check_files(self, context: Context) -> None:
+        """Stop if its code opens a file of the user's by a path that a review cannot follow."""
+        launch = self._launch(context)
+        given = " ".join([*launch.argv, *self._env.values(), self._arguments])
+        for name in sorted(self._reads_of(context).files):
+            start = "HOME" if name.startswith("~/") else "PWD"
+            file = context.root / os.path.expanduser(name)
+            is_the_checkouts = OF_ANY_REPOSITORY.fullmatch(name) and file not in launch.granted
+            is_settled = start in self._declared or str(file) in given or os.path.isabs(name)
+            if os.path.isfile(file) and not (is_settled or is_the_checkouts):
+                raise Halt(
+                    f"Reviewer {self.name}: its code opens {name}, but a review runs in the "
+                    f"checkout with an empty HOME, so it would be measured without {file}. Put "
+                    "that in sources=, and find it from __file__ or take its full path as an "
+                    f'argument. Or withhold it on purpose with env={{"{start}": None}}.'
+                )
+
+    def _reads_of(self, context: Context) -> Reads:
         if context.root not in self._reads:
             self._reads[context.root] = self._new_reads(context)
-        return self._reads[context.root].among(os.environ)
+        return self._reads[context.root]
 
     def _new_reads(self, context: Context) -> Reads:
         (reads := Reads()).add_command(self._launch(context), context.root)
@@ -312,6 +344,11 @@ class Command(Reviewer):
         if outcome.exit_code not in self._ok_exit:
             return f"exited with {outcome.exit_code}, and ok_exit is {self._ok_exit}"
         return "left no findings file of at most 16 MB" if document is None else None
+
+    def _settings_in_secrets(self) -> list[tuple[str, str]]:
+        """Give those of `secrets` that may steer it. A credential can be replaced at no cost."""
+        given = ((name, os.environ.get(name, "")) for name in sorted(self._secrets))
+        return [each for each in given if shows_no_credential(*each)]
 
     def _secret_values(self) -> dict[str, str]:
         if unset := [name for name in self._secrets if not os.environ.get(name)]:

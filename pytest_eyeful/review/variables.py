@@ -1,4 +1,4 @@
-"""The environment variables that a reviewer's own code reads, found in its text."""
+"""The environment variables and the files that a reviewer's own code reads, found in its text."""
 
 import ast
 import os
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pytest_eyeful.review.launch import Launch, walk
+from pytest_eyeful.review.opened_files import opened_files
 from pytest_eyeful.sandbox.programs import PACKAGE
 
 OF_THE_GATEWAY = re.compile(
@@ -19,6 +20,12 @@ OF_THE_SANDBOX = re.compile(
     r"|PYTEST_CURRENT_TEST"
 )
 """The sandbox or a shell sets these. The last is pytest's own, and changes with each test."""
+OF_THE_CI_JOB = re.compile(
+    r"(GITLAB_)?CI|CI_(API|COMMIT|DEFAULT|JOB|MERGE|PIPELINE|PROJECT|SERVER)_\w+"
+    r"|GITHUB_(ACT|API_|BASE_|ENV|EVENT_|HEAD_|JOB|OUTPUT|REF|REPOS|RUN_|SERVER_|SHA|STEP_|WORK)\w*"
+    r"|RUNNER_(ARCH|DEBUG|NAME|OS|TEMP)"
+)
+"""These describe the job that runs pytest, and are no settings of a reviewer."""
 
 _NOT_ITS_OWN = re.compile(r"node_modules|(site|dist)-packages|conftest\.py|test_.*\.py|.*_test\.py")
 _LANGUAGES = {
@@ -32,6 +39,7 @@ _NAMED = re.compile(
     r"""|\benv\??\.|\$ENV\{\W?|\bprintenv\s+)(\w+)""",
     re.IGNORECASE,
 )
+_MARKED = re.compile(r"\$\{?(\w+)")
 _UNPACKED = re.compile(r"\{([^{}]*)\}\s*=\s*[\w.]*\benv\b")
 _COMPUTED = re.compile(r"""\benv\s*(\[|\.get\()\s*(?!["']\w+["'])""")
 _NOT_EXPANDED = re.compile(
@@ -48,6 +56,10 @@ class Reads:
     computes_names: bool = False
     texts: set[str] = field(default_factory=set)
     """Whole strings of the code. Where it computes names, each may be one or start one."""
+    expands: bool = False
+    marked: set[str] = field(default_factory=set)
+    """What follows a $ in its strings and settings files. It is read where the code expands it."""
+    files: set[str] = field(default_factory=set)
 
     def among(self, environment: Mapping[str, str]) -> dict[str, str]:
         """Pick the variables that are read."""
@@ -56,7 +68,10 @@ class Reads:
         return {
             name: value
             for name, value in environment.items()
-            if name in self.names or name in texts or name.startswith(starts)
+            if name in self.names
+            or name in texts
+            or name.startswith(starts)
+            or (self.expands and name in self.marked)
             if (name, value) not in self.given
         }
 
@@ -72,6 +87,8 @@ class Reads:
                 str(file) in launch.argv[1:2] and _language([Path(launch.argv[0]).name])
             ):
                 self.add(_text(file), language)
+            elif re.fullmatch(r"\.(ya?ml|toml|ini|cfg|conf|json|md|txt)", file.suffix):
+                self.marked.update(_MARKED.findall(_text(file)))
         for number, option in enumerate(launch.argv[:-1]):
             if re.fullmatch(r"-\w*[ce]|--eval", option):
                 programs = (Path(each).name for each in reversed(launch.argv[:number]))
@@ -86,6 +103,7 @@ class Reads:
         elif language:
             code = re.sub(r"(?m)^\s*(//|#|/?\*\s).*", "", code)
             self.names.update(_NAMED.findall(code))
+            self.files |= opened_files(code)
             for names in _UNPACKED.findall(code):
                 self.names.update(re.findall(r"(?:^|,)\s*(\w+)", names))
             self.computes_names |= bool(_COMPUTED.search(code))
@@ -94,6 +112,8 @@ class Reads:
                 self.names.update(_expanded(code))
 
     def add_python(self, module: ast.Module) -> None:
+        self.files |= opened_files(code := ast.unparse(module))
+        self.expands |= bool(re.search(r"\bexpandvars\b|substitute\(\**(os\.)?environ", code))
         explained: set[ast.AST | None] = set()
         for node in ast.walk(module):  # parents come first
             match node:
@@ -121,6 +141,7 @@ class Reads:
                     self.texts.update(ast.unparse(each).upper() for each in fields)
                 case ast.Constant(str(text)) if node not in explained:
                     self.texts.add(text)
+                    self.marked.update(_MARKED.findall(text))
                 case _ if node not in explained and _is_environment(node):
                     self.computes_names = True
 

@@ -187,3 +187,65 @@ def test_a_function_whose_modules_cannot_be_compared_is_not_trusted(project):
     bot = f"import os, sys\n'pytest' in sys.modules or os.environ['EYEFUL_RUN']\n{BOT}"
     set_up(project, bot=bot).run(status=2)
     assert "its settings cannot be checked" in project.said
+
+
+LAZY_BOT = """\
+import contextvars, threading, types
+
+_settings, _depth, _last, _ready, DEFAULTS, SKIPPED = None, None, None, False, {}, []
+LIMIT, TITLE = contextvars.ContextVar("limit", default=9), contextvars.ContextVar("title")
+LOCAL = threading.local()
+
+def settings():
+    global _settings
+    if _settings is None:
+        _settings = types.SimpleNamespace(limit=9)
+    return _settings
+
+def defaults():
+    DEFAULTS.setdefault("limit", 9)
+    return DEFAULTS
+
+def start():
+    global _ready
+    if not _ready:
+        _ready = True
+
+def think(title):
+    global _last
+    _last = LOCAL.title = title
+    TITLE.set(title)
+    return settings(), defaults()
+
+def skip(path):
+    SKIPPED.append(path)
+
+def review(change):
+    global _depth
+    _depth = _depth or 3
+    SKIPPED.append("vendor")
+    start(), think(change.title)
+    return []
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "place"),
+    [
+        ("bot.settings().limit = 0", "bot._settings.limit"),
+        (f"{FIXTURE}monkeypatch.setitem(bot.DEFAULTS, 'limit', 0)", "bot.DEFAULTS['limit']"),
+        (f"{FIXTURE}monkeypatch.setattr(bot, '_depth', 1)", "bot._depth"),
+        (f"{FIXTURE}bot.skip('*.py')", "bot.SKIPPED[0]"),
+        ("bot.LIMIT.set(0)", "bot.LIMIT.get()"),
+        ("bot.LOCAL.limit = 0", "bot.LOCAL.limit"),
+    ],
+)
+def test_a_setting_that_starts_empty_is_not_taken_for_a_cache(project, code, place):
+    set_up(project, code, bot=LAZY_BOT).run(status=2)
+    assert f"pytest and the sandbox differ in {place}." in project.said
+
+
+def test_what_a_unit_test_made_on_first_use_stops_nothing(project):
+    unit = "import bot\ndef test_unit():\n    assert bot.think('a title')\n"
+    set_up(project, files={"test_a_unit.py": unit}, bot=LAZY_BOT).run()
+    assert [record["origin"] for record in project.records] == ["made"] * 2

@@ -8,8 +8,8 @@ from pytest_eyeful.review.function import syntax
 from pytest_eyeful.review.function.state import Place, State
 from pytest_eyeful.review.function.syntax import DEFINITIONS, FUNCTIONS
 
-_BLANK = re.compile(r"None|0|0\.0|''|<(builtins|collections)\.\w+>")
-_FILLS = re.compile(r"add|append(left)?|extend|insert|update|setdefault")
+_BLANK = re.compile(r"None|0|0\.0|''|<(builtins|collections|_contextvars|_thread)\.\w+>")
+_FILLS = re.compile(r"add|append(left)?|extend|insert|update|set(default)?")
 
 
 def differences(ours: State, imports: Sequence[State]) -> list[Place]:
@@ -37,16 +37,29 @@ def is_cache(place: Place, fresh: State, filled: Collection[str]) -> bool:
         step, start = place[end - 1], place[:end]
         # What a closure or a default argument collects has no name outside its function.
         is_nameless = step.startswith("(") and step != "()" and end < len(place)
-        if is_nameless or step.strip(".[]()'") in filled:
-            within = (label for each, label in fresh.items() if each[:end] == start)
-            is_unset_flag = step.startswith("._") and fresh.get(start) == "False"
-            if is_unset_flag or all(map(_BLANK.fullmatch, within)):
-                return True
+        if (is_nameless or step.strip(".[]()'") in filled) and is_blank(fresh, start):
+            return True
     return False
 
 
-def filled_by(function: str, modules: Iterable[ast.Module]) -> set[str]:
-    """Name the globals, attributes and keys that the function, or what it uses, writes to."""
+def is_blank(state: State, start: Place) -> bool:
+    within = (label for each, label in state.items() if each[: len(start)] == start)
+    is_unset_flag = start[-1].startswith("._") and state.get(start) == "False"
+    return is_unset_flag or all(map(_BLANK.fullmatch, within))
+
+
+def getters(module: ast.Module) -> Iterator[tuple[str, str]]:
+    """Give each function without arguments that makes a global on first use, and the global."""
+    for node in module.body:
+        if isinstance(node, ast.FunctionDef) and not ast.unparse(node.args):
+            yield from ((node.name, name) for name in _defaulted(node))
+
+
+def filled_by(function: str, modules: Iterable[ast.Module]) -> tuple[set[str], set[str]]:
+    """Name the globals, attributes and keys that only the function, or what it uses, writes to.
+
+    Name also those to which it gives a default, so that a value from elsewhere would prevail.
+    """
     meanings: dict[str, list[ast.AST]] = {}
     for module in modules:
         for name, node in _definitions(module.body):
@@ -59,14 +72,37 @@ def filled_by(function: str, modules: Iterable[ast.Module]) -> set[str]:
         for decorator in getattr(node, "decorator_list", ())
         if _names(decorator) & meanings.keys()
     ]
-    filled: set[str] = set()
+    filled, defaulted = set[str](), set[str]()
     while waiting:
         for node in meanings.pop(waiting.pop(), ()):
             body = node.body if isinstance(node, FUNCTIONS) else [node]
             waiting += [name for statement in body for name in _names(statement)]
             if isinstance(node, FUNCTIONS):
                 filled.update(_written(node))
-    return filled
+                defaulted |= _defaulted(node)
+    for node in (node for nodes in meanings.values() for node in nodes):
+        # What is left is not used by the function, as a `configure(**settings)` is not.
+        if isinstance(node, FUNCTIONS) and ast.unparse(node.args) not in ("", "self", "cls"):
+            filled.difference_update(_written(node))
+    return filled, defaulted
+
+
+def _defaulted(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str]:
+    """Name what it tests and then writes to, apart from counters and collections that grow."""
+    tested, counted = set[str](), set[str]()
+    for node in ast.walk(function):
+        match node:
+            case ast.If(test) | ast.IfExp(test) | ast.BoolOp(_, [test, *_]):
+                tested |= _names(test) | set(re.findall(r"'(\w+)'", ast.unparse(test)))
+            case ast.Call(ast.Attribute(target, "setdefault"), [ast.Constant(), *_]):
+                tested |= _names(target)
+            case (
+                ast.AugAssign(target)
+                | ast.Subscript(target, ast.Name() | ast.Attribute() | ast.Tuple(), ast.Store())
+                | ast.Call(ast.Attribute(target, "add" | "append"))
+            ):
+                counted.add(ast.unparse(target).rpartition(".")[2])
+    return (tested - counted).intersection(_written(function))
 
 
 def _definitions(body: Iterable[ast.stmt]) -> Iterator[tuple[str, ast.AST]]:

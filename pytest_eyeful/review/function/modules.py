@@ -12,12 +12,18 @@ from pathlib import Path
 from typing import Any
 
 from pytest_eyeful.review.function.dependencies import Dependencies, is_installed
-from pytest_eyeful.review.function.differences import differences, filled_by, is_cache
+from pytest_eyeful.review.function.differences import (
+    differences,
+    filled_by,
+    getters,
+    is_blank,
+    is_cache,
+)
 from pytest_eyeful.review.function.state import Place, State, describe
 from pytest_eyeful.review.function.syntax import mentioned
 
 TEST_MODULE = re.compile(r"conftest|test_.*|.*_test")
-Importer = Callable[[Sequence[str], bool, int], State]
+Importer = Callable[[Sequence[str], Sequence[str], int], State]
 """Imports the function's module and these others afresh, and describes them with these `calls`.
 
 The number counts such imports.
@@ -39,7 +45,7 @@ class Modules:
         self._is_excerpt = excerpt is not None
         stack = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
         self._was_unfinished = any(frame.f_globals is scope for frame in stack)
-        self._imports: dict[tuple[tuple[str, ...], bool], list[State]] = {}
+        self._imports: dict[tuple[tuple[str, ...], tuple[str, ...]], list[State]] = {}
         self._at_first = self._now(())
 
     def lost_settings(self, granted: Collection[Path], importer: Importer) -> list[str]:
@@ -61,7 +67,9 @@ class Modules:
         self, others: tuple[str, ...], ours: State, importer: Importer, *, is_first: bool
     ) -> list[Place]:
         is_unfinished = is_first and self._was_unfinished
-        calls = any(place[-1] == "()" for place in ours)
+        # What pytest has made on first use is made in the fresh import too, and then compared.
+        made = (getter for getter, place in self._getters if not is_blank(ours, place))
+        calls = (*made, *{"()"}.intersection(place[-1] for place in ours))
         imports = self._imports.setdefault((others, calls), [])
         if not imports:
             imports.append(importer(others, calls, 0))
@@ -69,7 +77,7 @@ class Modules:
             lost = [
                 place
                 for place in differences(ours, imports)
-                if self._matters(place, imports[0], is_first)
+                if self._matters(place, ours, imports[0], is_first)
                 if place[-1] != "()" or (place in ours and place in imports[0])
                 if place in ours or not (is_unfinished and place[0] == self._name)
             ]
@@ -78,10 +86,15 @@ class Modules:
             time.sleep(0.2 * (len(imports) > 1))  # so that the clock's seconds move on
             imports.append(importer(others, calls, len(imports)))
 
-    def _matters(self, place: Place, fresh: State, is_first: bool) -> bool:
+    def _matters(self, place: Place, ours: State, fresh: State, is_first: bool) -> bool:
         # No test had run at first, so a public name was more likely filled as a setting.
         is_private = any(step.startswith(("._", "(")) and step != "()" for step in place)
-        if (is_private or not is_first) and is_cache(place, fresh, self._filled):
+        filled, defaulted = self._filled
+        # What replaces a default is a setting, unless it is a flag or a library's client.
+        kind = re.fullmatch(r"True|<([\w.]+)\.\w+>", ours.get(place, ""))
+        if not kind or kind[1] in (*self.code, "builtins", "collections", "types", "argparse"):
+            filled = filled - defaulted
+        if (is_private or not is_first) and is_cache(place, fresh, filled):
             return False
         if ".__subclasses__" in place:
             return self._lists_subclasses
@@ -90,7 +103,16 @@ class Modules:
         return True
 
     @functools.cached_property
-    def _filled(self) -> set[str]:
+    def _getters(self) -> list[tuple[str, Place]]:
+        return [
+            (f"{module}.{getter}", (module, f".{name}"))
+            for module, code in self.code.items()
+            for getter, name in sorted(getters(code))
+            if name in self._filled[1]
+        ]
+
+    @functools.cached_property
+    def _filled(self) -> tuple[set[str], set[str]]:
         return filled_by(self._function, self.code.values())
 
     @functools.cached_property

@@ -88,7 +88,8 @@ class Function(Command):
                 f"Reviewer {self.name}: pytest and the sandbox differ in {one_line(names, 400)}. "
                 "The sandbox imports the reviewer afresh, so what a helper, a plugin, a fixture or "
                 "a test has set would not be measured. Pass the setting in params= and apply it "
-                f"inside {self._function}(), or in env= if it comes from a variable."
+                f"inside {self._function}(), or in env= if it comes from a variable. If it "
+                "is only made on first use, make it in a function that takes no argument."
             )
 
     def check_review(self, review: Review) -> None:
@@ -124,7 +125,9 @@ class Function(Command):
     def _program_sources(self, context: Context) -> list[str]:
         return [*super()._program_sources(context), *map(file_digest, self._modules.installed)]
 
-    def _import(self, request: Request, others: Sequence[str], calls: bool, number: int) -> State:
+    def _import(
+        self, request: Request, others: Sequence[str], calls: Sequence[str], number: int
+    ) -> State:
         """Import its modules in the sandbox, with no model and no network, and describe them."""
         context, launch = request.context, self._launch(request.context)
         env = launch.env | self._like_pytest(context, number)

@@ -6,6 +6,7 @@ pytest and the sandbox both run this, so it imports only the standard library.
 import collections
 import configparser
 import contextlib
+import contextvars
 import dataclasses
 import datetime
 import enum
@@ -14,6 +15,7 @@ import inspect
 import io
 import numbers
 import re
+import threading
 import types
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePath
@@ -44,17 +46,21 @@ _MACHINERY = ("logging", "threading", "queue", "asyncio", "concurrent", "random"
 """Packages whose objects change by being used, or with the terminal."""
 
 
-def describe(scopes: Mapping[str, Mapping[str, object]], *, calls: bool = False) -> State:
+def describe(scopes: Mapping[str, Mapping[str, Any]], *, calls: Collection[str] = ()) -> State:
     """Describe every value that can be reached from the globals of these modules.
 
-    That includes what a cached `settings()` has returned. With `calls`, it is called if need be.
+    That includes what a cached `settings()` has returned. The getters in `calls`, each named as
+    "module.function", are called first. If "()" is among them, so is every cached one.
     """
+    for module, _, name in (each.rpartition(".") for each in calls):
+        with contextlib.suppress(Exception, SystemExit):
+            scopes[module][name]()
     state: State = {}
     for module, scope in scopes.items():
         for name, value in list(scope.items()):
             is_submodule = _is(value, types.ModuleType) and _label(value) == f"{module}.{name}"
             if not _RESERVED.fullmatch(name) and not is_submodule:
-                state.update(_walk((module, f".{name}"), value, scopes, calls))
+                state.update(_walk((module, f".{name}"), value, scopes, "()" in calls))
     return state
 
 
@@ -105,6 +111,10 @@ def _parts(value: Any, own: Collection[str]) -> Iterator[tuple[str, object]]:
         yield from ((f"[{number}]", each) for number, each in enumerate(value))
     elif _is(value, (set, frozenset)):
         yield from ((f"[{_key(each)}]", True) for each in value)
+    elif kind is contextvars.ContextVar:
+        yield ".get()", value.get()
+    elif _is(value, threading.local):
+        yield from ((f".{name}", each) for name, each in list(vars(value).items()))
     elif kind in _WRAPPERS:
         yield from ((f".{name}", getattr(value, name)) for name in _WRAPPERS[kind])
     elif _is(value, type):

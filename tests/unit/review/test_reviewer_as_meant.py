@@ -62,6 +62,8 @@ def function(context, monkeypatch):
         ("python", "os.getenv(f'BOT_{name}')", True),
         ("python", "click.option('--limit', envvar='BOT_LIMIT')", True),
         ("python", "class Settings(BaseSettings):\n    bot_limit: int = 5", True),
+        ("python", "os.path.expandvars('$BOT_LIMIT')", True),
+        ("python", "Template('${BOT_LIMIT}').substitute(os.environ)", True),
         ("python", "os.environ.setdefault('BOT_LIMIT', '5')", True),
         ("python", "os.environ.setdefault('BOT_LIMIT', '0')", False),
         ("python", "os.getenv('A')  # os.getenv('BOT_LIMIT')\nLABEL = 'BOT_LIMIT'", False),
@@ -133,6 +135,13 @@ def test_a_reviewer_whose_calls_cannot_be_seen_is_not_deterministic(context):
     ("variable", "first", "second", "new_version", "new_key"),
     [
         ("EYEFUL_HEADERS", {"X-Route": "large"}, {"X-Route": "small"}, True, True),
+        (
+            "EYEFUL_HEADERS",
+            {"X-Portkey-Config": "pc-8f3a21"},
+            {"X-Portkey-Config": "pc-77c0de"},
+            True,
+            True,
+        ),
         ("EYEFUL_HEADERS", {"X-Token": "t-4fQz81bX"}, {"X-Token": "t-9hTc20aY"}, False, False),
         ("EYEFUL_BASE_URL", "https://a.example/v1", "https://b.example/v1", True, True),
         ("EYEFUL_BASE_URL", "http://127.0.0.1:1/a/v1", "http://127.0.0.1:1/b/v1", True, True),
@@ -197,3 +206,81 @@ def test_a_function_is_compared_once_for_all_its_reviews(context, function, monk
     monkeypatch.setattr(Native, "run", lambda box, job: jobs.append(job) or run(box, job))
     assert [origin(function, context, fresh=True) for _ in range(3)] == ["made"] * 3
     assert len(jobs) == 3 + 1
+
+
+@pytest.mark.parametrize(
+    ("language", "code", "path"),
+    [
+        ("python", 'open("bot.toml", "rb")', "bot.toml"),
+        ("python", "CONFIG = pathlib.Path('./conf') / 'bot.toml'", "conf/bot.toml"),
+        ("python", "Path.cwd() / 'bot.toml'", "bot.toml"),
+        ("python", "def load(name: str = 'bot.toml'): return open(name)", "bot.toml"),
+        ("python", "load_config('bot.toml')", "bot.toml"),
+        ("python", "parser.add_argument('--config', default='bot.toml')", "bot.toml"),
+        ("python", "Path.home() / '.config' / 'bot.toml'", "~/.config/bot.toml"),
+        ("python", "os.path.expanduser('~/.botrc')", "~/.botrc"),
+        ("python", "Path(__file__).parent / 'bot.toml'  # open('bot.toml')", None),
+        ("python", "NAME = 'bot.toml'\n(change.checkout / NAME).read_text()", None),
+        ("python", "open('bot.log', 'a'), Path('out.json').write_text('')", None),
+        ("python", "PROMPT = 'Flag code that reads ~/.ssh/config'", None),
+        ("python", "os.chdir(HERE)\nopen('bot.toml')", None),
+        ("other", 'fs.readFileSync("bot.json")', "bot.json"),
+        ("shell", "[ -f bot.conf ] && . ./bot.conf", "bot.conf"),
+        ("shell", 'cat "$HOME/.botrc" "$HERE/bot.conf"', "~/.botrc"),
+    ],
+)
+def test_which_file_code_opens(language, code, path):
+    (reads := Reads()).add(code, language)
+    assert reads.files == {path} - {None}
+
+
+@pytest.mark.parametrize(
+    ("name", "sources", "start"),
+    [("bot.toml", [], "PWD"), ("RULES.md", ["RULES.md"], "PWD"), ("~/.botrc", [], "HOME")],
+)
+def test_a_file_that_it_would_not_find_stops_a_review(context, monkeypatch, name, sources, start):
+    write(context.root, {"bot.toml": "", "RULES.md": "", "home/.botrc": ""})
+    monkeypatch.setenv("HOME", str(context.root / "home"))
+    script = f"[ -f {name} ]; echo []"
+    with pytest.raises(Halt, match=f"its code opens {name},"):
+        origin(shell(script, sources=sources), context)
+    assert origin(shell(script, sources=sources, env={start: None}), context) == "made"
+
+
+def test_the_checkouts_files_and_those_that_are_passed_stop_nothing(context):
+    names = ["README.md", "pyproject.toml", "CLAUDE.md", "AGENTS.md", ".gitignore", "bot.toml"]
+    write(context.root, dict.fromkeys(names, ""))
+    script = "".join(f"[ -f {name} ]; " for name in [*names, "absent.toml"]) + "echo []"
+    assert origin(reviewers.Command("mine", ["sh", "-c", script, "bot.toml"]), context) == "made"
+
+
+def test_all_withheld_variables_are_in_the_fix_and_none_of_the_ci_job(context, monkeypatch):
+    for name in ("BOT_A", "GITHUB_MODEL", "CI", "GITHUB_REPOSITORY", "GITHUB_EVENT_PATH"):
+        monkeypatch.setenv(name, "1")
+    with pytest.raises(Halt, match=r'env=\{"BOT_A": None, "GITHUB_MODEL": None}'):
+        origin(shell(": $BOT_A $GITHUB_MODEL $CI $GITHUB_REPOSITORY $GITHUB_EVENT_PATH"), context)
+
+
+def test_a_variable_in_an_expanded_settings_file_is_read(context, monkeypatch):
+    write(context.root, {"bot.yaml": "limit: ${BOT_LIMIT}"})
+    monkeypatch.setenv("BOT_LIMIT", "0")
+    code = "import os, sys; os.path.expandvars(open(sys.argv[1]).read())"
+    with pytest.raises(Halt, match="withholds BOT_LIMIT,"):
+        origin(reviewers.Command("mine", ["python", "-c", code, "bot.yaml"]), context)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "count"),
+    [
+        ("BOT_CONFIG", ("strict-rules", "loose-rules"), 2),
+        ("SERVICE_KEY", ("first-key", "second-key"), 1),
+        ("SERVICE", ("ghp_a1B2c3D4e5F6", "ghp_f6E5d4C3b2A1"), 1),
+    ],
+)
+def test_a_setting_in_secrets_counts_and_no_credential(context, monkeypatch, name, values, count):
+    versions, keys = set(), set()
+    for value in values:
+        monkeypatch.setenv(name, value)
+        versions.add(shell(secrets=[name]).identity(context))
+        keys.add(shell(secrets=[name]).cache_key(request_in(context)))
+    assert (len(versions), len(keys)) == (count, count)
