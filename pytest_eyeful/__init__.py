@@ -5,6 +5,7 @@ Every pytest run imports this module, so its names load on first use.
 
 TYPE_CHECKING = False  # spares the sandbox's supervisor the import of typing
 if TYPE_CHECKING:
+    from pytest_eyeful.endpoint import Endpoint
     from pytest_eyeful.errors import EyefulError, ReviewLost
     from pytest_eyeful.model import (
         Change,
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
         Subject,
         Verification,
     )
-    from pytest_eyeful.named import Endpoint
 
 __all__ = [
     "Change",
@@ -36,6 +36,6 @@ __all__ = [
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from pytest_eyeful import errors, model, named
+    from pytest_eyeful import endpoint, errors, model
 
-    return getattr(errors, name, None) or getattr(model, name, None) or getattr(named, name)
+    return getattr(errors, name, None) or getattr(model, name, None) or getattr(endpoint, name)

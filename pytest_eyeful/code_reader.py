@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from pytest_eyeful.llm.answers import Sentence
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.model import Change, Finding
 from pytest_eyeful.repo.edits import Edit, ask_git, text_at_head, usable_patch
 from pytest_eyeful.store.files import digest
@@ -57,7 +57,7 @@ class _Fix(Answer):
 
 @dataclass(frozen=True)
 class CodeReader:
-    endpoint: Endpoint
+    endpoint: ResolvedEndpoint
     change: Change
 
     def version(self, *instructions: str) -> str:

@@ -66,7 +66,7 @@ def _judge(named: endpoints.Endpoints, has_model: bool) -> str:
     return f"{said} To learn whether it judges well, run `pytest-eyeful calibrate`."
 
 
-def _model(endpoint: endpoints.Endpoint | None) -> str:
+def _model(endpoint: endpoints.ResolvedEndpoint | None) -> str:
     if not endpoint:
         return "None is named. To use one, set EYEFUL_MODEL, EYEFUL_BASE_URL and EYEFUL_API_KEY."
     question = [{"role": "user", "content": "Say yes."}]

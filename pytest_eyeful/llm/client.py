@@ -16,10 +16,10 @@ from pytest_eyeful.llm import adaptation
 from pytest_eyeful.llm.answers import content_of, parse, schema_of
 from pytest_eyeful.llm.apis.chat import Chat, usage_of
 from pytest_eyeful.llm.apis.protocol import part
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.llm.meter import Meter, estimated_usage
+from pytest_eyeful.llm.provider_errors import LONGEST_WAIT, RESUME, trouble_of
 from pytest_eyeful.llm.secrets import redact
-from pytest_eyeful.llm.trouble import LONGEST_WAIT, RESUME, trouble_of
 from pytest_eyeful.llm.usage_log import current_log
 from pytest_eyeful.model import Spend, Usage
 from pytest_eyeful.net import shared_client, with_retries
@@ -42,7 +42,7 @@ class Reply(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Client:
-    endpoint: Endpoint
+    endpoint: ResolvedEndpoint
     timeout: float = 120
 
     def ask(

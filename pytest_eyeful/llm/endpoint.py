@@ -11,7 +11,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
-from pytest_eyeful import named
+from pytest_eyeful.endpoint import Endpoint
 from pytest_eyeful.errors import Halt, Unavailable
 from pytest_eyeful.llm import secrets
 from pytest_eyeful.llm.model_names import is_another_model
@@ -23,8 +23,8 @@ _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 
 
 @dataclass(frozen=True)
-class Endpoint:
-    """All that a call needs, the key included. What users write is `named.Endpoint`."""
+class ResolvedEndpoint:
+    """All that a call needs, the key included. What users write is `Endpoint`."""
 
     model: str
     base_url: str = field(repr=False)
@@ -114,45 +114,45 @@ class Endpoints:
     """The models that the environment names. Each is read once, when it is first needed."""
 
     @functools.cached_property
-    def reviewers(self) -> Endpoint | None:
+    def reviewers(self) -> ResolvedEndpoint | None:
         """For reviewers and the verifier."""
         return _read("EYEFUL_", None)
 
     @functools.cached_property
-    def judge(self) -> Endpoint | None:
+    def judge(self) -> ResolvedEndpoint | None:
         """For judges and scorers."""
         return _read("EYEFUL_JUDGE_", "EYEFUL_")
 
-    def for_reviewer(self, own: named.Endpoint | None) -> Endpoint | None:
+    def for_reviewer(self, own: Endpoint | None) -> ResolvedEndpoint | None:
         """Raises `Unavailable` where its own model lacks an address or a key."""
         return _resolve(own, "EYEFUL_", None) if own else self.reviewers
 
-    def for_judge(self, own: named.Endpoint | None) -> Endpoint | None:
+    def for_judge(self, own: Endpoint | None) -> ResolvedEndpoint | None:
         try:
             return _resolve(own, "EYEFUL_JUDGE_", "EYEFUL_") if own else self.judge
         except Unavailable as error:
             raise Halt(str(error)) from None
 
 
-def required(endpoint: Endpoint | None, who: str) -> Endpoint:
+def required(endpoint: ResolvedEndpoint | None, who: str) -> ResolvedEndpoint:
     if not endpoint:
         raise Halt(f"{who} needs a model. Set EYEFUL_MODEL and EYEFUL_BASE_URL.")
     return endpoint
 
 
-def _read(prefix: str, fallback: str | None) -> Endpoint | None:
+def _read(prefix: str, fallback: str | None) -> ResolvedEndpoint | None:
     model = _setting("MODEL", prefix, fallback)
     return _at_our_address(model, prefix, fallback) if model else None
 
 
-def _resolve(own: named.Endpoint, prefix: str, fallback: str | None) -> Endpoint:
+def _resolve(own: Endpoint, prefix: str, fallback: str | None) -> ResolvedEndpoint:
     our_url = _setting("BASE_URL", prefix, fallback)
     if not (base_url := own.base_url or our_url):
         raise Unavailable(f"The model {own.model} needs an address. Set EYEFUL_BASE_URL.")
     if urlsplit(base_url)[:2] == urlsplit(our_url)[:2]:
         endpoint = replace(_at_our_address(own.model, prefix, fallback), base_url=base_url)
     else:
-        endpoint = Endpoint(own.model, base_url)  # one host's key is not for another
+        endpoint = ResolvedEndpoint(own.model, base_url)  # one host's key is not for another
     behind = own.answers_as.split(",") if own.answers_as else ()
     aliases = tuple((own.model, model.strip()) for model in behind)
     others = (pair for pair in _aliases() if not aliases or pair[0] != own.model)
@@ -166,7 +166,7 @@ def _resolve(own: named.Endpoint, prefix: str, fallback: str | None) -> Endpoint
     return replace(endpoint, api_key=key)
 
 
-def _at_our_address(model: str, prefix: str, fallback: str | None) -> Endpoint:
+def _at_our_address(model: str, prefix: str, fallback: str | None) -> ResolvedEndpoint:
     base_url = _setting("BASE_URL", prefix, fallback)
     if not base_url.startswith(("http://", "https://")):
         raise Halt(
@@ -181,7 +181,9 @@ def _at_our_address(model: str, prefix: str, fallback: str | None) -> Endpoint:
         lowered = {name.lower(): str(value) for name, value in headers.items()}
     except (ValueError, TypeError):
         raise Halt(f'{prefix}HEADERS must be a JSON object, such as {{"X-Team": "a"}}.') from None
-    endpoint = Endpoint(model, base_url, _setting("API_KEY", prefix, fallback), lowered, _aliases())
+    endpoint = ResolvedEndpoint(
+        model, base_url, _setting("API_KEY", prefix, fallback), lowered, _aliases()
+    )
     if not all(map(_fits_a_header, (endpoint.api_key, *lowered.values()))):
         raise Halt(f"{prefix}API_KEY and {prefix}HEADERS must be one line of ASCII each.")
     return endpoint

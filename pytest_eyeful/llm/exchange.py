@@ -14,11 +14,11 @@ from pytest_eyeful.errors import EyefulError, Halt, Transient
 from pytest_eyeful.llm import adaptation
 from pytest_eyeful.llm.apis.protocol import Json
 from pytest_eyeful.llm.apis.routes import Route
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.llm.model_names import is_another_model
+from pytest_eyeful.llm.provider_errors import trouble_of
 from pytest_eyeful.llm.reply import Reply
 from pytest_eyeful.llm.session import GatewaySession
-from pytest_eyeful.llm.trouble import trouble_of
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.store.transcripts import Call
 from pytest_eyeful.text import one_line, well_formed
@@ -48,7 +48,7 @@ class Exchange:
     def __init__(
         self,
         session: GatewaySession,
-        endpoint: Endpoint,
+        endpoint: ResolvedEndpoint,
         caller: Caller,
         route: Route,
         request: Json,

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Self
 
 from pytest_eyeful.errors import EyefulError, Transient
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.relay import Relay
 from pytest_eyeful.llm.session import GatewaySession
@@ -26,7 +26,7 @@ _DRAIN_SECONDS = 30
 class Gateway:
     def __init__(
         self,
-        endpoint: Endpoint | None,
+        endpoint: ResolvedEndpoint | None,
         meter: Meter,
         hosts: Sequence[str],
         *,

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.llm.apis.protocol import Json, count, part
 from pytest_eyeful.llm.budget import Budget
-from pytest_eyeful.llm.endpoint import ANY_MODEL, Endpoint
+from pytest_eyeful.llm.endpoint import ANY_MODEL, ResolvedEndpoint
 from pytest_eyeful.llm.list_prices import list_price
 from pytest_eyeful.model import Spend, Usage, total_usage
 from pytest_eyeful.store.cache import Cache
@@ -111,7 +111,7 @@ class Meter:
 
     def admitting(
         self,
-        endpoint: Endpoint,
+        endpoint: ResolvedEndpoint,
         model: str,
         request: Json,
         wait: Callable[[float], None] = time.sleep,

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 
 from pytest_eyeful.errors import Halt, Transient
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.secrets import redact
 from pytest_eyeful.model import Usage
@@ -15,7 +15,7 @@ from pytest_eyeful.text import one_line
 
 @dataclass
 class GatewaySession:
-    endpoint: Endpoint | None
+    endpoint: ResolvedEndpoint | None
     meter: Meter
     hosts: tuple[str, ...]
     token: str

@@ -12,6 +12,7 @@ import pytest
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
+from pytest_eyeful.endpoint import Endpoint, named_model
 from pytest_eyeful.errors import EyefulError, ReviewLost, explain
 from pytest_eyeful.model import (
     SPLITTER_ROLES,
@@ -24,7 +25,6 @@ from pytest_eyeful.model import (
     Spend,
     Subject,
 )
-from pytest_eyeful.named import Endpoint, named_model
 from pytest_eyeful.plugin.identity import identify
 from pytest_eyeful.plugin.items import Case
 from pytest_eyeful.plugin.scoring import Scoring, answers_id

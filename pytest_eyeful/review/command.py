@@ -10,11 +10,11 @@ from typing import Self
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
+from pytest_eyeful.endpoint import ModelOption, named_model
 from pytest_eyeful.errors import EyefulError, Halt, Unavailable, one_of
-from pytest_eyeful.llm.endpoint import Endpoint, Endpoints
+from pytest_eyeful.llm.endpoint import Endpoints, ResolvedEndpoint
 from pytest_eyeful.llm.secrets import credentials_among, credentials_in, redact, shows_no_credential
 from pytest_eyeful.model import Change, Identity, Review, Spend
-from pytest_eyeful.named import ModelOption, named_model
 from pytest_eyeful.repo.checkouts import working_copy
 from pytest_eyeful.review.adapter import Adapter, left_document
 from pytest_eyeful.review.formats.items import FIELDS
@@ -309,7 +309,7 @@ class Command(Reviewer):
             self._trackers[context.root] = tracker
         return self._trackers[context.root]
 
-    def _endpoint(self, context: Context) -> Endpoint | None:
+    def _endpoint(self, context: Context) -> ResolvedEndpoint | None:
         if self._adapter.model == "unused":
             return None
         return context.endpoints.for_reviewer(self._model)
@@ -357,7 +357,7 @@ class Command(Reviewer):
 
 
 def _filled_in(
-    argv: Sequence[str], change: Change, scratch: Path, endpoint: Endpoint | None
+    argv: Sequence[str], change: Change, scratch: Path, endpoint: ResolvedEndpoint | None
 ) -> tuple[str, ...]:
     (diff := scratch / "change.diff").write_bytes(change.diff.encode())
     values = {"base": change.base, "head": change.head}

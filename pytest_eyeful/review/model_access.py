@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.model import Review
 from pytest_eyeful.review.reviewer import Attempt
 from pytest_eyeful.sandbox.protocol import GatewayAddress
@@ -21,7 +21,7 @@ class ModelAccess:
 
     def __init__(
         self,
-        endpoint: Endpoint | None,
+        endpoint: ResolvedEndpoint | None,
         hosts: Sequence[str],
         context: Context,
         *,

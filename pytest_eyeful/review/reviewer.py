@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pytest_eyeful.context import Context
+from pytest_eyeful.endpoint import Endpoint
 from pytest_eyeful.errors import EyefulError, Halt, Transient
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.model import Change, Identity, Review, Trial
-from pytest_eyeful.named import Endpoint
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.inputs import Inputs
 

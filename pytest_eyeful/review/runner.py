@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from pytest_eyeful.errors import Halt, Transient, Unreadable
 from pytest_eyeful.model import Origin, Review, Spend
+from pytest_eyeful.review.cache import StoredReviews
 from pytest_eyeful.review.inputs import Inputs
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
-from pytest_eyeful.review.stored import StoredReviews
 from pytest_eyeful.text import clip
 
 _LONGEST_OUTPUT = 256_000

@@ -111,7 +111,7 @@ class Remote(Embeddings):
         return f"{self._name} {digest(self._endpoint.address, *self._endpoint.routing)}"
 
     @property
-    def _endpoint(self) -> endpoints.Endpoint:
+    def _endpoint(self) -> endpoints.ResolvedEndpoint:
         return endpoints.required(current_log().endpoints.judge, "An embeddings endpoint")
 
     def _embed(self, texts: list[str]) -> Iterator[Vector]:

@@ -141,5 +141,5 @@ class ByOfficialJudge:
         return evaluation, Spend(usage=tuple(gateway.session.usage))
 
     @property
-    def _endpoint(self) -> endpoints.Endpoint:
+    def _endpoint(self) -> endpoints.ResolvedEndpoint:
         return endpoints.required(self.context.endpoints.judge, "The official judge")

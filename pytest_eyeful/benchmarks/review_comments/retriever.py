@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from pytest_eyeful.benchmarks.review_comments import comments
 from pytest_eyeful.context import Context
+from pytest_eyeful.endpoint import ModelOption, named_model
 from pytest_eyeful.errors import EyefulError, Unreadable
 from pytest_eyeful.llm.answers import Sentence
-from pytest_eyeful.llm.endpoint import Endpoint, Endpoints
+from pytest_eyeful.llm.endpoint import Endpoints, ResolvedEndpoint
 from pytest_eyeful.model import Change, Finding, Identity, Retrieved, Review, Spend
-from pytest_eyeful.named import ModelOption, named_model
 from pytest_eyeful.repo import diffs
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
 from pytest_eyeful.similarity import measures as similarities
@@ -103,10 +103,10 @@ class _Retriever(Reviewer):
         model = endpoint.model if (endpoint := self._endpoint(context)) else None
         return digest((self._settings, self._floor, measure, _LAST_LINES, _INSTRUCTIONS, model))
 
-    def _endpoint(self, context: Context) -> Endpoint | None:
+    def _endpoint(self, context: Context) -> ResolvedEndpoint | None:
         return context.endpoints.for_reviewer(self._model)
 
-    def _review(self, change: Change, endpoint: Endpoint | None) -> Review:
+    def _review(self, change: Change, endpoint: ResolvedEndpoint | None) -> Review:
         if not change.corpus:
             raise EyefulError(f"{self.name} needs the corpus of datasets.review_comments().")
         hits = self._retrieve(change.diff, change.corpus)
@@ -132,7 +132,7 @@ class _Retriever(Reviewer):
         return tuple(hits.values())
 
     def _concerns(
-        self, hits: tuple[Retrieved, ...], change: Change, endpoint: Endpoint | None
+        self, hits: tuple[Retrieved, ...], change: Change, endpoint: ResolvedEndpoint | None
     ) -> list[str]:
         if not endpoint:
             return [hit.body for hit in hits]

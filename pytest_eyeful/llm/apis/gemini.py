@@ -4,7 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 from pytest_eyeful.llm.apis.protocol import Api, Json, count, part, parts, remove_fields
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.model import Usage
 
 _VERSION = r"/v1(alpha|beta)?"
@@ -19,7 +19,7 @@ class Gemini(Api):
     conversation = ("systemInstruction", "system_instruction", "contents")
     key_header = "x-goog-api-key"
 
-    def url(self, endpoint: Endpoint, route: str) -> str:
+    def url(self, endpoint: ResolvedEndpoint, route: str) -> str:
         """The address may be that of Google's Chat Completions, which a judge needs."""
         address = urlsplit(endpoint.base_url)
         root = re.sub(rf"({_VERSION}(/openai)?)?/*$", "", address.path)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.model import Usage
 
 Json = dict[str, Any]
@@ -23,10 +23,10 @@ class Api:
     """The fields of a request that stay the same when it is tried again."""
     key_header = "authorization"
 
-    def url(self, endpoint: Endpoint, route: str) -> str:
+    def url(self, endpoint: ResolvedEndpoint, route: str) -> str:
         return endpoint.url(route)
 
-    def credentials(self, endpoint: Endpoint) -> dict[str, str]:
+    def credentials(self, endpoint: ResolvedEndpoint) -> dict[str, str]:
         scheme = "Bearer " if self.key_header == "authorization" else ""
         key = {self.key_header: scheme + endpoint.api_key} if endpoint.api_key else {}
         return key | endpoint.headers

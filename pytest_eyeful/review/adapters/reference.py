@@ -2,7 +2,7 @@
 
 import os
 
-from pytest_eyeful.named import ModelOption
+from pytest_eyeful.endpoint import ModelOption
 from pytest_eyeful.review.adapter import PROGRAMS, Adapter
 from pytest_eyeful.review.command import Command
 

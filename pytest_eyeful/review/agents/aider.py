@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from pytest_eyeful.named import ModelOption
+from pytest_eyeful.endpoint import ModelOption
 from pytest_eyeful.review.agents import prompts
 from pytest_eyeful.review.agents.agent import Agent
 from pytest_eyeful.review.agents.tool import Start, Task, Tool

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_eyeful.named import ModelOption
+from pytest_eyeful.endpoint import ModelOption
 from pytest_eyeful.review.agents import prompts
 from pytest_eyeful.review.agents.agent import Agent
 from pytest_eyeful.review.agents.tool import Event, Start, Task, Tool, ToolCall, events, of_type

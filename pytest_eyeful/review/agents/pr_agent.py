@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from pytest_eyeful.named import ModelOption
+from pytest_eyeful.endpoint import ModelOption
 from pytest_eyeful.review.agents.agent import Agent
 from pytest_eyeful.review.agents.tool import Start, Task, Tool
 from pytest_eyeful.review.command import Command

@@ -5,7 +5,7 @@ import json
 from msgspec import Struct
 
 from pytest_eyeful.errors import EyefulError, Unreadable
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.model import Finding, Identity
 from pytest_eyeful.review.prose import phrases, rules
 from pytest_eyeful.review.prose.mentions import Places, severity_of
@@ -35,12 +35,12 @@ class _Answer(Struct):
     problems: list[_Problem]
 
 
-def identity(endpoint: Endpoint) -> Identity:
+def identity(endpoint: ResolvedEndpoint) -> Identity:
     version = digest(_INSTRUCTIONS, rules.VERSION, endpoint.model)
     return Identity("model", version, endpoint.model, settings=endpoint.version)
 
 
-def split(text: str, places: Places, endpoint: Endpoint) -> list[Finding]:
+def split(text: str, places: Places, endpoint: ResolvedEndpoint) -> list[Finding]:
     """The model's own failure is an error of the run, and never the reviewer's."""
     from pytest_eyeful.llm.client import Client
 

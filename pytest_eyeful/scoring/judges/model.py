@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from pytest_eyeful.endpoint import ModelOption, named_model
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.llm import endpoint as endpoints
 from pytest_eyeful.llm.usage_log import current_log
 from pytest_eyeful.model import Defect, Finding, Identity, Verdict
-from pytest_eyeful.named import ModelOption, named_model
 from pytest_eyeful.scoring.judges.position import is_inside, too_far
 from pytest_eyeful.similarity import measures as similarities
 from pytest_eyeful.store.files import digest
@@ -72,7 +72,7 @@ class Model:
     def _floor(self) -> float:
         return FLOORS[self.similarity] if self.floor is None else float(self.floor)
 
-    def _endpoint(self) -> endpoints.Endpoint:
+    def _endpoint(self) -> endpoints.ResolvedEndpoint:
         endpoint = current_log().endpoints.for_judge(named_model(self.model))
         return endpoints.required(endpoint, "The model judge")
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.llm.answers import Sentence
 from pytest_eyeful.llm.client import Client, Reply
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.llm.usage_log import current_log
 from pytest_eyeful.model import Defect, Finding, Spend
 from pytest_eyeful.store.files import digest
@@ -79,7 +79,7 @@ class _Outcome(Struct, frozen=True):
     calls: dict[str, Spend] = {}
 
 
-def ask_alone(endpoint: Endpoint, texts: Texts) -> tuple[bool, str]:
+def ask_alone(endpoint: ResolvedEndpoint, texts: Texts) -> tuple[bool, str]:
     """Whether they are the same issue, and why."""
     question = json.dumps(texts._asdict(), ensure_ascii=False)
     answer, reply = Client(endpoint).ask(ON_ONE, question, _Answer)
@@ -94,7 +94,7 @@ class Batches:
     A pair that it accepts, leaves out or answers both ways is asked again alone.
     """
 
-    endpoint: Endpoint
+    endpoint: ResolvedEndpoint
 
     def ask(self, pairs: Iterable[Texts]) -> None:
         new = sorted(texts for texts in set(pairs) if self._outcome(texts) is None)

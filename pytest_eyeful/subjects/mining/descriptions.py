@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from pytest_eyeful.llm.answers import Sentence
 from pytest_eyeful.llm.client import Client
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.repo import git
 from pytest_eyeful.text import clip, one_line
 
@@ -67,7 +67,7 @@ class People:
 
 
 class Describer:
-    def __init__(self, repository: Path, endpoint: Endpoint | None) -> None:
+    def __init__(self, repository: Path, endpoint: ResolvedEndpoint | None) -> None:
         self._endpoint = endpoint
         self._nameless = People(repository).removed_from
 

@@ -10,7 +10,7 @@ from pytest_eyeful.repo import git
 from pytest_eyeful.repo.checkouts import scratch_builder
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.subjects.commits import Commits
-from pytest_eyeful.subjects.mining import introduced, undone
+from pytest_eyeful.subjects.mining import introduced, reverted_fix
 from pytest_eyeful.subjects.mining.candidates import Candidate
 from pytest_eyeful.subjects.mining.changes import History
 from pytest_eyeful.subjects.mining.descriptions import Evidence
@@ -65,7 +65,7 @@ class Miner:
             if self.introduced:
                 subject = introduced.subject_of(fix, self.history, self.features)
             else:
-                subject = undone.subject_of(fix, self.mix)
+                subject = reverted_fix.subject_of(fix, self.mix)
         hidden = subject.hidden or subject.defect_tests[0]
         tests = hidden.fail_to_pass if hidden else fix.failures
         failures = {test: fix.failures[test] for test in tests}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from pytest_eyeful.repo import git
 from pytest_eyeful.repo.checkouts import RepoBuilder, scratch_builder
-from pytest_eyeful.subjects.mining import carrying, lines
+from pytest_eyeful.subjects.mining import backport_tests, lines
 from pytest_eyeful.subjects.mining.fixes import Fix
 from pytest_eyeful.subjects.mining.harness import Dropped, first_error
 from pytest_eyeful.subjects.mining.lines import Hunk
@@ -107,7 +107,7 @@ class Probe:
     def _tree(self, commit: str) -> Iterator[tuple[RepoBuilder, str, str]]:
         with scratch_builder() as builder:
             tree = builder.take(self.fix.context.root, commit)
-            yield builder, tree, carrying.with_tests(self.fix, builder, tree)
+            yield builder, tree, backport_tests.with_tests(self.fix, builder, tree)
 
 
 def narrow_command(fix: Fix) -> str:

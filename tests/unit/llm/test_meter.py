@@ -3,7 +3,7 @@ import pytest
 from pytest_eyeful.errors import Halt
 from pytest_eyeful.llm.apis.chat import usage_of
 from pytest_eyeful.llm.apis.messages import Messages
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.llm.meter import Meter, read_prices
 from pytest_eyeful.model import Spend, Usage
 
@@ -73,7 +73,7 @@ def test_an_hour_in_the_cache_costs_more(context):
 
 def test_a_budget_goes_by_list_prices(context):
     meter = Meter(context.cache, "run", budget=0.5)
-    endpoint = Endpoint(SONNET, PROXY)
+    endpoint = ResolvedEndpoint(SONNET, PROXY)
     for _ in range(2):
         with meter.admitting(endpoint, SONNET, {}):
             meter.charge(Usage(SONNET, output_tokens=20_000), PROXY)

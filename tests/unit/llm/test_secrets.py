@@ -5,7 +5,7 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from pytest_eyeful.llm.endpoint import Endpoint
+from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.llm.secrets import credentials_among, credentials_in, redact
 
 
@@ -48,8 +48,10 @@ def test_only_credentials_are_secret(name, value, is_secret):
 
 def test_a_dummy_key_and_ordinary_headers_are_no_secrets():
     headers = {"x-team": "code-reviewers", "authorization": "Basic dXNlcjpwYXNz"}
-    assert Endpoint("m", "http://127.0.0.1", "anything", headers).secrets == ["Basic dXNlcjpwYXNz"]
-    assert Endpoint("m", "http://127.0.0.1", "my-real-key").secrets == ["my-real-key"]
+    assert ResolvedEndpoint("m", "http://127.0.0.1", "anything", headers).secrets == [
+        "Basic dXNlcjpwYXNz"
+    ]
+    assert ResolvedEndpoint("m", "http://127.0.0.1", "my-real-key").secrets == ["my-real-key"]
 
 
 @pytest.mark.parametrize(

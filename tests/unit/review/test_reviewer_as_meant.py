@@ -14,10 +14,10 @@ from pytest_eyeful.errors import Halt
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.model import Change, Trial
 from pytest_eyeful.review import runner
+from pytest_eyeful.review.cache import StoredReviews
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.inputs import Inputs
 from pytest_eyeful.review.reviewer import Request
-from pytest_eyeful.review.stored import StoredReviews
 from pytest_eyeful.review.variables import Reads
 from pytest_eyeful.sandbox.native import Native
 from pytest_eyeful.sandbox.programs import PACKAGE

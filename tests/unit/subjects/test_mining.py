@@ -8,7 +8,7 @@ from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
 from pytest_eyeful.store.cache import Cache
-from pytest_eyeful.subjects.mining import candidates, carrying, frameworks, lines
+from pytest_eyeful.subjects.mining import backport_tests, candidates, frameworks, lines
 from pytest_eyeful.subjects.mining.changes import History
 from pytest_eyeful.subjects.mining.clean import Survey
 from pytest_eyeful.subjects.mining.descriptions import Describer, Evidence
@@ -114,7 +114,7 @@ func known() { later() }
 func TestLater(t *testing.T) { later(); os.Exit(1) }
 func TestNew(t *testing.T) { known(); new(pair).show() }
 """
-    files = carrying.with_go_tests({"a_test.go": old}, {"a_test.go": new}, ["TestNew"])
+    files = backport_tests.with_go_tests({"a_test.go": old}, {"a_test.go": new}, ["TestNew"])
     assert files["a_test.go"] == old.replace("TestNew", "_")
     assert files["zz_a_test.go"].splitlines() == [
         "package a",
