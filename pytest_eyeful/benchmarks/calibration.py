@@ -20,14 +20,14 @@ from pytest_eyeful.stats.resampling import Interval
 _GRID = [step / 100 for step in range(100)]
 
 
-class Decision(NamedTuple):
+class JudgedPair(NamedTuple):
     label: Pair
     finding: Finding | None
     """The one that the judge matched, or else the one that it should have."""
     verdict: Verdict
 
 
-def decide(judge: Judge, labels: Iterable[Pair]) -> Iterator[Decision]:
+def decide(judge: Judge, labels: Iterable[Pair]) -> Iterator[JudgedPair]:
     """A label on which the judge gives no usable answer is left out."""
     for _, neighbours in groupby(labels, lambda label: label.group):
         group = list(neighbours)
@@ -37,11 +37,11 @@ def decide(judge: Judge, labels: Iterable[Pair]) -> Iterator[Decision]:
                 yield _decision(judge, label)
 
 
-def _decision(judge: Judge, label: Pair) -> Decision:
+def _decision(judge: Judge, label: Pair) -> JudgedPair:
     verdicts = {each: ask(judge, each, [label.defect])[0] for each in label.findings}
     matches = [finding for finding, verdict in verdicts.items() if verdict.match]
     best = max(matches, key=lambda finding: verdicts[finding].strength, default=label.match)
-    return Decision(label, best, verdicts[best] if best else Verdict(False))
+    return JudgedPair(label, best, verdicts[best] if best else Verdict(False))
 
 
 def kappa(decided: Iterable[tuple[Pair, bool]]) -> Interval:
@@ -52,7 +52,7 @@ def kappa(decided: Iterable[tuple[Pair, bool]]) -> Interval:
     return agreement.kappa(agreement.confusion(groups[name]) for name in sorted(groups))
 
 
-def worst(decisions: Iterable[Decision], match: bool) -> list[Decision]:
+def worst(decisions: Iterable[JudgedPair], match: bool) -> list[JudgedPair]:
     """The wrong matches, or wrong misses, that the judge was surest of. One for each defect."""
     wrong = [each for each in decisions if each.verdict.match == match != bool(each.label.match)]
     wrong.sort(key=lambda decision: decision.verdict.strength, reverse=match)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pytest_eyeful import judges
-from pytest_eyeful.benchmarks.calibration import Decision, Thresholds, decide, kappa, worst
+from pytest_eyeful.benchmarks.calibration import JudgedPair, Thresholds, decide, kappa, worst
 from pytest_eyeful.benchmarks.code_review_bench.labels import published
 from pytest_eyeful.cli.common import LATEST, add_cache_option, say
 from pytest_eyeful.errors import EyefulError
@@ -159,7 +159,7 @@ def _counted(pairs: Sequence[Pair], shown: Progress) -> Iterator[Pair]:
     shown.begin("comparing with thresholds")
 
 
-def _agreement(name: str, decisions: list[Decision], asked: int, held_out: bool) -> str:
+def _agreement(name: str, decisions: list[JudgedPair], asked: int, held_out: bool) -> str:
     pairs = [each.label for each in decisions]
     ours = kappa([(each.label, each.verdict.match) for each in decisions])
     groups = count(len({pair.group for pair in pairs}), "held-out group" if held_out else "group")
@@ -180,7 +180,7 @@ def _agreement(name: str, decisions: list[Decision], asked: int, held_out: bool)
     return said
 
 
-def _confusion(decisions: list[Decision]) -> list[str]:
+def _confusion(decisions: list[JudgedPair]) -> list[str]:
     table = confusion((each.verdict.match, bool(each.label.match)) for each in decisions)
     rows = [
         ["judged found", str(table.both), str(table.only_judge)],
@@ -214,7 +214,7 @@ def _thresholds(name: str, pairs: list[Pair]) -> Iterator[list[str]]:
         yield terminal.table(Table(title, ["floor", "matches kept", "calls saved"], rows, [note]))
 
 
-def _worst(decisions: list[Decision]) -> Iterator[list[str]]:
+def _worst(decisions: list[JudgedPair]) -> Iterator[list[str]]:
     """The matches that the judge was surest of, and the misses that it thought least alike."""
     for match, title in ((True, "Judged the same"), (False, "Judged different")):
         for label, finding, verdict in worst(decisions, match)[:_WORST]:

@@ -25,9 +25,9 @@ from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.files import append_to, write_whole
 from pytest_eyeful.subjects.mining import candidates, clean, preflight
 from pytest_eyeful.subjects.mining.candidates import Candidate
-from pytest_eyeful.subjects.mining.changes import History
+from pytest_eyeful.subjects.mining.changes import CommitGraph
 from pytest_eyeful.subjects.mining.descriptions import Describer
-from pytest_eyeful.subjects.mining.miner import Miner, Outcome
+from pytest_eyeful.subjects.mining.miner import Examination, Miner
 from pytest_eyeful.subjects.mining.subject_file import SubjectFile
 from pytest_eyeful.text import count, one_line
 
@@ -56,7 +56,7 @@ def run(arguments: Namespace) -> int:
     shown = Progress("checking that the tests run")
     meter = Meter(cache, on_charge=shown.spent.add)
     context = Context(repository, cache, choose(arguments.sandbox), meter, hidden, shown.show)
-    history = History(repository, candidates.history(repository))
+    history = CommitGraph(repository, candidates.history(repository))
     found, dropped = candidates.find(history.commits, since)
     if found:
         log = arguments.cache / "logs" / f"mine-{repository.name}.log"
@@ -115,8 +115,8 @@ def _mine(
             enough.set()
         return enough.is_set()
 
-    def examine(candidate: Candidate) -> Outcome:
-        outcome = Outcome() if is_full() else miner.examine(candidate)
+    def examine(candidate: Candidate) -> Examination:
+        outcome = Examination() if is_full() else miner.examine(candidate)
         shown.done += 1
         return outcome
 

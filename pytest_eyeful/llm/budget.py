@@ -14,7 +14,7 @@ from pytest_eyeful.store.files import digest
 _POLL_SECONDS = 0.05
 
 
-class _Ledger(Struct):
+class _Spending(Struct):
     spent: float = 0
     unpriced: str | None = None
     """A model whose call had no price or no token counts."""
@@ -74,16 +74,16 @@ class Budget:
             ledger.set_aside[name] = max(most, ledger.dearest)
             return name
 
-    def _settle_for_killed_workers(self, ledger: _Ledger) -> None:
+    def _settle_for_killed_workers(self, ledger: _Spending) -> None:
         """Count each call whose process has died like the dearest, since it was probably billed."""
         for name in list(ledger.set_aside):
             with contextlib.suppress(BlockingIOError), self.cache.lock("spend", name, wait=False):
                 ledger.spent += min(ledger.set_aside.pop(name), ledger.dearest)
 
     @contextlib.contextmanager
-    def _ledger(self) -> Iterator[_Ledger]:
+    def _ledger(self) -> Iterator[_Spending]:
         with self.cache.lock("spend", self.run_id):
-            ledger = self.cache.get("spend", self.run_id, _Ledger) or _Ledger()
+            ledger = self.cache.get("spend", self.run_id, _Spending) or _Spending()
             before = repr(ledger)
             yield ledger
             if repr(ledger) != before:

@@ -31,7 +31,7 @@ T = TypeVar("T")
 _TOKEN_CAPS = (1024, 8192)  # the second leaves room for a model that thinks aloud
 
 
-class Reply(msgspec.Struct, frozen=True):
+class Completion(msgspec.Struct, frozen=True):
     text: str
     spend: Spend
     refused: list[str]
@@ -47,7 +47,7 @@ class Client:
 
     def ask(
         self, instructions: str, question: str, kind: type[T], *, anew: bool = False
-    ) -> tuple[T, Reply]:
+    ) -> tuple[T, Completion]:
         """`anew` neither reads nor fills the cache."""
         log = current_log()
         schema = schema_of(kind)
@@ -66,7 +66,7 @@ class Client:
         }
         key = digest(*self.endpoint.key_parts, request, _TOKEN_CAPS)
         call = functools.partial(self._ask, request, kind)
-        reply = call() if anew else log.meter.cache.remember("verdicts", key, Reply, call)
+        reply = call() if anew else log.meter.cache.remember("verdicts", key, Completion, call)
         log.calls[key] = reply.spend
         return parse(reply.text, kind), msgspec.structs.replace(reply, key=key)
 
@@ -124,7 +124,7 @@ class Client:
             problem = EyefulError(f"{self._who} gave no answer: {self._tell(error)}.")
             raise Transient(problem) from None
 
-    def _ask(self, request: dict[str, Any], kind: type[T]) -> Reply:
+    def _ask(self, request: dict[str, Any], kind: type[T]) -> Completion:
         spent = Spend()
         for cap in _TOKEN_CAPS:
             body, spend, refused = self.post("chat/completions", {**request, "max_tokens": cap})
@@ -135,7 +135,7 @@ class Client:
             except Unreadable as error:
                 problem = error
             else:
-                return Reply(text, spent, refused)
+                return Completion(text, spent, refused)
         current_log().calls[digest(request, "failed")] = spent
         raise Unreadable(f"{self._who} gave no usable answer: {problem}.")
 

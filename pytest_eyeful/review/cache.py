@@ -23,7 +23,7 @@ def _limits(sandbox: Sandbox) -> tuple[int, int, int]:
     return sandbox.memory_mb, sandbox.processes, sandbox.output_mb
 
 
-class _Entry(Review, frozen=True):
+class _CachedReview(Review, frozen=True):
     inputs: str = ""
     """A key in the cache's `inputs`. Entries of release 0.1.0 have none."""
     limits: tuple[int, int, int] = _limits(Sandbox())
@@ -41,7 +41,7 @@ class StoredReviews:
 
     def get(self) -> tuple[Review, Inputs] | None:
         """The review whose inputs are as they are now."""
-        latest = self._cache.get("reviews", self._key, _Entry)
+        latest = self._cache.get("reviews", self._key, _CachedReview)
         latest = latest if latest and self._stands(latest) else None
         if latest and not latest.inputs:
             assumed = self._reviewer.assumed_inputs(latest.review, self._request)
@@ -50,13 +50,15 @@ class StoredReviews:
         if latest and (inputs := self._if_current(latest.inputs)):
             return latest.review, inputs
         for name, inputs in self._current_earlier_ones():
-            if (entry := self._cache.get(self._earlier, name, _Entry)) and self._stands(entry):
+            if (entry := self._cache.get(self._earlier, name, _CachedReview)) and self._stands(
+                entry
+            ):
                 return entry.review, inputs
         return None
 
     def put(self, review: Review, inputs: Inputs) -> None:
         """Store `review` in place of any that `get` would have given."""
-        latest = self._cache.get("reviews", self._key, _Entry)
+        latest = self._cache.get("reviews", self._key, _CachedReview)
         if latest and latest.inputs and not self._if_current(latest.inputs):
             self._cache.put(self._earlier, latest.inputs, latest)
         self._cache.put("reviews", self._key, self._entry(review, inputs))
@@ -65,7 +67,7 @@ class StoredReviews:
 
     def unread(self) -> Iterator[Review]:
         """Those whose inputs are as they are now, in the order in which they were made."""
-        for entry in self._cache.get(_UNREAD, self._key, list[_Entry]) or ():
+        for entry in self._cache.get(_UNREAD, self._key, list[_CachedReview]) or ():
             if self._if_current(entry.inputs) and self._stands(entry):
                 yield entry.review
 
@@ -76,11 +78,13 @@ class StoredReviews:
     def drop_unread(self) -> None:
         self._cache.remove(_UNREAD, self._key)
 
-    def _entry(self, review: Review, inputs: Inputs) -> _Entry:
+    def _entry(self, review: Review, inputs: Inputs) -> _CachedReview:
         self._cache.remember("inputs", name := digest(inputs), Inputs, lambda: inputs)
-        return _Entry(**asdict(review), inputs=name, limits=_limits(self._request.context.sandbox))
+        return _CachedReview(
+            **asdict(review), inputs=name, limits=_limits(self._request.context.sandbox)
+        )
 
-    def _stands(self, entry: _Entry) -> bool:
+    def _stands(self, entry: _CachedReview) -> bool:
         """Tell whether the reviewer could have ended so with today's model, limits and attempts."""
         if not self._reviewer.was_answered_as_meant(entry, self._request.context):
             return False

@@ -41,7 +41,7 @@ def resolve(
     A replayed review comes with an empty change. `build` is then called only for a place that may
     be a defect's, and that the real files must decide.
     """
-    places = _Places(change, project, defects, build)
+    places = _PlaceResolver(change, project, defects, build)
     return replace(review, findings=tuple(map(places.resolve, review.findings)))
 
 
@@ -49,7 +49,7 @@ def absent_fields(review: Review) -> tuple[str, ...]:
     return next((each.absent_fields for each in review.findings if isinstance(each, Draft)), ())
 
 
-class _Places:
+class _PlaceResolver:
     def __init__(
         self, change: Change, project: str, defects: Sequence[Defect], build: Callable[[], Subject]
     ) -> None:

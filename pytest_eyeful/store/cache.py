@@ -17,7 +17,7 @@ from pytest_eyeful.store.files import FORMAT, make_ignored_folder, require_room,
 T = TypeVar("T")
 
 
-class _Entry(msgspec.Struct):
+class _Envelope(msgspec.Struct):
     format: int
     value: msgspec.Raw
 
@@ -58,7 +58,7 @@ class Cache:
         """The stored value, or None where it is absent or damaged."""
         path = self._path(namespace, key)
         try:
-            entry = msgspec.json.decode(path.read_bytes(), type=_Entry)
+            entry = msgspec.json.decode(path.read_bytes(), type=_Envelope)
             if entry.format > FORMAT:
                 raise Halt(
                     f"{path} has format {entry.format}, and this release reads up to {FORMAT}. "

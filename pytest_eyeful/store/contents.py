@@ -13,7 +13,7 @@ from pytest_eyeful.store.sharing import POOL
 
 
 @dataclass(frozen=True)
-class Kind:
+class ContentKind:
     name: str
     namespaces: tuple[str, ...]
     is_paid: bool = False
@@ -21,18 +21,20 @@ class Kind:
 
 
 KINDS = (
-    Kind("subjects", ("subjects", POOL, "corpora", "merge-bases", "starts")),
-    Kind("downloads", ("downloads", "remotes")),
-    Kind("test environments", ("environments", "go")),
-    Kind("test results", ("tests", "fresh-tests", "patches", "bug-patches")),
-    Kind("mining", ("mined", "logs")),
-    Kind("review comments", ("comments", "authors")),
-    Kind("numbered labels", ("numbered-labels",)),
-    Kind("locks and budgets", ("locks", "spend")),
-    Kind("reviews", ("reviews", "earlier-reviews", "unread-reviews", "inputs"), is_paid=True),
-    Kind("transcripts", ("transcripts",), is_paid=True),
-    Kind("verdicts", ("verdicts", "batched"), is_paid=True),
-    Kind("embeddings", ("vectors",), is_paid=True),
+    ContentKind("subjects", ("subjects", POOL, "corpora", "merge-bases", "starts")),
+    ContentKind("downloads", ("downloads", "remotes")),
+    ContentKind("test environments", ("environments", "go")),
+    ContentKind("test results", ("tests", "fresh-tests", "patches", "bug-patches")),
+    ContentKind("mining", ("mined", "logs")),
+    ContentKind("review comments", ("comments", "authors")),
+    ContentKind("numbered labels", ("numbered-labels",)),
+    ContentKind("locks and budgets", ("locks", "spend")),
+    ContentKind(
+        "reviews", ("reviews", "earlier-reviews", "unread-reviews", "inputs"), is_paid=True
+    ),
+    ContentKind("transcripts", ("transcripts",), is_paid=True),
+    ContentKind("verdicts", ("verdicts", "batched"), is_paid=True),
+    ContentKind("embeddings", ("vectors",), is_paid=True),
 )
 _KIND_OF = {namespace: kind for kind in KINDS for namespace in kind.namespaces}
 _WITH_FOLDERS = ("subjects", "corpora", "downloads", "remotes", "environments", "go")
@@ -55,7 +57,7 @@ class Item:
     """The entry comes first, since a folder without its entry counts as unfinished."""
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> ContentKind:
         return _KIND_OF[self.namespace]
 
     def is_wanted(self, since: float) -> bool:

@@ -20,7 +20,7 @@ _GAP = re.compile(r"[\s\ufeff]*")
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _TypedLabel:
     """A label, its text in the file, and the space that follows it."""
 
     label: Label
@@ -31,7 +31,7 @@ class _Entry:
     def target(self) -> tuple[object, ...]:
         return labels.target_of(self.label)
 
-    def changed_to(self, label: Label) -> "_Entry":
+    def changed_to(self, label: Label) -> "_TypedLabel":
         """The user's own fields stay, and so does a note that `label` does not replace."""
         label = msgspec.structs.replace(label, note=label.note or self.label.note)
         if label == self.label:
@@ -67,7 +67,7 @@ class LabelsFile:
             newline = "\r\n" if any("\r\n" in each.gap for each in before) else "\n"
             if after and "\n" not in after[-1].gap:
                 after[-1] = replace(after[-1], gap=after[-1].gap + newline)
-            after.append(_Entry(label, labels.as_line(label).decode().rstrip("\n"), newline))
+            after.append(_TypedLabel(label, labels.as_line(label).decode().rstrip("\n"), newline))
         if label.defect:
             labels.number_of(_placed(label, "The label"), self._defects(after, label))
         self._refuse_harm(label, before, after)
@@ -80,7 +80,9 @@ class LabelsFile:
             self._refuse_harm(label, before, after)
             self._write(start, after)
 
-    def _refuse_harm(self, edited: Label, before: list[_Entry], after: list[_Entry]) -> None:
+    def _refuse_harm(
+        self, edited: Label, before: list[_TypedLabel], after: list[_TypedLabel]
+    ) -> None:
         """Refuse an edit that takes its defect from another label, unless that has none now."""
         old, new = self._defects(before, edited), self._defects(after, edited)
         for label in (each.label for each in after if each.target != labels.target_of(edited)):
@@ -92,7 +94,7 @@ class LabelsFile:
                     continue
                 labels.refuse_moved(other, old, new)
 
-    def _defects(self, entries: Sequence[_Entry], like: Label) -> tuple[Defect, ...]:
+    def _defects(self, entries: Sequence[_TypedLabel], like: Label) -> tuple[Defect, ...]:
         """List the defects that the subject of `like` has under these labels."""
         known = (defect for defect in self._key(like) or () if not defect.labelled)
         own = {each.target: each.label for each in entries if _same_subject(each.label, like)}
@@ -111,7 +113,7 @@ class LabelsFile:
             )
         return next(iter(keys), None)
 
-    def _entries(self) -> tuple[str, list[_Entry]]:
+    def _entries(self) -> tuple[str, list[_TypedLabel]]:
         """What stands before the first label, and the labels."""
         self.read()  # raises for a broken file
         other_form = EyefulError(
@@ -131,11 +133,11 @@ class LabelsFile:
             if not isinstance(fields, dict) or len(fields) == 1:  # a list, bare or named
                 raise other_form
             label, gap = labels.parse(as_row(str(self.path), fields)), _gap_at(text, end)
-            entries.append(_Entry(label, text[position:end], gap))
+            entries.append(_TypedLabel(label, text[position:end], gap))
             position = end + len(gap)
         return start, entries
 
-    def _write(self, start: str, entries: Sequence[_Entry]) -> None:
+    def _write(self, start: str, entries: Sequence[_TypedLabel]) -> None:
         text = start + "".join(each.text + each.gap for each in entries)
         write_whole(self.path.resolve(), text.encode(errors="backslashreplace"))
 

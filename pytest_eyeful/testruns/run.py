@@ -19,7 +19,7 @@ from pytest_eyeful.sandbox.scratch import read_left_file
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.testruns.jobs import job_for, lent_versions
 from pytest_eyeful.testruns.runners import RUNNERS
-from pytest_eyeful.testruns.runners.protocol import Result, Results, Runner
+from pytest_eyeful.testruns.runners.protocol import Runner, TestStatus, TestStatuses
 from pytest_eyeful.text import count, tail, without_colour
 
 TIMEOUT = 600
@@ -33,7 +33,7 @@ class TestRun(Struct, frozen=True):
     exit_code: int | None
     """None where it did not finish, or a patch did not apply."""
     output: str
-    results: Results = {}
+    results: TestStatuses = {}
     seconds: float = 0.0
     log: str = "pytest"
     failures: dict[str, str] = {}
@@ -48,7 +48,7 @@ class TestRun(Struct, frozen=True):
         code = self.exit_code
         return code is not None and self.runner.found_no_tests(code, self.output)
 
-    def named(self, result: Result) -> set[str]:
+    def named(self, result: TestStatus) -> set[str]:
         return {name for name, found in self.results.items() if found == result}
 
     @property

@@ -19,7 +19,7 @@ REPEATS = 5
 _ONE_TEST_SECONDS = 120
 _NO_SUCH_PROGRAM = (126, 127)  # a shell's exit codes
 
-Status = Literal["passed", "failed", "failed otherwise", "did not run"]
+ReproStatus = Literal["passed", "failed", "failed otherwise", "did not run"]
 
 
 class _Stopped(Exception):
@@ -172,7 +172,7 @@ def _fails_as_before(after: TestRun, before: TestRun) -> bool:
     return bool(same_failures and after.named("passed")) and after.exit_code == before.exit_code
 
 
-def _status(run: TestRun, repro: Repro) -> Status:
+def _status(run: TestRun, repro: Repro) -> ReproStatus:
     if run.exit_code == 0:
         return "passed"
     if run.exit_code is None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from pytest_eyeful.benchmarks.bugs.manifest import Kind, Recipe
+from pytest_eyeful.benchmarks.bugs.manifest import Recipe, SubjectKind
 from tools.suite import decoys, proving, recipes, shapes
 from tools.suite.audit import Shape
 from tools.suite.decoys import Options
@@ -125,7 +125,7 @@ def _within_share(
 
 
 def _recipe(workspace: Workspace, proved: Proved, members: list[Member]) -> Recipe:
-    kind: Kind = "regression" if members[0].base else "as-new"
+    kind: SubjectKind = "regression" if members[0].base else "as-new"
     recipe = recipes.recipe(workspace.projects[proved.fix.project], proved.fix, kind, members)
     tests = proved.passed_before if kind == "regression" else proved.fail_to_pass
     return replace(recipe, fail_to_pass=tests)

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_eyeful.benchmarks.bugs.manifest import Bug, Excerpt, Kind, Recipe, Shown, Splice
+from pytest_eyeful.benchmarks.bugs.manifest import Bug, Excerpt, Recipe, Shown, Splice, SubjectKind
 from tools.suite import functions, helpers
 from tools.suite.facts import Fix
 from tools.suite.functions import Function
@@ -28,13 +28,13 @@ class Member(Struct, frozen=True):
     """An older release, and the function as it is there."""
 
 
-def subject_id(fix: Fix, kind: Kind) -> str:
+def subject_id(fix: Fix, kind: SubjectKind) -> str:
     """A clean twin's looks like any other."""
     digits = hashlib.sha256(repr((fix.key, kind == "clean")).encode()).hexdigest()
     return f"{fix.project}-{digits[:6]}"
 
 
-def recipe(project: Project, fix: Fix, kind: Kind, members: Sequence[Member]) -> Recipe:
+def recipe(project: Project, fix: Fix, kind: SubjectKind, members: Sequence[Member]) -> Recipe:
     """The first of `members` is the function that `fix` edits. Its bug is described later."""
     head = fix.version if kind == "clean" else project.before(fix.version)
     ordered = sorted(members, key=lambda member: (member.function.path, member.function.line))
@@ -94,7 +94,7 @@ def real_fix(project: Project, version: str, faulty: Iterable[Function]) -> tupl
     return tuple(splices)
 
 
-def title(ordered: Sequence[Function], kind: Kind) -> str:
+def title(ordered: Sequence[Function], kind: SubjectKind) -> str:
     """Names every function in the order of the diff, so it favours none."""
     names = list(dict.fromkeys(map(_spoken, ordered)))
     verbs = _VERBS["edited" if kind == "regression" else "added"]

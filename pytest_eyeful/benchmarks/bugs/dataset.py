@@ -9,7 +9,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from pytest_eyeful.benchmarks.bugs import building, manifest
-from pytest_eyeful.benchmarks.bugs.manifest import Kind, Language, Recipe
+from pytest_eyeful.benchmarks.bugs.manifest import Language, Recipe, SubjectKind
 from pytest_eyeful.benchmarks.bugs.proof import Prover
 from pytest_eyeful.benchmarks.bugs.scorer import ByTestsAndReason
 from pytest_eyeful.context import Context
@@ -37,7 +37,7 @@ def bugs(
     if language is not None:
         one_of("language", language, *get_args(Language))
     if kind is not None:
-        one_of("kind", kind, *get_args(Kind))
+        one_of("kind", kind, *get_args(SubjectKind))
     if sample is not None and (type(sample) is not int or sample < 1):
         raise EyefulError(f"sample={sample!r} is no number of subjects. Use 1 or more.")
     one_of("score", score, *RULES)

@@ -10,7 +10,7 @@ from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
 PATH = SHIPPED_ANSWERS / "bugs.json"
 
 Language = Literal["python", "javascript"]
-Kind = Literal["as-new", "regression", "clean"]
+SubjectKind = Literal["as-new", "regression", "clean"]
 
 
 class Excerpt(Struct, frozen=True):
@@ -54,7 +54,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True, kw_only=True):
     id: str
     project: str
     language: Language
-    kind: Kind
+    kind: SubjectKind
     title: str
     head: str
     fixed_in: str

@@ -16,7 +16,7 @@ from pytest_eyeful.repo.checkouts import working_copy
 from pytest_eyeful.store.downloads import unpack
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.testruns.run import TestRun, run_tests
-from pytest_eyeful.testruns.runners.protocol import Result
+from pytest_eyeful.testruns.runners.protocol import TestStatus
 from pytest_eyeful.text import tail
 
 
@@ -103,7 +103,7 @@ class Prover:
         name = digest(self.change.head, self.recipe.archives, key)
         return self.context.cache.remember("bug-patches", name, str, make)
 
-    def _require(self, run: TestRun, result: Result, where: str) -> None:
+    def _require(self, run: TestRun, result: TestStatus, where: str) -> None:
         for test in self.recipe.fail_to_pass:
             if run.results.get(test) != result:
                 raise EyefulError(f"{test} should have {result} {where}:\n{tail(run.output)}")

@@ -27,16 +27,16 @@ _RULES = {"one-to-one": "one-to-one", "benchmark": "benchmark-rule", "augmented"
 COMMITS = SHIPPED_ANSWERS / "code-review-bench-commits.json"
 
 
-class _Comment(Struct):
+class _GoldenComment(Struct):
     comment: str
     severity: str | None = None
     category: str | None = None
 
 
-class _PullRequest(Struct):
+class _GoldenPullRequest(Struct):
     pr_title: str
     url: str
-    comments: list[_Comment]
+    comments: list[_GoldenComment]
 
 
 def code_review_bench(
@@ -83,7 +83,7 @@ def _entries(
             path = folder / "offline" / name
         else:
             path = leaderboard.file(sources.downloads, name, revision)
-        pull_requests = read_as(path, list[_PullRequest])
+        pull_requests = read_as(path, list[_GoldenPullRequest])
         categories = {each.category for pr in pull_requests for each in pr.comments}
         edited = revision == leaderboard.REVISION and bool(leaderboard.edits(name).names)
         caveats = tuple(_caveats(profile, categories, edited))

@@ -45,7 +45,7 @@ SHA256 = {
 }
 
 
-class _Candidate(Struct):
+class _Extracted(Struct):
     text: str
 
 
@@ -148,7 +148,7 @@ def review(downloads: Downloads, model: str, tool: str, subject: str) -> Judged:
 
 @functools.cache
 def _reviews(candidates: Path, evaluations: Path) -> dict[tuple[str, str], Judged]:
-    extracted = read_as(candidates, dict[str, dict[str, list[_Candidate]]])
+    extracted = read_as(candidates, dict[str, dict[str, list[_Extracted]]])
     found = {}
     for url, tools in read_as(evaluations, dict[str, dict[str, Evaluation]]).items():
         for tool, judged in tools.items():

@@ -32,7 +32,7 @@ class _Release(Struct, frozen=True):
     pythonpath: str
 
 
-class _Edit(Struct, frozen=True):
+class _FunctionEdit(Struct, frozen=True):
     path: str
     qualified_name: str
     lines: tuple[int, int]
@@ -40,21 +40,21 @@ class _Edit(Struct, frozen=True):
     description: str = ""
 
 
-class _Recipe(Struct, frozen=True):
+class _Regression(Struct, frozen=True):
     id: str
     library: str
     fixed_version: str
     older_version: str
-    defect: _Edit | None
-    decoys: list[_Edit]
+    defect: _FunctionEdit | None
+    decoys: list[_FunctionEdit]
     changed_file_sha256: dict[str, str]
     test_targets: list[str]
     fail_to_pass: tuple[str, ...]
 
 
-class _Manifest(Struct, frozen=True):
+class _Regressions(Struct, frozen=True):
     releases: list[_Release]
-    subjects: list[_Recipe]
+    subjects: list[_Regression]
 
 
 def regressions(*, score: str = "judge") -> Dataset:
@@ -64,10 +64,10 @@ def regressions(*, score: str = "judge") -> Dataset:
 
 def _entries(rule: str, _: Sources) -> list[Entry]:
     path = SHIPPED_ANSWERS / "regressions.json"
-    manifest = msgspec.json.decode(path.read_bytes(), type=_Manifest)
+    manifest = msgspec.json.decode(path.read_bytes(), type=_Regressions)
     releases = {(release.name, release.version): release for release in manifest.releases}
 
-    def build(recipe: _Recipe, context: Context) -> Subject:
+    def build(recipe: _Regression, context: Context) -> Subject:
         fixed = releases[recipe.library, recipe.fixed_version]
         older = releases[recipe.library, recipe.older_version]
         make = partial(_make, context, recipe, fixed, older)
@@ -80,7 +80,7 @@ def _entries(rule: str, _: Sources) -> list[Entry]:
 
 
 def _make(
-    context: Context, recipe: _Recipe, fixed: _Release, older: _Release, builder: RepoBuilder
+    context: Context, recipe: _Regression, fixed: _Release, older: _Release, builder: RepoBuilder
 ) -> Subject:
     _unpack(context, fixed, builder.folder)
     released = builder.snapshot()
@@ -109,14 +109,14 @@ def _unpack(context: Context, release: _Release, folder: Path) -> None:
     unpack(context.downloads.source_release(release.name, release.version, release.sha256), folder)
 
 
-def _remove_failing_tests(recipe: _Recipe, folder: Path) -> None:
+def _remove_failing_tests(recipe: _Regression, folder: Path) -> None:
     for test in sorted({test.partition("[")[0] for test in recipe.fail_to_pass}):
         path, *names = test.split("::")
         file = folder / path
         file.write_bytes(functions.remove(file.read_bytes().decode(), ".".join(names)).encode())
 
 
-def _put_back(context: Context, recipe: _Recipe, older: _Release, folder: Path) -> None:
+def _put_back(context: Context, recipe: _Regression, older: _Release, folder: Path) -> None:
     with scratch_space() as scratch:
         _unpack(context, older, scratch)
         for edit in filter(None, (recipe.defect, *recipe.decoys)):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pytest_eyeful.errors import EyefulError
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def transplant(source: str, donor: str, name: str) -> str:
@@ -44,9 +44,9 @@ def _extent(source: str, name: str) -> slice:
     raise EyefulError(f"There is no function {name}.")
 
 
-def _functions(parent: ast.AST, prefix: str) -> Iterator[tuple[str, _Function]]:
+def _functions(parent: ast.AST, prefix: str) -> Iterator[tuple[str, _FunctionNode]]:
     for node in ast.iter_child_nodes(parent):
-        if isinstance(node, _Function):
+        if isinstance(node, _FunctionNode):
             yield prefix + node.name, node
         elif isinstance(node, ast.ClassDef):
             yield from _functions(node, f"{prefix}{node.name}.")

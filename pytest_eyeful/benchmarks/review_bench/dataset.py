@@ -43,7 +43,7 @@ class _PullRequest(Struct, frozen=True):
         return f"{self.nwo.replace('/', '_')}_{self.pr_number}-{self.head[:8]}"
 
 
-class _Finding(Struct):
+class _GoldenFinding(Struct):
     file: str
     message: str
     tp_fp: str
@@ -54,7 +54,7 @@ class _Finding(Struct):
 
 
 class _Golden(Struct):
-    findings: list[_Finding]
+    findings: list[_GoldenFinding]
 
 
 def review_bench(

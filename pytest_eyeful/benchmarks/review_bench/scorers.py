@@ -58,7 +58,7 @@ class ByGolden:
         return Score(tuple(grades), novel)
 
 
-class _Judged(Struct):
+class _JudgedFinding(Struct):
     file: str
     start_line: int
     message: str
@@ -68,7 +68,7 @@ class _Judged(Struct):
 
 class _Details(Struct):
     pr_key: str
-    candidate_findings: list[_Judged]
+    candidate_findings: list[_JudgedFinding]
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class ByImportedScores:
         novel = sum(each.status == "novel_tp" for each in statuses) * self.augmented
         return Score(tuple(map(self._grade, statuses)), novel)
 
-    def _grade(self, judged: _Judged) -> Grade:
+    def _grade(self, judged: _JudgedFinding) -> Grade:
         defects = dict(enumerate(self.subject.defects))
         known = re.fullmatch("(matched|novel)_[tf]p", judged.status)
         if not known or not set(judged.covered_golden_indices) <= set(defects):

@@ -19,14 +19,14 @@ from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 
 _CORPUS = "corpus.jsonl"
 
-Hunk = list[Comment]
+CommentedHunk = list[Comment]
 """The comments on one hunk of one pull request."""
 
 
 class Parts(NamedTuple):
     corpus: list[Comment]
-    tune: list[Hunk]
-    test: list[Hunk]
+    tune: list[CommentedHunk]
+    test: list[CommentedHunk]
 
 
 def review_comments(
@@ -56,7 +56,7 @@ def divide(kept: Sequence[Comment], cutoff: datetime, sizes: tuple[int, int]) ->
     """`kept` is in order of time. A pull request belongs to the first part that it is in."""
     corpus = [comment for comment in kept if comment.created_at < cutoff]
     earlier = {comment.pull_request for comment in corpus}
-    pools: dict[str, dict[object, Hunk]] = {}
+    pools: dict[str, dict[object, CommentedHunk]] = {}
     for comment in kept:
         if comment.pull_request not in earlier:
             pool = pools.setdefault(comment.repository, {})
@@ -71,7 +71,7 @@ def divide(kept: Sequence[Comment], cutoff: datetime, sizes: tuple[int, int]) ->
     return parts
 
 
-def _evenly(hunks: list[Hunk], quota: int) -> list[Hunk]:
+def _evenly(hunks: list[CommentedHunk], quota: int) -> list[CommentedHunk]:
     quota = min(max(quota, 1), len(hunks))
     return [hunks[n * len(hunks) // quota] for n in range(quota)]
 
@@ -108,7 +108,7 @@ def _entries(
     def is_sound(folder: Path, written: str) -> bool:
         return (folder / _CORPUS).exists() and file_digest(folder / _CORPUS) == written
 
-    def build(name: str, hunk: Hunk, context: Context) -> Subject:
+    def build(name: str, hunk: CommentedHunk, context: Context) -> Subject:
         corpus = context.cache.build("corpora", corpus_id, str, fill, is_sound)[0] / _CORPUS
         change = Change(digest(hunk[0].diff, corpus_id), diff=hunk[0].diff, corpus=corpus)
         defects = tuple(Defect(each.body, each.path, *each.lines) for each in hunk)

@@ -19,7 +19,7 @@ class _Outcomes(Struct):
     failure: list[str]
 
 
-class _Report(Struct):
+class _HarnessReport(Struct):
     resolved: bool
     infra_failure: bool = False
     tests_status: dict[str, _Outcomes] = {}
@@ -56,7 +56,7 @@ class ByHarness(ByTests):
                 f"Exported for the official harness. In {self.folder}, run `swebench eval verified "
                 "-p FILE --run-id eyeful` on each predictions file. Then run pytest again."
             )
-        report = read_as(paths[-1], dict[str, _Report]).get(task)
+        report = read_as(paths[-1], dict[str, _HarnessReport]).get(task)
         if not report or report.infra_failure:
             raise EyefulError(
                 f"{paths[-1]} holds no verdict. Delete it, and run the harness again."

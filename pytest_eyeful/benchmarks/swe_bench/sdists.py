@@ -22,7 +22,7 @@ CAVEAT = "These are SWE-bench Verified tasks rebuilt on PyPI releases, not offic
 _TARGETS = re.compile(r"( [A-Za-z][\w./]*)+$")
 
 
-class _Recipe(Struct, frozen=True):
+class _Rebuild(Struct, frozen=True):
     instance_id: str
     sdist: str
     sha256: str
@@ -32,8 +32,8 @@ class _Recipe(Struct, frozen=True):
     test_command: str
 
 
-class _Manifest(Struct):
-    tasks: list[_Recipe]
+class _Rebuilds(Struct):
+    tasks: list[_Rebuild]
 
 
 def choose(downloads: Downloads) -> list[Task]:
@@ -68,6 +68,6 @@ def build(task: Task, context: Context) -> Subject:
 
 
 @functools.cache
-def _recipes() -> dict[str, _Recipe]:
-    manifest = read_as(SHIPPED_ANSWERS / "swe-bench.json", _Manifest)
+def _recipes() -> dict[str, _Rebuild]:
+    manifest = read_as(SHIPPED_ANSWERS / "swe-bench.json", _Rebuilds)
     return {recipe.instance_id: recipe for recipe in manifest.tasks}

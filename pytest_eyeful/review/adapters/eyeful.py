@@ -35,7 +35,7 @@ _STRONGEST_FIRST = ("fix_verified", "reproduced", "pre_existing", "confirmed", "
 _VERIFYING = ("repro", "fix", "judge")
 
 
-class _Repro(Struct):
+class _EyefulRepro(Struct):
     run: str
     fails: str = ""
     oracle: Oracle | None = None
@@ -44,17 +44,17 @@ class _Repro(Struct):
     source: str | None = None
 
 
-class _Verification(Struct):
+class _EyefulVerification(Struct):
     finding: str
     status: str
-    repro: _Repro | None = None
+    repro: _EyefulRepro | None = None
     change: list[str] | None = None
     fixed: str | None = None
     fix: list[Edit] | None = None
     reason: str = ""
 
 
-class _Comment(Struct):
+class _EyefulComment(Struct):
     finding: str
     subject: str
     path: str
@@ -63,11 +63,11 @@ class _Comment(Struct):
     discussion: str = ""
     severity: str | None = None
     decorations: list[str] | None = None
-    repro: _Repro | None = None
+    repro: _EyefulRepro | None = None
     objection: str = ""
 
 
-class _Usage(Struct):
+class _EyefulUsage(Struct):
     model: str = ""
     tokens: int = 0
     cached: int = 0
@@ -76,18 +76,18 @@ class _Usage(Struct):
 
 class _Run(Struct):
     role: str
-    usage: _Usage
+    usage: _EyefulUsage
     error: str = ""
 
 
-class _Result(Struct):
-    comments: list[_Comment] | None
-    verifications: list[_Verification] | None = None
+class _EyefulResult(Struct):
+    comments: list[_EyefulComment] | None
+    verifications: list[_EyefulVerification] | None = None
     runs: list[_Run] | None = None
 
 
 class _Output(Struct):
-    result: _Result
+    result: _EyefulResult
     match: dict[str, Any]
 
 
@@ -167,7 +167,7 @@ def _test_flags(change: Change) -> Iterator[str]:
             yield from (flag, f"env {env}{command}") if command else ()
 
 
-def _finding(comment: _Comment, output: _Output, change: Change) -> Finding:
+def _finding(comment: _EyefulComment, output: _Output, change: Change) -> Finding:
     roots = output.match.get("root") or {}
     problem = roots.get(comment.finding, comment.finding)
     members = [
@@ -178,7 +178,7 @@ def _finding(comment: _Comment, output: _Output, change: Change) -> Finding:
     verdict = min(
         members,
         key=lambda each: (not comment.repro or each.repro != comment.repro, _rank(each.status)),
-        default=_Verification(comment.finding, "unverified"),
+        default=_EyefulVerification(comment.finding, "unverified"),
     )
     repro = verdict.repro
     check = Verification(
@@ -205,7 +205,7 @@ def _rank(status: str) -> int:
     return (*_STRONGEST_FIRST, status).index(status)
 
 
-def _gate(verdict: _Verification) -> Check | None:
+def _gate(verdict: _EyefulVerification) -> Check | None:
     if verdict.status == "fix_verified":
         return None
     if verdict.status == "reproduced":
@@ -217,12 +217,12 @@ def _gate(verdict: _Verification) -> Check | None:
     return "not_flaky" if len(set(verdict.change)) > 1 else "fails_as_claimed"
 
 
-def _repro(theirs: _Repro, change: Change) -> Repro:
+def _repro(theirs: _EyefulRepro, change: Change) -> Repro:
     patch = usable_patch(change, [theirs.test] if theirs.test else [])
     return Repro(theirs.run, patch, theirs.fails, theirs.oracle, theirs.quote, theirs.source)
 
 
-def _usage(told: _Usage) -> Usage:
+def _usage(told: _EyefulUsage) -> Usage:
     usd = told.micro_usd / 1e6 if told.micro_usd or not told.tokens else None
     # It does not part input from output, so the user's prices must not apply to it.
     model = f"{told.model} (by eyeful's count)"

@@ -15,7 +15,7 @@ from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.text import line_range
 
 
-class _Finding(Struct):
+class _RevmuxFinding(Struct):
     title: str
     body: str = ""
     file: str = ""
@@ -24,7 +24,7 @@ class _Finding(Struct):
     severity: str | None = None
 
 
-class _Sources(Struct):
+class _Agents(Struct):
     degraded: list[str] | None = None
 
 
@@ -32,9 +32,9 @@ class _Stats(Struct):
     tokens: int = 0
 
 
-class _Report(Struct):
-    findings: list[_Finding] | None
-    sources: _Sources
+class _RevmuxReport(Struct):
+    findings: list[_RevmuxFinding] | None
+    sources: _Agents
     stats: _Stats
 
 
@@ -50,7 +50,7 @@ def revmux(
 
 def _parse(review: Review, request: Request) -> Review:
     try:
-        report = msgspec.json.decode(review.output, type=_Report)
+        report = msgspec.json.decode(review.output, type=_RevmuxReport)
     except (msgspec.DecodeError, RecursionError) as error:
         raise Unreadable(f"its report is not as documented: {error}") from None
     if report.sources.degraded:

@@ -16,7 +16,7 @@ from pytest_eyeful.repo import diffs
 from pytest_eyeful.review.adapter import Adapter, left_document
 from pytest_eyeful.review.agents.prompts import DEFAULT_FOCUS
 from pytest_eyeful.review.agents.shell import with_shell
-from pytest_eyeful.review.agents.tool import Task, Tool, ToolCall, events
+from pytest_eyeful.review.agents.tool import Briefing, Tool, ToolCall, events
 from pytest_eyeful.review.agents.versions import version_of
 from pytest_eyeful.review.command import Command
 from pytest_eyeful.review.formats.envelopes import refuse_failure
@@ -85,7 +85,7 @@ class Agent(Command):
 
     def _prepared(self, job: Job, request: Request) -> Job:
         change, launch = request.change, self._launch(request.context)
-        task = Task(
+        task = Briefing(
             model=self._model_name(request.context),
             focus=self._focus,
             web_search=self._web_search,
@@ -124,7 +124,7 @@ class Agent(Command):
 
     def _settings(self, context: Context) -> object:
         """All that the plain command's identity lacks."""
-        start = self._tool.start(Task("{model}", self._focus))
+        start = self._tool.start(Briefing("{model}", self._focus))
         return self._version(context), start.arguments, start.env, start.files
 
     def _version(self, context: Context) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from pytest_eyeful.endpoint import ModelOption
 from pytest_eyeful.review.agents import prompts
 from pytest_eyeful.review.agents.agent import Agent
-from pytest_eyeful.review.agents.tool import Start, Task, Tool
+from pytest_eyeful.review.agents.tool import Briefing, Start, Tool
 from pytest_eyeful.review.command import Command
 
 
@@ -26,7 +26,7 @@ _SWITCHES = (
 )
 
 
-def _start(task: Task) -> Start:
+def _start(task: Briefing) -> Start:
     model = f"openai/{task.model}"
     arguments = [*_SWITCHES, f"--model={model}", f"--weak-model={model}"]
     arguments += [f"--read={path}" for path in (task.diff, *task.files)]

@@ -6,7 +6,7 @@ from typing import Any
 from pytest_eyeful.endpoint import ModelOption
 from pytest_eyeful.review.agents import prompts
 from pytest_eyeful.review.agents.agent import Agent
-from pytest_eyeful.review.agents.tool import Event, Start, Task, Tool, ToolCall, events, of_type
+from pytest_eyeful.review.agents.tool import Briefing, Event, Start, Tool, ToolCall, events, of_type
 from pytest_eyeful.review.command import Command
 
 
@@ -29,7 +29,7 @@ _MODEL_VARIABLES = (
 )
 
 
-def _start(task: Task) -> Start:
+def _start(task: Briefing) -> Start:
     tools = f"{_TOOLS},WebSearch" if task.web_search else _TOOLS
     arguments = ["--print", prompts.for_a_shell(task), "--model", task.model]
     arguments += ["--output-format", "stream-json", "--verbose", "--no-session-persistence"]

@@ -6,7 +6,7 @@ from typing import Any
 from pytest_eyeful.endpoint import ModelOption
 from pytest_eyeful.review.agents import prompts
 from pytest_eyeful.review.agents.agent import Agent
-from pytest_eyeful.review.agents.tool import Event, Start, Task, Tool, ToolCall, events, of_type
+from pytest_eyeful.review.agents.tool import Briefing, Event, Start, Tool, ToolCall, events, of_type
 from pytest_eyeful.review.command import Command
 
 
@@ -37,7 +37,7 @@ wire_api = "responses"
 """
 
 
-def _start(task: Task) -> Start:
+def _start(task: Briefing) -> Start:
     arguments = ["exec", "--json", "--ephemeral", "--model", task.model, prompts.for_a_shell(task)]
     config = _CONFIG.format(
         base_url=task.base_url, search="live" if task.web_search else "disabled"

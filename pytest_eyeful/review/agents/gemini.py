@@ -8,7 +8,7 @@ from typing import Any
 from pytest_eyeful.endpoint import ModelOption
 from pytest_eyeful.review.agents import prompts
 from pytest_eyeful.review.agents.agent import Agent
-from pytest_eyeful.review.agents.tool import Event, Start, Task, Tool, ToolCall, events
+from pytest_eyeful.review.agents.tool import Briefing, Event, Start, Tool, ToolCall, events
 from pytest_eyeful.review.command import Command
 
 _BAD_EXIT = r"(?m)^(Exit Code: -?[1-9]|Signal: )"
@@ -22,7 +22,7 @@ def gemini(
     return Agent(_TOOL, name, prompt, model=model, **options)
 
 
-def _start(task: Task) -> Start:
+def _start(task: Briefing) -> Start:
     arguments = ["--prompt", prompts.for_a_shell(task), "--model", task.model, "--skip-trust"]
     arguments += ["--approval-mode", "yolo", "--output-format", "stream-json"]
     arguments += ["--include-directories", f"{task.scratch}/tmp"]

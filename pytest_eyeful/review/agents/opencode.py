@@ -8,7 +8,7 @@ from typing import Any
 from pytest_eyeful.endpoint import ModelOption
 from pytest_eyeful.review.agents import prompts
 from pytest_eyeful.review.agents.agent import Agent
-from pytest_eyeful.review.agents.tool import Event, Start, Task, Tool, ToolCall, events, of_type
+from pytest_eyeful.review.agents.tool import Briefing, Event, Start, Tool, ToolCall, events, of_type
 from pytest_eyeful.review.command import Command
 
 
@@ -19,7 +19,7 @@ def opencode(
     return Agent(_TOOL, name, prompt, model=model, **options)
 
 
-def _start(task: Task) -> Start:
+def _start(task: Briefing) -> Start:
     model = f"gateway/{task.model}"
     provider = {
         "npm": _client(task.model),

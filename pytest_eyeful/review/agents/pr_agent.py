@@ -5,7 +5,7 @@ from typing import Any
 
 from pytest_eyeful.endpoint import ModelOption
 from pytest_eyeful.review.agents.agent import Agent
-from pytest_eyeful.review.agents.tool import Start, Task, Tool
+from pytest_eyeful.review.agents.tool import Briefing, Start, Tool
 from pytest_eyeful.review.command import Command
 
 
@@ -28,7 +28,7 @@ _FIELDS = {
 _TOKENIZERS = "litellm/litellm_core_utils/tokenizers"
 
 
-def _start(task: Task) -> Start:
+def _start(task: Briefing) -> Start:
     env = {
         "CONFIG__MODEL": f"openai/{task.model}",
         "CONFIG__FALLBACK_MODELS": "[]",

@@ -1,6 +1,6 @@
 """What agents are asked. An edit here makes users pay for their reviews again."""
 
-from pytest_eyeful.review.agents.tool import Task
+from pytest_eyeful.review.agents.tool import Briefing
 
 DEFAULT_FOCUS = """\
 Find the defects that this change brings in: wrong results, crashes, lost data, security holes, \
@@ -34,10 +34,10 @@ of the changed file as it is now. Severity is "error", "warning" or "note". Many
 problem, and then the list is empty."""
 
 
-def for_a_shell(task: Task) -> str:
+def for_a_shell(task: Briefing) -> str:
     setting = _WITH_A_SHELL.format(base=task.base, head=task.head)
     return f"{setting}\n\n{task.focus}\n\n{_ANSWER}"
 
 
-def for_files(task: Task) -> str:
+def for_files(task: Briefing) -> str:
     return f"{_WITH_FILES}\n\n{task.focus}\n\n{_ANSWER}"

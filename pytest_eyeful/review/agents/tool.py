@@ -11,7 +11,7 @@ Event = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Task:
+class Briefing:
     """One review. The defaults stand for any review, as in the reviewer's identity."""
 
     model: str
@@ -55,7 +55,7 @@ class Tool:
     package: str
     """Its name on npm or PyPI."""
     install: str
-    start: Callable[[Task], Start]
+    start: Callable[[Briefing], Start]
     answer: Callable[[str], str]
     """Takes the final message from its output."""
     output: str | None = None

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.model import Finding, Repro
 from pytest_eyeful.repo.edits import Suggestion
-from pytest_eyeful.review.formats.place_fields import Place, read_place
+from pytest_eyeful.review.formats.place_fields import WrittenPlace, read_place
 from pytest_eyeful.text import one_line, well_formed
 
 FIELDS = ("path", "line", "end_line", "message", "severity", "category", "fix", "repro")
@@ -71,7 +71,7 @@ def _message(item: dict[str, Any]) -> str:
     return "\n".join(filter(None, [_text(item, "title"), body])).strip()
 
 
-def _unmapped(place: Place, absent: Absent) -> str | None:
+def _unmapped(place: WrittenPlace, absent: Absent) -> str | None:
     lacking = {"path": not place.path, "line": not place.line}
     for entry, name in absent.entries.items():
         if lacking.get(name) and absent.has_more:

@@ -26,7 +26,7 @@ _LIKE_A_LINE = re.compile(
 )
 
 
-class Place(NamedTuple):
+class WrittenPlace(NamedTuple):
     path: str | None
     line: int | None
     end_line: int | None
@@ -35,7 +35,7 @@ class Place(NamedTuple):
     """Why a part of it could not be read."""
 
 
-def read_place(item: Mapping[str, Any]) -> Place:
+def read_place(item: Mapping[str, Any]) -> WrittenPlace:
     fields = {
         snake_case(name).removeprefix("location."): value
         for name, value in leaves(item).items()
@@ -58,16 +58,18 @@ def read_place(item: Mapping[str, Any]) -> Place:
     try:
         lines = line_range(start, end)
     except Unreadable as error:
-        return Place(path or None, None, None, False, str(error))
+        return WrittenPlace(path or None, None, None, False, str(error))
     if lines[0] and side not in _OLD_SIDES + _NEW_SIDES:
         problem = f"{one_line(side, 40)!r} is no side of a diff. Write LEFT or RIGHT"
-        return Place(path or None, None, None, False, problem)
+        return WrittenPlace(path or None, None, None, False, problem)
     if spelled is not None and path is None:
-        return Place(None, *lines, side in _OLD_SIDES, "its path is not text")
+        return WrittenPlace(None, *lines, side in _OLD_SIDES, "its path is not text")
     unknown = [name for name in fields if name not in PLACE_FIELDS]
     if fields.get("location", spelled) != spelled:  # it stands beside a path, and may hold a line
         unknown.append("location")
-    return Place(path or None, *lines, side in _OLD_SIDES, _overlooked(unknown, path, lines[0]))
+    return WrittenPlace(
+        path or None, *lines, side in _OLD_SIDES, _overlooked(unknown, path, lines[0])
+    )
 
 
 def _overlooked(names: list[str], path: str | None, line: int | None) -> str | None:

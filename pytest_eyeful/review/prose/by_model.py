@@ -8,7 +8,7 @@ from pytest_eyeful.errors import EyefulError, Unreadable
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.model import Finding, Identity
 from pytest_eyeful.review.prose import phrases, rules
-from pytest_eyeful.review.prose.mentions import Places, severity_of
+from pytest_eyeful.review.prose.mentions import MentionFinder, severity_of
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import one_line
 
@@ -40,7 +40,7 @@ def identity(endpoint: ResolvedEndpoint) -> Identity:
     return Identity("model", version, endpoint.model, settings=endpoint.version)
 
 
-def split(text: str, places: Places, endpoint: ResolvedEndpoint) -> list[Finding]:
+def split(text: str, places: MentionFinder, endpoint: ResolvedEndpoint) -> list[Finding]:
     """The model's own failure is an error of the run, and never the reviewer's."""
     from pytest_eyeful.llm.client import Client
 

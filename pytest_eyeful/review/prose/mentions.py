@@ -25,13 +25,13 @@ _RATING = re.compile(
 )
 
 
-class Place(NamedTuple):
+class Mention(NamedTuple):
     path: str | None = None
     line: int | None = None
     end_line: int | None = None
 
 
-class Places:
+class MentionFinder:
     """A word is a path if it ends like a changed file, or has a source file's extension."""
 
     def __init__(self, changed: Collection[str]) -> None:
@@ -39,16 +39,18 @@ class Places:
         spaced = sorted(re.escape(path) for path in changed if not re.fullmatch(_TOKEN, path))
         self._token = re.compile("|".join([*spaced, _TOKEN]))
 
-    def first(self, text: str) -> Place:
+    def first(self, text: str) -> Mention:
         """The first path with a line. Failing that, the first path and the first line."""
         text = _CODE.sub("", text)
         paths = list(self._paths(text))
         for path, start in paths:
             lines = _AFTER_PATH.match(text, start + len(path))
             if lines := lines or _BEFORE_PATH.search(text, max(start - 60, 0), start):
-                return Place(path, *line_range(*lines.groups()))
+                return Mention(path, *line_range(*lines.groups()))
         lines = _LINE_ALONE.search(text)
-        return Place(paths[0][0] if paths else None, *line_range(*lines.groups()) if lines else ())
+        return Mention(
+            paths[0][0] if paths else None, *line_range(*lines.groups()) if lines else ()
+        )
 
     def is_path(self, text: str) -> bool:
         """Whether `text` is a path and no more, as in a heading for one file's findings."""

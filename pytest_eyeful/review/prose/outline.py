@@ -31,11 +31,11 @@ class Block:
 
 
 @dataclass
-class Section:
+class OutlineNode:
     heading: str = ""
     level: int = 0
     blocks: list[Block] = field(default_factory=list)
-    children: list["Section"] = field(default_factory=list)
+    children: list["OutlineNode"] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -43,12 +43,12 @@ class Section:
         return "\n".join([self.heading, *blocks, *(child.text for child in self.children)]).strip()
 
 
-def outline(text: str) -> Section:
-    path = [Section()]
+def outline(text: str) -> OutlineNode:
+    path = [OutlineNode()]
     for block in blocks(text):
         if block.kind == "paragraph" and (heading := _HEADING.fullmatch(block.text)):
             title = heading[2] or heading[3] or heading[4]
-            section = Section(title, len(heading[1] or "") or _BOLD_LEVEL)
+            section = OutlineNode(title, len(heading[1] or "") or _BOLD_LEVEL)
             path = [above for above in path if above.level < section.level]
             path[-1].children.append(section)
             path.append(section)

@@ -10,7 +10,7 @@ from pytest_eyeful.repo import diffs
 from pytest_eyeful.review.formats import mapped
 from pytest_eyeful.review.formats.reader import MOST_FINDINGS, located
 from pytest_eyeful.review.prose import approval, by_model, rules
-from pytest_eyeful.review.prose.mentions import Places
+from pytest_eyeful.review.prose.mentions import MentionFinder
 from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.text import well_formed, without_thinking
 
@@ -30,7 +30,7 @@ def read(review: Review, request: Request, checkout: str, fields: mapped.Fields 
     text = without_thinking(mapped.final_message(review.output, fields)).strip()
     if _OPENS_AS_JSON.match(text) or request.reader.extension(review.output) is not None:
         return replace(review, findings=request.reader.read(review.output, checkout, fields))
-    places = Places(diffs.changed_paths(request.change.diff))
+    places = MentionFinder(diffs.changed_paths(request.change.diff))
     if _holds_document(text, places):
         found = request.reader.read(review.output, checkout, fields)
         if found or approval.is_harmless(_around_json(text)):
@@ -44,7 +44,7 @@ def read(review: Review, request: Request, checkout: str, fields: mapped.Fields 
     return replace(review, findings=placed, splitter=splitter)
 
 
-def _holds_document(text: str, places: Places) -> bool:
+def _holds_document(text: str, places: MentionFinder) -> bool:
     """In a review that names a file, JSON between single backticks is a quotation."""
     if not _DOCUMENT.search(text):
         return False
@@ -57,7 +57,7 @@ def _around_json(text: str) -> str:
     return _FENCE.sub("", f"{before}\n{rest.rpartition('}')[2]}")
 
 
-def _unwrapped(text: str, places: Places) -> str:
+def _unwrapped(text: str, places: MentionFinder) -> str:
     """Takes off a fence that is around the review itself, or around its first part."""
     before, *rest = _FENCE.split(text)
     tags, parts = rest[::2], rest[1::2]
@@ -72,7 +72,7 @@ def _unwrapped(text: str, places: Places) -> str:
     return "\n".join(part if places.first(part).path else f"```\n{part}\n```" for part in kept)
 
 
-def _split(text: str, places: Places, request: Request) -> tuple[list[Finding], Identity]:
+def _split(text: str, places: MentionFinder, request: Request) -> tuple[list[Finding], Identity]:
     by_rule = rules.Rules(text, places)
     by_rule.refuse_error()
     if (findings := by_rule.by_structure()) is not None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.model import Finding
 from pytest_eyeful.review.prose import approval, phrases
-from pytest_eyeful.review.prose.mentions import SEVERITY, Places, severity_of
-from pytest_eyeful.review.prose.outline import Block, Section, blocks, outline
+from pytest_eyeful.review.prose.mentions import SEVERITY, MentionFinder, severity_of
+from pytest_eyeful.review.prose.outline import Block, OutlineNode, blocks, outline
 from pytest_eyeful.review.prose.phrases import DETAIL, Topic
 from pytest_eyeful.text import one_line
 
@@ -30,7 +30,7 @@ class _Scope:
 
 
 class Rules:
-    def __init__(self, text: str, places: Places) -> None:
+    def __init__(self, text: str, places: MentionFinder) -> None:
         self._text, self._places, self._blocks = text, places, blocks(text)
         self._loose: list[Finding] = []
         """Findings outside the lists. Each counts unless a listed one has its place."""
@@ -94,7 +94,7 @@ class Rules:
         tests = (phrases.topic_of, phrases.names_problems, phrases.is_numbered, approval.approves)
         return any(test(lead) for lead in leads for test in tests)
 
-    def _is_harmless(self, section: Section) -> bool:
+    def _is_harmless(self, section: OutlineNode) -> bool:
         heading = section.heading
         is_title = len(heading.split()) <= _TITLE_WORDS and not phrases.objects(heading)
         return (
@@ -103,7 +103,7 @@ class Rules:
             and all(map(self._is_harmless, section.children))
         )
 
-    def _section(self, section: Section, scope: _Scope) -> Iterator[Finding]:
+    def _section(self, section: OutlineNode, scope: _Scope) -> Iterator[Finding]:
         if heading := section.heading:
             if scope.topic != "praise" and self._is_one_finding(section):
                 if not self._is_left_out(section.text.removeprefix(heading), scope):
@@ -114,7 +114,7 @@ class Rules:
         for child in section.children:
             yield from self._section(child, scope)
 
-    def _is_one_finding(self, section: Section) -> bool:
+    def _is_one_finding(self, section: OutlineNode) -> bool:
         heading = section.heading
         if phrases.topic_of(heading) or self._places.is_path(heading):
             return False

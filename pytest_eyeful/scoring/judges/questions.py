@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.llm.answers import Sentence
-from pytest_eyeful.llm.client import Client, Reply
+from pytest_eyeful.llm.client import Client, Completion
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.llm.usage_log import current_log
 from pytest_eyeful.model import Defect, Finding, Spend
@@ -71,7 +71,7 @@ class _Answers(Struct):
     answers: list[_PairAnswer]
 
 
-class _Outcome(Struct, frozen=True):
+class _BatchRuling(Struct, frozen=True):
     """What a batch left for one of its pairs."""
 
     rejection: str | None = None
@@ -102,15 +102,15 @@ class Batches:
             batch = new[start : start + LARGEST_BATCH]
             outcomes = self._answered(batch) if len(batch) > 1 else {}
             for texts in batch:
-                self._keep(texts, outcomes.get(texts, _Outcome()))
+                self._keep(texts, outcomes.get(texts, _BatchRuling()))
 
     def rejection(self, texts: Texts) -> str | None:
         """The reason, if a batch ruled this pair out."""
-        outcome = self._outcome(texts) or _Outcome()
+        outcome = self._outcome(texts) or _BatchRuling()
         current_log().calls.update(outcome.calls)
         return outcome.rejection
 
-    def _answered(self, batch: Sequence[Texts]) -> dict[Texts, _Outcome]:
+    def _answered(self, batch: Sequence[Texts]) -> dict[Texts, _BatchRuling]:
         # An id depends on every text of the batch, so no text can name a pair.
         salt = digest(batch)[:4]
         by_id = {f"{salt}-{number}": texts for number, texts in enumerate(batch, start=1)}
@@ -129,18 +129,20 @@ class Batches:
             if each.id not in accepted
         }
         calls = {reply.key: reply.spend}
-        return {texts: _Outcome(rejections.get(name), calls) for name, texts in by_id.items()}
+        return {texts: _BatchRuling(rejections.get(name), calls) for name, texts in by_id.items()}
 
-    def _outcome(self, texts: Texts) -> _Outcome | None:
-        return current_log().meter.cache.get(_NAMESPACE, self._key(texts), _Outcome)
+    def _outcome(self, texts: Texts) -> _BatchRuling | None:
+        return current_log().meter.cache.get(_NAMESPACE, self._key(texts), _BatchRuling)
 
-    def _keep(self, texts: Texts, outcome: _Outcome) -> None:
+    def _keep(self, texts: Texts, outcome: _BatchRuling) -> None:
         """Where two workers asked about one pair, the first outcome stands for both."""
-        current_log().meter.cache.remember(_NAMESPACE, self._key(texts), _Outcome, lambda: outcome)
+        current_log().meter.cache.remember(
+            _NAMESPACE, self._key(texts), _BatchRuling, lambda: outcome
+        )
 
     def _key(self, texts: Texts) -> str:
         return digest(*self.endpoint.key_parts, self.endpoint.model, ON_A_BATCH, texts)
 
 
-def _refused(reply: Reply) -> str:
+def _refused(reply: Completion) -> str:
     return f" (The endpoint refused {', '.join(reply.refused)}.)" if reply.refused else ""

@@ -20,7 +20,7 @@ _SQUASHED = re.compile(r"\(#\d+\)$")
 
 
 @dataclass(frozen=True)
-class History:
+class CommitGraph:
     repository: Path
     commits: dict[str, Commit]
     """The newest first."""

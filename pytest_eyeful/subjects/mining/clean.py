@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pytest_eyeful.repo import git
 from pytest_eyeful.subjects.mining import lines
 from pytest_eyeful.subjects.mining.candidates import Commit, says_fix
-from pytest_eyeful.subjects.mining.changes import History, in_source, size
+from pytest_eyeful.subjects.mining.changes import CommitGraph, in_source, size
 from pytest_eyeful.subjects.mining.harness import Harness
 from pytest_eyeful.subjects.mining.lines import Hunk
 from pytest_eyeful.subjects.mining.subject_file import SubjectFile
@@ -23,7 +23,7 @@ Writers = frozenset[str]
 
 
 def add_to(
-    file: SubjectFile, history: History, harness: Harness, fixes: Collection[str]
+    file: SubjectFile, history: CommitGraph, harness: Harness, fixes: Collection[str]
 ) -> list[str]:
     """Add one for each subject with defects. Returns the earlier ones that a fix now touches."""
     survey, repository = Survey(history, fixes), history.repository
@@ -44,7 +44,7 @@ def add_to(
 class Survey:
     """Replays the mainline, and notes each change's size and whether a fix touched its lines."""
 
-    def __init__(self, history: History, fixes: Collection[str]) -> None:
+    def __init__(self, history: CommitGraph, fixes: Collection[str]) -> None:
         """`fixes` are the commits that are known to be so, beyond those that say it."""
         self._history = history
         self.sizes: dict[str, int] = {}
@@ -105,7 +105,7 @@ class Survey:
         return self._files[hunk.old_path][max(hunk.old_start - margin, 0) : end]
 
 
-def _mainline_diffs(history: History) -> Iterator[tuple[str, str]]:
+def _mainline_diffs(history: CommitGraph) -> Iterator[tuple[str, str]]:
     """Of source files only, and a few hundred commits at a time, to bound memory."""
     changed = {path for commit in history.commits.values() for path in commit.sources}
     endings = sorted({f"*.{path.rpartition('.')[2]}" for path in changed})

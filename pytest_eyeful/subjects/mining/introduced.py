@@ -11,7 +11,7 @@ from pytest_eyeful.repo import git
 from pytest_eyeful.subjects.commits import Commits
 from pytest_eyeful.subjects.mining import lines
 from pytest_eyeful.subjects.mining.candidates import Commit, is_source, says_fix
-from pytest_eyeful.subjects.mining.changes import History, in_source, size
+from pytest_eyeful.subjects.mining.changes import CommitGraph, in_source, size
 from pytest_eyeful.subjects.mining.fixes import REPEATS, Fix
 from pytest_eyeful.subjects.mining.harness import Dropped, first_error
 from pytest_eyeful.subjects.mining.lines import Hunk, Line
@@ -28,7 +28,7 @@ _LONGEST_PLACE = 40
 @dataclass(frozen=True)
 class Tracer:
     fix: Fix
-    history: History
+    history: CommitGraph
     probe: Probe
     lines: list[Line]
     """Those that the fix had to change, as they stood just before it."""
@@ -180,7 +180,7 @@ class Tracer:
         return HiddenTests(patch, self.fix.command, tuple(sorted(failing)), tuple(sorted(steady)))
 
 
-def subject_of(fix: Fix, history: History, features: bool) -> Commits:
+def subject_of(fix: Fix, history: CommitGraph, features: bool) -> Commits:
     hunks, essence = essential(fix)
     if not (touched := lines.touched(history.repository, fix.candidate.parent, hunks)):
         raise Dropped("it only adds files, so there is no line to trace")

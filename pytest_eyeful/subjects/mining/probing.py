@@ -23,7 +23,7 @@ _VARYING = re.compile(r"0x[0-9a-f]+|(?<=\w):\d+(:\d+)?|\s+at \S.*|-\d+(?=/)")
 
 
 @dataclass(frozen=True)
-class State:
+class Symptoms:
     """How the fix's failing tests end at one commit."""
 
     run: TestRun
@@ -44,15 +44,15 @@ class Probe:
     fix: Fix
     essence: str
     """The part of the fix that its tests need."""
-    _states: dict[str, State] = field(default_factory=dict)
+    _states: dict[str, Symptoms] = field(default_factory=dict)
 
-    def state(self, commit: str) -> State:
+    def state(self, commit: str) -> Symptoms:
         if commit not in self._states:
             run, then = self.run(commit), self.fix.failures
             failed = self.fix.failing & run.named("failed")
             alike = {test for test in failed if _is_alike(run.failures.get(test, ""), then[test])}
             showing = alike or (failed and failed & self.mended(commit))
-            self._states[commit] = State(run, self.fix.failing & run.named("passed"), showing)
+            self._states[commit] = Symptoms(run, self.fix.failing & run.named("passed"), showing)
         return self._states[commit]
 
     def mended(self, commit: str) -> set[str]:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from pytest_eyeful.testruns.runners.protocol import Result, Results, Runner
+from pytest_eyeful.testruns.runners.protocol import Runner, TestStatus, TestStatuses
 
 _TEST = re.compile(r"(test\w*) \(([\w.]+?)(?:\.\1)?\)")
-_RESULTS: dict[str, Result] = {
+_RESULTS: dict[str, TestStatus] = {
     "ok": "passed",
     "OK": "passed",
     "expected failure": "passed",
@@ -16,7 +16,7 @@ _RESULTS: dict[str, Result] = {
 }
 
 
-def _parse_log(log: str) -> Iterable[tuple[str, Result]]:
+def _parse_log(log: str) -> Iterable[tuple[str, TestStatus]]:
     """A test with a docstring goes by its first line as well as by its name."""
     names: list[str] = []
     for line in log.splitlines():
@@ -35,7 +35,7 @@ def _parse_log(log: str) -> Iterable[tuple[str, Result]]:
             names = []
 
 
-def _result_of(test: str, results: Results) -> Result | None:
+def _result_of(test: str, results: TestStatuses) -> TestStatus | None:
     """From Python 3.11 on, a test's name repeats its method."""
     named = _TEST.fullmatch(test)
     return results.get(f"{named[1]} ({named[2]})" if named else test)

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterable
 
-from pytest_eyeful.testruns.runners.protocol import Logged, Result, Runner
+from pytest_eyeful.testruns.runners.protocol import Logged, Runner, TestStatus
 
 _RUNNING = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
 _RESULT = re.compile(r" *--- (PASS|FAIL|SKIP): (\S+) \(")
 _PACKAGE = re.compile(r"(ok  |FAIL)\t(?:\S*?/)??([^\s/]+)(?:/v\d+)?(?:\s.*|$)")
-_RESULTS: dict[str, Result] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
+_RESULTS: dict[str, TestStatus] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 
 
 def _parse_log(log: str) -> Iterable[Logged]:
     """A test goes by its package's last name and its own, such as cart.TestTotal."""
-    results: dict[str, Result] = {}
+    results: dict[str, TestStatus] = {}
     said: dict[str, list[str]] = {}
     running = ""
     for line in log.split("\n"):

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 import msgspec
 
-from pytest_eyeful.testruns.runners.protocol import Logged, Result, Runner
+from pytest_eyeful.testruns.runners.protocol import Logged, Runner, TestStatus
 
 REPORT = "jest-report.json"
-_RESULTS: dict[str, Result] = {"passed": "passed", "failed": "failed"}
+_RESULTS: dict[str, TestStatus] = {"passed": "passed", "failed": "failed"}
 
 
-class _Test(msgspec.Struct, rename="camel"):
+class _JestTest(msgspec.Struct, rename="camel"):
     full_name: str
     status: str
     failure_messages: list[str] = []
@@ -20,16 +20,16 @@ class _File(msgspec.Struct, rename="camel"):
     name: str
     status: str
     message: str = ""
-    assertion_results: list[_Test] = []
+    assertion_results: list[_JestTest] = []
 
 
-class _Report(msgspec.Struct, rename="camel"):
+class _JestReport(msgspec.Struct, rename="camel"):
     test_results: list[_File]
 
 
 def _parse_log(report: str) -> Iterable[Logged]:
     try:
-        files = msgspec.json.decode(report, type=_Report).test_results
+        files = msgspec.json.decode(report, type=_JestReport).test_results
     except msgspec.DecodeError:
         return
     for file in files:

@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterable
 
-from pytest_eyeful.testruns.runners.protocol import Result, Runner
+from pytest_eyeful.testruns.runners.protocol import Runner, TestStatus
 
 _RESULT = re.compile(r"(not )?ok \d+(?: -)? ?(.*?)(?: # (time=\S+|SKIP|TODO)\b.*)?")
 _PLAN = re.compile(r"1\.\.\d+")
 
 
-def _parse_log(log: str) -> Iterable[tuple[str, Result]]:
+def _parse_log(log: str) -> Iterable[tuple[str, TestStatus]]:
     lines = log.split("\n")
     has_subtests = any(line.lstrip().startswith("# Subtest") for line in lines)
     return _by_result_lines(lines) if has_subtests else _by_comments(lines)
 
 
-def _by_result_lines(lines: list[str]) -> Iterable[tuple[str, Result]]:
+def _by_result_lines(lines: list[str]) -> Iterable[tuple[str, TestStatus]]:
     """Only outermost tests are named. One fails when a test within it does."""
     for line in lines:
         if found := _RESULT.fullmatch(line):
@@ -26,7 +26,7 @@ def _by_result_lines(lines: list[str]) -> Iterable[tuple[str, Result]]:
                 yield name, "failed" if failed else "passed"
 
 
-def _by_comments(lines: list[str]) -> Iterable[tuple[str, Result]]:
+def _by_comments(lines: list[str]) -> Iterable[tuple[str, TestStatus]]:
     """tape names a test in a comment, and gives a result for each assertion."""
     running = None
     for line in lines:

@@ -6,20 +6,20 @@ from typing import Literal, NamedTuple
 
 from pytest_eyeful.text import without_colour
 
-Result = Literal["passed", "failed", "skipped"]
-Results = dict[str, Result]
+TestStatus = Literal["passed", "failed", "skipped"]
+TestStatuses = dict[str, TestStatus]
 
 
 class Logged(NamedTuple):
     name: str
-    result: Result
+    result: TestStatus
     failure: str = ""
     """What the test said as it failed."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Runner:
-    parse_log: Callable[[str], Iterable[Logged | tuple[str, Result]]]
+    parse_log: Callable[[str], Iterable[Logged | tuple[str, TestStatus]]]
     reports: str | None = None
     """A pattern for the names of the files that it writes, which are read in place of its log."""
     own_files: str
@@ -31,7 +31,9 @@ class Runner:
     """Exit codes that mean that no test was run."""
     found_no_tests: Callable[[int, str], bool] = lambda exit_code, log: False
     """Whether an exit code and a log are those of a sound command in a project without tests."""
-    result_of: Callable[[str, Results], Result | None] = lambda test, results: results.get(test)
+    result_of: Callable[[str, TestStatuses], TestStatus | None] = lambda test, results: results.get(
+        test
+    )
     """Looks up a test as a dataset spells it."""
     selects_by_logged_name: bool = False
     """Whether a name from its log can stand for `{test}` in a command."""
@@ -49,5 +51,5 @@ class Runner:
                     tests[test.name] = test
         return list(tests.values())
 
-    def results(self, log: str) -> Results:
+    def results(self, log: str) -> TestStatuses:
         return {test.name: test.result for test in self.read(log)}

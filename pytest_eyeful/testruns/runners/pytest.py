@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from pytest_eyeful.testruns.runners.protocol import Logged, Result, Results, Runner
+from pytest_eyeful.testruns.runners.protocol import Logged, Runner, TestStatus, TestStatuses
 
 _SUMMARY = re.compile(r"(?m)^=+ short test summary info =+$")
 _LINE = re.compile(r"(PASSED|XFAIL|XPASS|FAILED|ERROR) (.+)")
@@ -22,11 +22,11 @@ def _parse_log(log: str) -> Iterable[Logged]:
         if found := _LINE.fullmatch(line):
             word, rest = found.groups()
             named = None if word == "PASSED" else _ID.fullmatch(rest)
-            result: Result = "failed" if word in ("FAILED", "ERROR") else "passed"
+            result: TestStatus = "failed" if word in ("FAILED", "ERROR") else "passed"
             yield Logged(named[1], result, named[2] or "") if named else Logged(rest, result)
 
 
-def _result_of(test: str, results: Results) -> Result | None:
+def _result_of(test: str, results: TestStatuses) -> TestStatus | None:
     """SWE-bench cuts ids at a space, and paths in them to a name. All matches must agree."""
     if test in results:
         return results[test]

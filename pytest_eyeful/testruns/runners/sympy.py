@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from pytest_eyeful.testruns.runners.protocol import Result, Runner
+from pytest_eyeful.testruns.runners.protocol import Runner, TestStatus
 
 
-def _parse_log(log: str) -> Iterable[tuple[str, Result]]:
+def _parse_log(log: str) -> Iterable[tuple[str, TestStatus]]:
     for name, said in re.findall(r"(?m)^(test_\w+) (?:.* )?(ok|F|E)(?: +\[(?:OK|FAIL)\])? *$", log):
         yield name, "passed" if said == "ok" else "failed"
 

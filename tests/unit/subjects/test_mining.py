@@ -9,7 +9,7 @@ from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.subjects.mining import backport_tests, candidates, frameworks, lines
-from pytest_eyeful.subjects.mining.changes import History
+from pytest_eyeful.subjects.mining.changes import CommitGraph
 from pytest_eyeful.subjects.mining.clean import Survey
 from pytest_eyeful.subjects.mining.descriptions import Describer, Evidence
 
@@ -141,7 +141,7 @@ def test_a_fix_marks_all_who_wrote_its_lines_through_edits_moves_and_renames(tmp
     git(tmp_path, "mv", "b.py", "c.py")
     step("Rename")
     step("Fix it", c="z bug=3 y x w")
-    survey = Survey(History(tmp_path, candidates.history(tmp_path)), ())
+    survey = Survey(CommitGraph(tmp_path, candidates.history(tmp_path)), ())
     assert survey.fixed_later == {wrote, edited, moved}
     assert not {start, apart} & survey.fixed_later
     assert [each.id for each in survey.like([500], ())] == []
@@ -170,7 +170,7 @@ def test_a_revert_and_a_pull_request_that_is_titled_a_fix_are_fixes(tmp_path):
     commit(tmp_path, {"c.py": "x = -1\n"}, "Use minus")
     git(tmp_path, "switch", "-q", "main")
     git(tmp_path, "merge", "--no-ff", "sign", "-m", "Merge pull request #3 from a/b\n\nFix a sign")
-    survey = Survey(History(tmp_path, candidates.history(tmp_path)), ())
+    survey = Survey(CommitGraph(tmp_path, candidates.history(tmp_path)), ())
     assert survey.fixed_later == {reverted, mended}
 
 
@@ -194,7 +194,7 @@ def test_the_merge_of_a_release_branch_is_no_pull_request(tmp_path, squashed):
         merge("develop", "feature", "Merge branch 'develop' into feature")
         reviewed = merge("feature", "develop", "Merge pull request #3 from a/feature")
     release = merge("develop", "main", "Merge branch 'develop'")
-    history = History(tmp_path, candidates.history(tmp_path))
+    history = CommitGraph(tmp_path, candidates.history(tmp_path))
     assert history.pull_request(inner) == history.commits.get(reviewed)
     assert (history.pull_request(direct), history.pull_request(release)) == (None, None)
     assert history.landed_in[inner].id == release
@@ -203,5 +203,5 @@ def test_the_merge_of_a_release_branch_is_no_pull_request(tmp_path, squashed):
 def test_a_title_names_no_author(tmp_path):
     commit(tmp_path, {"a.py": "1"}, GIT_AUTHOR_NAME="Some Author")
     head = commit(tmp_path, {"a.py": "2"}, "Add means by Some Author <a@example.org> (#7)")
-    history = History(tmp_path, candidates.history(tmp_path))
+    history = CommitGraph(tmp_path, candidates.history(tmp_path))
     assert history.subject(history.commits[head], None).title == "Add means (#7)"
