@@ -17,7 +17,7 @@ from pytest_eyeful.benchmarks.code_review_bench import leaderboard
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
 from pytest_eyeful.report import words
-from pytest_eyeful.scoring.judges.model import ask_ahead
+from pytest_eyeful.scoring.protocol import ask_ahead
 from pytest_eyeful.stats import agreement, mcnemar, ratio
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.downloads import Downloads

@@ -9,10 +9,9 @@ from typing import NamedTuple
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.model import Finding, Verdict
 from pytest_eyeful.scoring.judges.lexical import Lexical
-from pytest_eyeful.scoring.judges.model import ask_ahead
 from pytest_eyeful.scoring.judges.pairs import Pair
 from pytest_eyeful.scoring.judges.position import is_inside, too_far
-from pytest_eyeful.scoring.protocol import Judge, ask
+from pytest_eyeful.scoring.protocol import Judge, ask, ask_ahead
 from pytest_eyeful.similarity.measures import Similarity, Words
 from pytest_eyeful.stats import agreement
 from pytest_eyeful.stats.resampling import Interval

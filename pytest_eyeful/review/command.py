@@ -220,7 +220,7 @@ class Command(Reviewer):
         )
         inputs = tracker.take(outcome.seen or granted or tracker.granted(), job.policy, scratch)
         inputs = replace(inputs, secrets=sorted(secrets))
-        return access.account_for(review, kept)._replace(inputs=inputs)
+        return access.account_for(review, kept, outcome.timed_out)._replace(inputs=inputs)
 
     def parse(self, review: Review, request: Request) -> Review:
         if self._adapter.parse:

@@ -51,7 +51,7 @@ class ModelAccess:
         if self._gateway:
             self._gateway.__exit__(*error)
 
-    def account_for(self, review: Review, kept: Callable[[str], str]) -> Attempt:
+    def account_for(self, review: Review, kept: Callable[[str], str], timed_out: bool) -> Attempt:
         """`review` with its calls' usage and transcript. `kept` makes a text fit to be stored."""
         if not self._gateway:
             return Attempt(review)
@@ -79,5 +79,4 @@ class ModelAccess:
         if session.refused_hosts:
             advice = f"The gateway refused it. To allow it: hosts={sorted(session.refused_hosts)}"
             review = replace(review, stderr=f"{review.stderr}\n{advice}")
-        timed_out = (review.failure or "").startswith("timed out")
         return Attempt(review, session.trouble or (session.delay if timed_out else None))

@@ -119,7 +119,8 @@ class Docker(Sandbox):
         if container.attrs["State"]["OOMKilled"]:  # a timeout exits with 137 too
             limits.append("memory")
         texts = (stdout.decode(errors="replace"), stderr.decode(errors="replace"))
-        return Outcome(exit_code, *texts, seconds, self.overrun(next(iter(limits), None), job))
+        limit = next(iter(limits), None)
+        return Outcome(exit_code, *texts, seconds, self.overrun(limit, job), limit == "time")
 
 
 def _mounts(policy: Policy, *, with_runtime: bool) -> list[Mount]:

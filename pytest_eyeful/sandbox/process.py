@@ -80,4 +80,5 @@ def supervise(
             stop()
     stdout, stderr = (data.decode(errors="replace") for data in output.values())
     seconds = time.monotonic() - started
-    return Outcome(process.returncode, stdout, stderr, seconds, sandbox.overrun(limit, job))
+    stopped = sandbox.overrun(limit, job)
+    return Outcome(process.returncode, stdout, stderr, seconds, stopped, limit == "time")

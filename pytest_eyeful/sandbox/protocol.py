@@ -63,6 +63,7 @@ class Outcome:
     seconds: float
     stopped: str | None = None
     """The limit that ended it, as the rest of a sentence."""
+    timed_out: bool = False
     audit: Audit | None = None
     seen: Seen | None = None
     """Both are None where the back end cannot see reads."""

@@ -9,8 +9,8 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.llm.answers import Sentence
 from pytest_eyeful.llm.endpoint import required
 from pytest_eyeful.model import Defect, Finding, Grade, Identity, Review, Score, Subject
-from pytest_eyeful.scoring.by_judge import UNCONFIRMED, ByJudge
-from pytest_eyeful.scoring.matching import canonical_order
+from pytest_eyeful.scoring.by_judge import ByJudge
+from pytest_eyeful.scoring.matching import canonical_order, repeats
 from pytest_eyeful.scoring.protocol import Judge, ask
 from pytest_eyeful.store.files import digest
 
@@ -64,9 +64,10 @@ class Augmented:
     def score(self, review: Review, judge: Judge) -> Score:
         grades = list(ByJudge(self.classifier.subject).score(review, judge).grades)
         accepted: list[Defect] = []
+        repeated = repeats(review.findings)
         for index in canonical_order(review.findings):
             finding, grade = review.findings[index], grades[index]
-            if grade.reason != UNCONFIRMED:
+            if index in repeated or any(verdict.match for verdict in grade.verdicts):
                 continue
             if any(verdict.match for verdict in ask(judge, finding, accepted)):
                 grades[index] = replace(grade, reason="It repeats another finding.")

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from itertools import product
 
 from pytest_eyeful.model import Grade, Identity, Review, Score, Subject, Verdict
-from pytest_eyeful.scoring.judges.model import ask_ahead
 from pytest_eyeful.scoring.matching import assign, repeats
-from pytest_eyeful.scoring.protocol import Judge, ask
+from pytest_eyeful.scoring.protocol import Judge, ask, ask_ahead
 
 OPTIONAL = "It matches an optional defect, and counts neither way."
-UNCONFIRMED = "Unconfirmed: it matches no known defect."
+_UNCONFIRMED = "Unconfirmed: it matches no known defect."
 
 _Strengths = dict[tuple[int, int], float]
 """By finding and defect, for the pairs that match."""
@@ -57,7 +56,7 @@ class ByJudge:
                 return Grade(False, reason="It repeats another finding.")
             if any(verdict.match for verdict in row):
                 return Grade(False, reason="Another finding has that defect.", verdicts=row)
-            return Grade(False, reason=UNCONFIRMED, verdicts=row)
+            return Grade(False, reason=_UNCONFIRMED, verdicts=row)
 
         return Score(tuple(grade(index, row) for index, row in enumerate(verdicts)))
 

@@ -1,6 +1,6 @@
 """What a judge is asked, and the check on what it answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from pytest_eyeful.errors import EyefulError
@@ -9,7 +9,15 @@ from pytest_eyeful.text import well_formed
 
 
 class Judge(Protocol):
+    """A judge may also have `ask_ahead(pairs)`, and name its model as `own_endpoint`."""
+
     def compare(self, finding: Finding, defect: Defect) -> Verdict: ...
+
+
+def ask_ahead(judge: Judge, pairs: Iterable[tuple[Finding, Defect]]) -> None:
+    """Show all the pairs of a review to a judge that batches, before it compares each."""
+    if hasattr(judge, "ask_ahead"):
+        judge.ask_ahead(pairs)
 
 
 def ask(judge: Judge, finding: Finding, defects: Sequence[Defect]) -> tuple[Verdict, ...]:

@@ -70,6 +70,10 @@ class TestRun(Struct, frozen=True):
         ]
 
 
+class Unapplied(TestRun, frozen=True):
+    """No test ran, because a patch did not apply."""
+
+
 def run_tests(
     context: Context,
     change: Change,
@@ -181,7 +185,7 @@ def run_anew(
             for patch in filter(None, patches):
                 git.apply(checkout, patch)
         except git.GitError as error:
-            return TestRun(None, f"The patch does not apply: {error}")
+            return Unapplied(None, f"The patch does not apply: {error}")
         before = _stamps(checkout, runner.reports)
         outcome = context.sandbox.run(job_for(context, suite, command, scratch, checkout, timeout))
         written = sorted(_stamps(checkout, runner.reports) - before)

@@ -26,8 +26,7 @@ from pytest_eyeful.model import (
     Verdict,
 )
 from pytest_eyeful.sandbox.scratch import scratch_space
-from pytest_eyeful.scoring.judges.model import ask_ahead
-from pytest_eyeful.scoring.protocol import Judge, ask
+from pytest_eyeful.scoring.protocol import Judge, ask, ask_ahead
 from pytest_eyeful.store.files import digest, file_digest
 from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.text import tail

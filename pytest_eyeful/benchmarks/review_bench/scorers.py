@@ -13,8 +13,7 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Finding, Grade, Identity, Review, Score, Subject, Trial
 from pytest_eyeful.scoring.augmented import Classifier
-from pytest_eyeful.scoring.judges.model import ask_ahead
-from pytest_eyeful.scoring.protocol import Judge, ask
+from pytest_eyeful.scoring.protocol import Judge, ask, ask_ahead
 from pytest_eyeful.store.files import write_whole
 from pytest_eyeful.store.tables import read_as
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pytest_eyeful.endpoint import ModelOption, named_model
+from pytest_eyeful.endpoint import Endpoint, ModelOption, named_model
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.llm import endpoint as endpoints
 from pytest_eyeful.llm.usage_log import current_log
@@ -55,6 +55,18 @@ class Model:
         match, reason = ask_alone(endpoint, texts) if rejection is None else (False, rejection)
         return Verdict(match, reason, self._alike(finding, defect))
 
+    def ask_ahead(self, pairs: Iterable[tuple[Finding, Defect]]) -> None:
+        """Fill the cache in batches. Verdicts come from `compare`, which may be overridden."""
+        if self.batch:
+            from pytest_eyeful.scoring.judges.questions import Batches, Texts
+
+            worth_asking = (Texts.of(*pair) for pair in pairs if not self._filtered(*pair))
+            Batches(self._endpoint()).ask(worth_asking)
+
+    @property
+    def own_endpoint(self) -> Endpoint | None:
+        return named_model(self.model)
+
     def _filtered(self, finding: Finding, defect: Defect) -> Verdict | None:
         """A refusal, where the pair is not worth a call."""
         if is_inside(finding, defect):
@@ -73,17 +85,5 @@ class Model:
         return FLOORS[self.similarity] if self.floor is None else float(self.floor)
 
     def _endpoint(self) -> endpoints.ResolvedEndpoint:
-        endpoint = current_log().endpoints.for_judge(named_model(self.model))
+        endpoint = current_log().endpoints.for_judge(self.own_endpoint)
         return endpoints.required(endpoint, "The model judge")
-
-
-def ask_ahead(judge: object, pairs: Iterable[tuple[Finding, Defect]]) -> None:
-    """Show a judge that batches all the pairs of a review, before it compares each.
-
-    This only fills the cache. Verdicts still come from `compare`, which a subclass may override.
-    """
-    if isinstance(judge, Model) and judge.batch:
-        from pytest_eyeful.scoring.judges.questions import Batches, Texts
-
-        worth_asking = (Texts.of(*pair) for pair in pairs if not judge._filtered(*pair))
-        Batches(judge._endpoint()).ask(worth_asking)

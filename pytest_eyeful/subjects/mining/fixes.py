@@ -6,7 +6,7 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.repo.checkouts import RepoBuilder, is_changelog
 from pytest_eyeful.subjects.mining.candidates import Candidate
 from pytest_eyeful.subjects.mining.harness import Dropped, Harness, first_error
-from pytest_eyeful.testruns.run import TestRun, run_tests
+from pytest_eyeful.testruns.run import TestRun, Unapplied, run_tests
 from pytest_eyeful.testruns.runners import is_test_path
 
 REPEATS = 3
@@ -82,7 +82,7 @@ class Fix:
         )
         if done.exit_code is None:
             why = "its tests did not finish"
-            if done.output.startswith("The patch does not apply"):
+            if isinstance(done, Unapplied):
                 why = "its tests cannot be written as a patch"
             raise Dropped(why, done.output.rpartition("\n")[2], is_final=False)
         return done
