@@ -37,7 +37,7 @@ def reviews():
             continue
         pairs = product(map(Finding, judged.candidates), map(Defect, judged.credited))
         truth = {
-            (finding, defect): judged.verdict(finding.message, defect.description).match
+            (finding, defect): judged.compare(finding, defect).match
             for finding, defect in pairs
             if not judges.Model()._filtered(finding, defect)
         }

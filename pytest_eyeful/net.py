@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import httpx
-import tenacity
 
 from pytest_eyeful.errors import EyefulError, Transient
 
@@ -54,14 +53,14 @@ def with_retries(
 ) -> T:
     """Call `request` with the count of earlier tries, for as long as it raises `Transient`."""
 
-    def wait(state: tenacity.RetryCallState) -> float:
-        failure = state.outcome and state.outcome.exception()
-        assert isinstance(failure, Transient)
-        seconds = failure.seconds(state.attempt_number, TRIES, first_wait)
-        if state.attempt_number == TRIES or seconds > longest_wait:
-            raise failure.error from None
-        say(f"{failure.error} Trying again in {seconds:.0f} s.")
-        return seconds
-
-    retrying = tenacity.Retrying(retry=tenacity.retry_if_exception_type(Transient), wait=wait)
-    return retrying(lambda: request(retrying.statistics["attempt_number"] - 1))
+    tries = 0
+    while True:
+        try:
+            return request(tries)
+        except Transient as failure:
+            tries += 1
+            seconds = failure.seconds(tries, TRIES, first_wait)
+            if tries == TRIES or seconds > longest_wait:
+                raise failure.error from None
+            say(f"{failure.error} Trying again in {seconds:.0f} s.")
+            time.sleep(seconds)

@@ -80,7 +80,7 @@ class Client:
             longest_wait=LONGEST_WAIT,
         )
         spend = Spend(seconds, (usage,))
-        if mismatch := self.endpoint.mismatch(request["model"], _answering_model(body)):
+        if mismatch := self.endpoint.mismatch(request["model"], Chat().answering_model(body)):
             current_log().calls[digest(request, "failed")] = spend
             raise mismatch
         return body, spend, sorted(refused & set(request))
@@ -97,7 +97,7 @@ class Client:
             response, body = self._exchange(route, sent)
             seconds = round(time.monotonic() - started, 3)
             status, text = response.status_code, response.text
-            billed = self.endpoint.billed_as(model, meter.prices, _answering_model(body))
+            billed = self.endpoint.billed_as(model, meter.prices, Chat().answering_model(body))
             usage = usage_of(billed, part(body, "usage"))
             is_answer = response.is_success and not Chat().fails(body)
             if status == 400 and adaptation.OUTPUT_LIMIT in text:
@@ -156,10 +156,6 @@ class Client:
     def _tell(self, what: object) -> str:
         text = what if isinstance(what, str) else repr(what)
         return one_line(redact(text, self.endpoint.secrets))
-
-
-def _answering_model(body: dict[str, Any]) -> str:
-    return str(Chat().answering_model(body) or "")
 
 
 @contextlib.contextmanager

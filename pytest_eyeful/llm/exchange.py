@@ -116,7 +116,7 @@ class Exchange:
                 problem = f"The model at {self._endpoint.host} did not answer: {error!r}."
                 problem = session.redact(problem)
                 self._record(sent, reply, started, adapted)
-                self._note(reply, started, Transient(EyefulError(problem)))
+                session.note(self._question, started, Transient(EyefulError(problem)))
                 if not reply.streamed:
                     self._caller.refuse(502, problem)
                 return None
@@ -128,7 +128,8 @@ class Exchange:
         # A reviewer that gave up after we had kept it waiting has not got this answer.
         missed = self._limit if self._caller.hangs_up(within=0) else None
         trouble = self._trouble(answer, reply) or missed
-        self._note(reply, started, trouble)
+        if trouble or reply.succeeded:
+            session.note(self._question, started, trouble)
         if reply.streamed:
             self._caller.write(self._last_lines)
             return None
@@ -181,10 +182,6 @@ class Exchange:
         if reply.status == 404 or answer.is_redirect:  # the address is wrong
             return Transient(EyefulError(said))
         return trouble_of(answer, reply.errors, said)
-
-    def _note(self, reply: Reply, started: float, trouble: Halt | Transient | None) -> None:
-        if trouble or reply.succeeded:
-            self._session.note(self._question, started, trouble)
 
     def _record(self, sent: str, reply: Reply, started: float, adapted: set[str]) -> None:
         session, route = self._session, self._route

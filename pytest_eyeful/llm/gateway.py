@@ -4,19 +4,15 @@ It adds the API key and records usage. Each attempt at a review starts its own.
 """
 
 import contextlib
-import secrets
 import selectors
 import socket
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 from pytest_eyeful.errors import EyefulError, Transient
-from pytest_eyeful.llm.endpoint import ResolvedEndpoint
-from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.relay import Relay
 from pytest_eyeful.llm.session import GatewaySession
 
@@ -24,17 +20,8 @@ _DRAIN_SECONDS = 30
 
 
 class Gateway:
-    def __init__(
-        self,
-        endpoint: ResolvedEndpoint | None,
-        meter: Meter,
-        hosts: Sequence[str],
-        *,
-        web_search: bool = False,
-        adapts: bool = False,
-    ) -> None:
-        token = f"eyeful-{secrets.token_hex(16)}"
-        self.session = GatewaySession(endpoint, meter, tuple(hosts), token, web_search, adapts)
+    def __init__(self, session: GatewaySession) -> None:
+        self.session = session
         self._calls: list[threading.Thread] = []
 
     def __enter__(self) -> Self:

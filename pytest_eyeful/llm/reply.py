@@ -78,7 +78,7 @@ class Reply:
         self._counts |= {name: value for name, value in counts.items() if value is not None}
         self.ids.add(str((part(event, "response") or event).get("id")))
         self.refused |= self.api.refuses(event)
-        self.model = str(self.api.answering_model(event) or self.model)
+        self.model = self.api.answering_model(event) or self.model
         if self.api.fails(event):
             self.errors = json.dumps(part(part(event, "response"), "error") or event)
             self.ended |= bool(counts)

@@ -2,7 +2,9 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from secrets import token_hex
 
 from pytest_eyeful.errors import Halt, Transient
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
@@ -17,13 +19,13 @@ from pytest_eyeful.text import one_line
 class GatewaySession:
     endpoint: ResolvedEndpoint | None
     meter: Meter
-    hosts: tuple[str, ...]
-    token: str
+    hosts: Sequence[str] = ()
     web_search: bool = False
     """Whether the provider may search and fetch for the model."""
     adapts: bool = False
     """Whether a refused setting is changed. A user's reviewer is measured as it is."""
 
+    token: str = field(default_factory=lambda: f"eyeful-{token_hex(16)}")
     calls: list[Call] = field(default_factory=list)
     model_calls: list[Call] = field(default_factory=list)
     """Those of `calls` that asked a model for something."""

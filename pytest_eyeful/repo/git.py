@@ -86,6 +86,12 @@ def names(repository: Path, command: str, *arguments: str, theirs: bool = False)
     return [os.fsdecode(name) for name in listed.split(b"\0") if name]
 
 
+def parents(repository: Path, commit: str) -> list[str]:
+    """Read them from the commit's own text, since a shallow clone hides them everywhere else."""
+    header = git(repository, "cat-file", "commit", commit, theirs=True).partition("\n\n")[0]
+    return re.findall(r"(?m)^parent (\w+)$", header)
+
+
 def diff(repository: Path, *arguments: str) -> str:
     return run(repository, "diff", "--abbrev=7", *arguments).decode(errors="replace")
 

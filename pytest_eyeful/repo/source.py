@@ -1,13 +1,12 @@
 """When a run was made, and from which commit of the user's project."""
 
 import os
-import re
 from datetime import UTC, datetime
 from pathlib import Path
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Source
-from pytest_eyeful.repo.git import run
+from pytest_eyeful.repo.git import parents, run
 
 _STATUS = ("--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=no")
 
@@ -16,7 +15,7 @@ def source_of(project: Path) -> Source:
     """Outside git, and before the first commit, it holds only the date."""
     now = datetime.now(UTC).replace(microsecond=0)
     try:
-        lines = _ask(project, *_STATUS).splitlines()
+        lines = run(project, *_STATUS, theirs=True).decode(errors="replace").splitlines()
         facts = dict(line[2:].split(" ", 1) for line in lines if line.startswith("# "))
         commit, branch = facts["branch.oid"], facts["branch.head"]
         if commit == "(initial)":
@@ -34,11 +33,5 @@ def _detached(project: Path, commit: str) -> tuple[str, str | None]:
     branch = os.environ.get("GITHUB_HEAD_REF") or None
     is_merge = os.environ.get("GITHUB_REF", "").endswith("/merge")
     if branch and is_merge and commit == os.environ.get("GITHUB_SHA"):
-        # A shallow clone hides the parents from every command but this one.
-        header = _ask(project, "cat-file", "commit", commit).partition("\n\n")[0]
-        commit = [commit, *re.findall(r"(?m)^parent (\w+)$", header)[1:]][-1]
+        commit = [commit, *parents(project, commit)[1:]][-1]
     return commit, branch
-
-
-def _ask(project: Path, *arguments: str) -> str:
-    return run(project, *arguments, theirs=True).decode(errors="replace")

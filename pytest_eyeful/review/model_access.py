@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
+from pytest_eyeful.llm.session import GatewaySession
 from pytest_eyeful.model import Review
 from pytest_eyeful.review.reviewer import Attempt
 from pytest_eyeful.sandbox.protocol import GatewayAddress
@@ -37,9 +38,8 @@ class ModelAccess:
         if endpoint or hosts:
             from pytest_eyeful.llm import gateway  # it loads httpx, which is slow
 
-            self._gateway = gateway.Gateway(
-                endpoint, context.meter, hosts, web_search=web_search, adapts=adapts
-            )
+            session = GatewaySession(endpoint, context.meter, hosts, web_search, adapts)
+            self._gateway = gateway.Gateway(session)
 
     def __enter__(self) -> None:
         if gateway := self._gateway:

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Defect, Label
+from pytest_eyeful.model import Defect
 from pytest_eyeful.store import labels, records
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.files import digest
@@ -33,7 +33,7 @@ class EarlierKeys:
                 continue
             stored = self._stored.get((dataset, each.label.subject), [])
             keys = [key for key in (*stored, tuple(defects)) if len(key) >= number]
-            name = digest(dataset, _bare(each.label))
+            name = digest(dataset, replace(each.label, note=None, dataset=None))
             if (first := self.cache.get("numbered-labels", name, tuple[Defect, ...])) is None:
                 self.cache.put("numbered-labels", name, first := keys[0])
             for earlier in (first, *keys):
@@ -48,7 +48,3 @@ class EarlierKeys:
                     subject = record.trial.dataset, record.trial.subject
                     keys.setdefault(subject, []).append(record.defects)
         return keys
-
-
-def _bare(label: Label) -> Label:
-    return replace(label, note=None, dataset=None)

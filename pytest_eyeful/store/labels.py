@@ -11,7 +11,7 @@ import msgspec
 
 from pytest_eyeful.errors import Mislabelled
 from pytest_eyeful.model import Defect, Finding, Label, LabelKind, Trial
-from pytest_eyeful.store.files import FORMAT, write_whole
+from pytest_eyeful.store.files import FORMAT
 from pytest_eyeful.store.tables import Row, read_rows
 from pytest_eyeful.text import composed, count, one_line, repository_path, subject_id
 
@@ -75,8 +75,7 @@ def _defect(row: Row, kind: LabelKind) -> str | int | None:
 
 def _defects_place(row: Row) -> tuple[str | None, int | None]:
     path = row.text("defect_path")
-    line, _ = Row(row.place, {"line": row.fields.get("defect_line")}).lines()
-    return path and repository_path(path), line
+    return path and repository_path(path), row.line("defect_line")
 
 
 def _decision(label: Label) -> tuple[object, ...]:
@@ -85,10 +84,6 @@ def _decision(label: Label) -> tuple[object, ...]:
 
 def as_line(label: Label) -> bytes:
     return msgspec.json.encode({**msgspec.to_builtins(label), "format": FORMAT}) + b"\n"
-
-
-def write(path: Path, labels: Iterable[Label]) -> None:
-    write_whole(path, b"".join(map(as_line, labels)))
 
 
 def target_of(label: Label) -> tuple[object, ...]:

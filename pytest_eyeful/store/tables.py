@@ -60,6 +60,9 @@ class Row:
         except Unreadable as error:
             raise self.error(str(error)) from None
 
+    def line(self, name: str) -> int | None:
+        return Row(self.place, {"line": self.fields.get(name)}).lines()[0]
+
     def children(self, name: str) -> list["Row"]:
         values = self.fields.get(name)
         if not isinstance(values, list | None):

@@ -16,18 +16,12 @@ def start_of_change(context: Context, repository: str, base: str, head: str) -> 
 
     def find() -> str:
         (folder, old), (_, new) = (remotes.locate(context, repository, c) for c in (base, head))
-        if old == new or old in _parents(folder, new) or new in _parents(folder, old):
+        if old == new or old in git.parents(folder, new) or new in git.parents(folder, old):
             return base  # which spares a URL the fetch of its history
         start = _merge_base(context, repository, old, new)
         return start if start and start not in (old, new) else base
 
     return context.cache.remember("starts", digest(base, head), str, find)
-
-
-def _parents(folder: Path, commit: str) -> list[str]:
-    """From the commit's own text, which names them in a shallow clone too."""
-    header = git.git(folder, "cat-file", "commit", commit, theirs=True).partition("\n\n")[0]
-    return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
 
 
 def _merge_base(context: Context, repository: str, base: str, head: str) -> str | None:

@@ -55,12 +55,10 @@ class Verifier:
         return replace(review, findings=tuple(findings), verified=spends)
 
     def _read(self, finding: Finding) -> Verification:
+        if not self._code_reader:
+            return Verification()
         try:
-            return (
-                questions.dispute(self._code_reader, finding)
-                if self._code_reader
-                else Verification()
-            )
+            return questions.dispute(self._code_reader, finding)
         except Unreadable:
             return Verification(unanswered=True)
 

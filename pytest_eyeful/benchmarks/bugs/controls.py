@@ -32,8 +32,8 @@ def describe_another(recipe: Recipe, suite: Sequence[Recipe]) -> list[Finding]:
     """Takes a bug of the same project where there is one, since it shares most words."""
     if recipe.kind == "clean":
         return []
-    faulty = _faulty(recipe)
-    others = [each for each in suite if each.kind != "clean" and _faulty(each).name != faulty.name]
+    faulty = recipe.faulty
+    others = [each for each in suite if each.kind != "clean" and each.faulty.name != faulty.name]
     other = min(
         others,
         key=lambda each: (
@@ -42,10 +42,6 @@ def describe_another(recipe: Recipe, suite: Sequence[Recipe]) -> list[Finding]:
         ),
     )
     return [_at(faulty, f"In `{faulty.name}`: {other.bugs[0].description}")]
-
-
-def _faulty(recipe: Recipe) -> Shown:
-    return recipe.functions[recipe.bugs[0].function]
 
 
 def _at(function: Shown, message: str) -> Finding:

@@ -72,6 +72,10 @@ class Recipe(Struct, frozen=True, omit_defaults=True, kw_only=True):
     fail_to_pass: tuple[str, ...] = ()
     twin_of: str | None = None
 
+    @property
+    def faulty(self) -> Shown:
+        return self.functions[self.bugs[0].function]
+
 
 class Manifest(Struct, frozen=True, kw_only=True):
     format: Literal[1] = 1

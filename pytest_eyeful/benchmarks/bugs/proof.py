@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from pytest_eyeful.benchmarks.bugs import archives, building
-from pytest_eyeful.benchmarks.bugs.manifest import Recipe, Shown, Splice
+from pytest_eyeful.benchmarks.bugs.manifest import Recipe, Splice
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Change, HiddenTests, Span, Suite
@@ -39,7 +39,7 @@ class Prover:
         self._require(on_head, "failed", "on its head")
         if recipe.kind == "regression":
             self._require(self.run(each.undo for each in recipe.functions), "passed", "on its base")
-        sound = (each for each in recipe.functions if each != self._faulty)
+        sound = (each for each in recipe.functions if each != recipe.faulty)
         return HiddenTests(
             self.tests_patch,
             self.command,
@@ -50,7 +50,7 @@ class Prover:
 
     def passes_when_undone(self) -> bool:
         """Whether it is enough to put the faulty function back as the base has it."""
-        return self.run([self._faulty.undo]).named("passed") >= set(self.recipe.fail_to_pass)
+        return self.run([self.recipe.faulty.undo]).named("passed") >= set(self.recipe.fail_to_pass)
 
     def run(self, splices: Iterable[Splice] = ()) -> TestRun:
         patches = [self.patch(splices), self.tests_patch]
@@ -88,10 +88,6 @@ class Prover:
             arguments += ["--tb=line", "--assert=plain"]  # only the results are read
         one = (self.change.tests or Suite()).one or ""
         return one.replace("{test}", shlex.join(arguments))
-
-    @property
-    def _faulty(self) -> Shown:
-        return self.recipe.functions[self.recipe.bugs[0].function]
 
     def _patch(self, key: object, edit: Callable[[Path], None]) -> str:
         def make() -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from pytest_eyeful.errors import EyefulError, one_of
-from pytest_eyeful.model import Verdict
+from pytest_eyeful.model import Defect, Finding, Verdict
 from pytest_eyeful.store.downloads import Downloads, Edits
 from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.text import one_line, subject_id
@@ -82,9 +82,11 @@ class Judged:
     def credited(self) -> dict[str, str | None]:
         """For each golden comment, the candidate that found it."""
         missed = dict.fromkeys(each.golden_comment for each in self.evaluation.false_negatives)
-        return missed | {m.golden_comment: m.matched_candidate for m in self._matches}
+        matches = self.evaluation.true_positives
+        return missed | {m.golden_comment: m.matched_candidate for m in matches}
 
-    def verdict(self, candidate: str, golden: str) -> Verdict:
+    def compare(self, finding: Finding, defect: Defect) -> Verdict:
+        candidate, golden = finding.message, defect.description
         if golden not in self.credited or candidate not in self.candidates:
             raise EyefulError(
                 f"No verdict was published on {one_line(candidate, 60)!r} against "
@@ -92,21 +94,18 @@ class Judged:
             )
         return self._verdicts.get((candidate, golden), Verdict(False, "It was not credited."))
 
-    @property
-    def _matches(self) -> list[_Match]:
-        return self.evaluation.true_positives
-
     @functools.cached_property
     def _verdicts(self) -> dict[tuple[str, str], Verdict]:
+        matches = self.evaluation.true_positives
         verdicts = {
             (m.matched_candidate, m.golden_comment): Verdict(True, m.reasoning or "", m.confidence)
-            for m in self._matches
+            for m in matches
         }
         # The files keep only each best match. A candidate that is neither that nor a false
         # positive was the best until a later one beat it.
         listed = {*self.credited.values(), *(s.candidate for s in self.evaluation.false_positives)}
         for place, candidate in enumerate(self.candidates):
-            later = (m for m in self._matches if m.matched_candidate in self.candidates[place:])
+            later = (m for m in matches if m.matched_candidate in self.candidates[place:])
             if candidate not in listed and (match := next(later, None)):
                 weaker = match.confidence * (place + 1) / (len(self.candidates) + 1)
                 reason = "Inferred: it matched, and a later finding matched better."

@@ -56,7 +56,7 @@ class Published:
     def compare(self, finding: Finding, defect: Defect) -> Verdict:
         downloads = Downloads(current_log().meter.cache, print)
         judged = leaderboard.review(downloads, self.model, self.tool, self.subject)
-        return judged.verdict(finding.message, defect.description)
+        return judged.compare(finding, defect)
 
 
 def _identity(name: str, model: str, caveat: str | None = None) -> Identity:

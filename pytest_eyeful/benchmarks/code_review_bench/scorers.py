@@ -13,18 +13,9 @@ from pytest_eyeful.benchmarks.code_review_bench.leaderboard import Evaluation, J
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.llm import endpoint as endpoints
+from pytest_eyeful.llm.session import GatewaySession
 from pytest_eyeful.llm.usage_log import current_log
-from pytest_eyeful.model import (
-    Defect,
-    Finding,
-    Grade,
-    Identity,
-    Review,
-    Score,
-    Spend,
-    Subject,
-    Verdict,
-)
+from pytest_eyeful.model import Grade, Identity, Review, Score, Spend, Subject
 from pytest_eyeful.sandbox.scratch import scratch_space
 from pytest_eyeful.scoring.protocol import Judge, ask, ask_ahead
 from pytest_eyeful.store.files import digest, file_digest
@@ -74,14 +65,6 @@ class ByBenchmarkRule:
 
 
 @dataclass(frozen=True)
-class _Replay:
-    judged: Judged
-
-    def compare(self, finding: Finding, defect: Defect) -> Verdict:
-        return self.judged.verdict(finding.message, defect.description)
-
-
-@dataclass(frozen=True)
 class ByOfficialJudge:
     """Runs the judging step of the user's checkout, through our gateway."""
 
@@ -109,7 +92,7 @@ class ByOfficialJudge:
         evaluation, current_log().calls[key] = self.context.cache.remember(
             "verdicts", key, tuple[Evaluation, Spend], lambda: self._run(goldens, texts)
         )
-        return ByBenchmarkRule(self.subject).score(review, _Replay(Judged(texts, evaluation)))
+        return ByBenchmarkRule(self.subject).score(review, Judged(texts, evaluation))
 
     def _run(self, goldens: Sequence[str], texts: Sequence[str]) -> tuple[Evaluation, Spend]:
         from pytest_eyeful.llm.gateway import Gateway
@@ -118,7 +101,8 @@ class ByOfficialJudge:
             "golden_comments": [{"comment": text, "severity": None} for text in goldens],
             "reviews": [{"tool": "ours", "review_comments": [{"body": text} for text in texts]}],
         }
-        with scratch_space() as scratch, Gateway(self._endpoint, self.context.meter, ()) as gateway:
+        session = GatewaySession(self._endpoint, self.context.meter)
+        with scratch_space() as scratch, Gateway(session) as gateway:
             (scratch / "results").mkdir()
             (scratch / "results/benchmark_data.json").write_text(json.dumps({"pr": entry}))
             ours = gateway.environment()
@@ -128,7 +112,7 @@ class ByOfficialJudge:
             done = subprocess.run(argv, cwd=scratch, env=env, capture_output=True, text=True)
             written = next(scratch.glob("results/*/evaluations.json"), None)
             results = read_as(written, dict[str, dict[str, Evaluation]]) if written else {}
-        if trouble := gateway.session.trouble:
+        if trouble := session.trouble:
             raise trouble if isinstance(trouble, EyefulError) else trouble.error
         evaluation = results.get("pr", {}).get("ours")
         # It exits with 0 when its input is absent, and counts a failed call as no match.
@@ -137,7 +121,7 @@ class ByOfficialJudge:
                 "The official judge failed on some or all pairs. It needs openai and tqdm in "
                 f"pytest's environment. It said:\n{tail(done.stdout + done.stderr, 800)}"
             )
-        return evaluation, Spend(usage=tuple(gateway.session.usage))
+        return evaluation, Spend(usage=tuple(session.usage))
 
     @property
     def _endpoint(self) -> endpoints.ResolvedEndpoint:

@@ -125,7 +125,8 @@ def _entries(
 
     def scorer(pr: _PullRequest, subject: Subject, trial: Trial, context: Context) -> object:
         if exchange:
-            return ByImportedScores(subject, score == "augmented", trial, exchange, _facts(pr))
+            facts = {"repo": pr.repo, "pr_number": pr.pr_number, "base": pr.base, "head": pr.head}
+            return ByImportedScores(subject, score == "augmented", trial, exchange, facts)
         return ByGolden(subject, context, score == "augmented")
 
     development = (SHIPPED_ANSWERS / "review-bench-development.txt").read_text().split()
@@ -145,7 +146,3 @@ def _entries(
         )
         for pr in (pool[key] for key in sorted(pick(languages, sample or len(pool))))
     ]
-
-
-def _facts(pr: _PullRequest) -> dict[str, object]:
-    return {"repo": pr.repo, "pr_number": pr.pr_number, "base": pr.base, "head": pr.head}

@@ -182,21 +182,17 @@ def from_row(row: Row, day_first: bool | None = None) -> Comment:
         row.lines()[0],
         _number(row, "in_reply_to_id") if reply and reply.lower() not in ("null", "nan") else None,
         row.text("pull_request_author"),
-        _line(row, "original_line"),
+        row.line("original_line"),
         _original_start_line(row),
         *((row.text(name) or "").upper() or None for name in ("side", "start_side")),
     )
 
 
-def _line(row: Row, name: str) -> int | None:
-    return Row(row.place, {"line": row.fields.get(name)}).lines()[0]
-
-
 def _original_start_line(row: Row) -> int | None:
     """Where only `start_line` is given, it has moved as far as `line` has."""
-    start, line = _line(row, "start_line"), _line(row, "line")
-    moved = line - (_line(row, "original_line") or line) if line else 0
-    return _line(row, "original_start_line") or (max(start - moved, 1) if start else None)
+    start, line = row.line("start_line"), row.line("line")
+    moved = line - (row.line("original_line") or line) if line else 0
+    return row.line("original_start_line") or (max(start - moved, 1) if start else None)
 
 
 def _number(row: Row, name: str) -> int:

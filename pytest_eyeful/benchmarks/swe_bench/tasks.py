@@ -25,7 +25,6 @@ _SHA256 = {
     ALL_ROWS: "9cf3c8d406a3878dffdec80e1933b2601d00fd5868aabbe6f268c0a29484f21a",
     _EXCERPT: "b3bb455a0305cf37ee3344e08c751f2167abd2b32e934db6b9bd21526a5f7dca",
 }
-_LOGS: dict[str, str] = {"django": "django", "sympy": "sympy"}
 
 
 class Task(Struct, frozen=True):
@@ -46,7 +45,7 @@ class Task(Struct, frozen=True):
 
     @property
     def log(self) -> str:
-        return _LOGS.get(self.project, "pytest")
+        return self.project if self.project in ("django", "sympy") else "pytest"
 
     def reverted(
         self,

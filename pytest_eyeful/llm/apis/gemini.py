@@ -18,6 +18,7 @@ class Gemini(Api):
     free = rf"POST {_MODEL}:countTokens|GET {_MODEL}|GET {_VERSION}/models"
     conversation = ("systemInstruction", "system_instruction", "contents")
     key_header = "x-goog-api-key"
+    usage_field, model_field = "usageMetadata", "modelVersion"
 
     def url(self, endpoint: ResolvedEndpoint, route: str) -> str:
         """The address may be that of Google's Chat Completions, which a judge needs."""
@@ -37,9 +38,6 @@ class Gemini(Api):
         if removed:
             request["tools"] = [tool for tool in tools if tool]
         return removed
-
-    def counts(self, event: Json) -> Json:
-        return part(event, "usageMetadata")
 
     def usage(self, model: str, counts: Json) -> list[Usage]:
         sent = count(counts, "promptTokenCount") + count(counts, "toolUsePromptTokenCount")
@@ -65,6 +63,3 @@ class Gemini(Api):
         reasons = (each.get("finishReason") for each in parts(event, "candidates"))
         is_withheld = any(reason not in _USUAL_ENDS for reason in reasons)
         return is_withheld or "blockReason" in part(event, "promptFeedback")
-
-    def answering_model(self, event: Json) -> object:
-        return event.get("modelVersion")

@@ -23,15 +23,13 @@ class Messages(Api):
     free = r"POST /v1/messages/count_tokens|GET /v1/models(/\w[\w.@-]*)?"
     conversation = ("system", "messages")
     key_header = "x-api-key"
+    wrapper = "message"
 
     def remove_search(self, request: Json) -> list[str]:
         removed = remove_tools(request, searches) + remove_fields(request, "mcp_servers")
         for message in parts(request, "messages"):
             removed += [block["type"] for block in remove_from(message, "content", _adds_search)]
         return removed
-
-    def counts(self, event: Json) -> Json:
-        return part(part(event, "message") or event, "usage")
 
     def usage(self, model: str, counts: Json) -> list[Usage]:
         steps = parts(counts, "iterations")
@@ -51,9 +49,6 @@ class Messages(Api):
 
     def refuses(self, event: Json) -> bool:
         return (part(event, "delta") or event).get("stop_reason") == "refusal"
-
-    def answering_model(self, event: Json) -> object:
-        return (part(event, "message") or event).get("model")
 
 
 def _adds_search(block: Json) -> bool:

@@ -22,6 +22,12 @@ class Api:
     conversation: tuple[str, ...]
     """The fields of a request that stay the same when it is tried again."""
     key_header = "authorization"
+    wrapper = ""
+    """The field in which a stream's event holds the reply so far."""
+    usage_field, model_field = "usage", "model"
+
+    def unwrapped(self, event: Json) -> Json:
+        return part(event, self.wrapper) or event
 
     def url(self, endpoint: ResolvedEndpoint, route: str) -> str:
         return endpoint.url(route)
@@ -44,7 +50,7 @@ class Api:
 
     def counts(self, event: Json) -> Json:
         """The event's token counts. Later counts replace earlier ones."""
-        return part(event, "usage")
+        return part(self.unwrapped(event), self.usage_field)
 
     def usage(self, model: str, counts: Json) -> list[Usage]:
         """That of `model`, and then that of any other model that the call used."""
@@ -66,9 +72,9 @@ class Api:
         """Whether the model declined to answer, or the provider withheld the answer."""
         raise NotImplementedError
 
-    def answering_model(self, event: Json) -> object:
+    def answering_model(self, event: Json) -> str:
         """The model that the provider names in the event, if any."""
-        return event.get("model")
+        return str(self.unwrapped(event).get(self.model_field) or "")
 
 
 def part(holder: Mapping[str, Any], name: str) -> Json:

@@ -19,6 +19,7 @@ class Responses(Api):
     billed = r"POST /v1/responses(/compact)?"
     free = rf"POST /v1/responses/input_tokens|{RETRIEVAL}"
     conversation = ("instructions", "input", "previous_response_id")
+    wrapper = "response"
 
     def make_meterable(self, request: Json) -> set[str]:
         request.pop("background", None)  # its usage would come only to a reviewer that polls
@@ -30,9 +31,6 @@ class Responses(Api):
             removed += [str(tool["type"]) for tool in remove_from(item, "tools", _reaches_out)]
         return removed
 
-    def counts(self, event: Json) -> Json:
-        return part(part(event, "response") or event, "usage")
-
     def usage(self, model: str, counts: Json) -> list[Usage]:
         return [usage_of(model, counts)]
 
@@ -40,7 +38,7 @@ class Responses(Api):
         return event.get("type") in ("response.completed", "response.incomplete", "response.done")
 
     def fails(self, event: Json) -> bool:
-        status = (part(event, "response") or event).get("status")
+        status = self.unwrapped(event).get("status")
         failed = event.get("type") == "response.failed" or status in ("failed", "cancelled")
         return failed or super().fails(event)
 
@@ -49,13 +47,10 @@ class Responses(Api):
         return isinstance(body.get("output"), list) and not is_pending
 
     def refuses(self, event: Json) -> bool:
-        response = part(event, "response") or event
+        response = self.unwrapped(event)
         blocks = (block for item in parts(response, "output") for block in parts(item, "content"))
         is_filtered = part(response, "incomplete_details").get("reason") == "content_filter"
         return is_filtered or any(block.get("type") == "refusal" for block in blocks)
-
-    def answering_model(self, event: Json) -> object:
-        return (part(event, "response") or event).get("model")
 
 
 def _reaches_out(tool: Json) -> bool:

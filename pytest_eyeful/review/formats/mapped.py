@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from pytest_eyeful.errors import Unreadable
-from pytest_eyeful.review.formats import envelopes
+from pytest_eyeful.review.formats import envelopes, own
 from pytest_eyeful.review.formats.documents import only_document
-from pytest_eyeful.review.formats.items import FIELDS, Absent, dig, listed, refuse_error
+from pytest_eyeful.review.formats.items import FIELDS, Absent, dig, refuse_error
 from pytest_eyeful.review.formats.place_fields import leaves
 from pytest_eyeful.text import embedded_json, without_thinking
 
@@ -89,9 +89,7 @@ def _list_at(path: str, document: Any) -> list[Any] | None:
         first, _, rest = path.partition(".")  # a document's own names are in lower case by now
         found = dig(document, f"{first.lower()}.{rest}")
         return found if isinstance(found, list) else None
-    if isinstance(document, dict):
-        return listed(document, "findings") if "findings" in document else None
-    return list(document)
+    return own.items(document) if isinstance(document, dict) else list(document)
 
 
 def _renamed(

@@ -7,10 +7,11 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
-from pytest_eyeful.model import Suite
+from pytest_eyeful.repo import git
 from pytest_eyeful.subjects.commits import Commits
 from pytest_eyeful.subjects.mining.candidates import Commit, is_source
 from pytest_eyeful.subjects.mining.descriptions import People
+from pytest_eyeful.subjects.mining.harness import Harness
 from pytest_eyeful.subjects.mining.lines import Hunk
 
 _MERGED = re.compile(
@@ -82,11 +83,12 @@ class CommitGraph:
         while commit.parents:
             yield (commit := self.commits[commit.parents[0]])
 
-    def subject(self, commit: Commit, suite: Suite) -> Commits:
+    def subject(self, commit: Commit, harness: Harness) -> Commits:
         """With no defects yet. A merge stands for all that it brought in."""
         name = self.repository.name
         id, base = f"{name}-at-{commit.id[:10]}", commit.parents[0]
         title = " ".join(self._people.removed_from(self.title(commit)).split())
+        suite = harness.suite(git.names(self.repository, "ls-tree", "-r", commit.id, theirs=True))
         return Commits(id, name, str(self.repository), base, commit.id, (), title, suite)
 
     @cached_property

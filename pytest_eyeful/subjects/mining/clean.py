@@ -36,8 +36,7 @@ def add_to(
     clean = [row for row in own if row.get("unchecked")]
     taken = [*fixes, *(row["head"] for row in own), *filter(file.has_had, history.commits)]
     for commit in survey.like(sizes[len(clean) :], taken):
-        files = git.names(repository, "ls-tree", "-r", commit.id, theirs=True)
-        file.add(history.subject(commit, harness.suite(files)))
+        file.add(history.subject(commit, harness))
     return [row["id"] for row in clean if row["head"] in survey.fixed_later]
 
 

@@ -122,10 +122,7 @@ class Tracer:
         hidden: HiddenTests | None = self._hidden_tests(commit, failing, kind)
         if kind == WRONG_WHEN_ADDED and self.probe.needs_later_code(commit.id, failing):
             hidden = None
-        suite = self.fix.harness.suite(
-            git.names(repository, "ls-tree", "-r", commit.id, theirs=True)
-        )
-        subject = self.history.subject(commit, suite)
+        subject = self.history.subject(commit, self.fix.harness)
         return replace(subject, defects=(defect,), defect_tests=(hidden,))
 
     def _wrong_when_added(self, commit: Commit, is_new: bool, features: bool) -> set[str]:

@@ -50,6 +50,3 @@ class Runner:
                 if test.name not in tests or tests[test.name].result != "failed":
                     tests[test.name] = test
         return list(tests.values())
-
-    def results(self, log: str) -> TestStatuses:
-        return {test.name: test.result for test in self.read(log)}

@@ -17,6 +17,7 @@ from pytest_eyeful.llm.client import Client
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.gateway import Gateway
 from pytest_eyeful.llm.meter import Meter, read_prices
+from pytest_eyeful.llm.session import GatewaySession
 from pytest_eyeful.llm.usage_log import track_usage
 from pytest_eyeful.net import shared_client
 
@@ -38,7 +39,10 @@ def at_once(meter, calls, timeout=10):
                 timeout=timeout,
             )
 
-    with Gateway(Endpoints().reviewers, meter, ()) as gateway, ThreadPoolExecutor(calls) as pool:
+    with (
+        Gateway(GatewaySession(Endpoints().reviewers, meter)) as gateway,
+        ThreadPoolExecutor(calls) as pool,
+    ):
         list(pool.map(call, range(calls)))
     return gateway.session
 

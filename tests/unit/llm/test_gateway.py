@@ -25,6 +25,7 @@ from pytest_eyeful.llm import tunnel
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.gateway import Gateway
 from pytest_eyeful.llm.meter import Meter, read_prices
+from pytest_eyeful.llm.session import GatewaySession
 
 every_vendor = pytest.mark.parametrize("vendor", VENDORS, ids=lambda vendor: vendor.name)
 both_ways = pytest.mark.parametrize("streamed", [False, True])
@@ -39,7 +40,7 @@ def http():
 @pytest.fixture
 def gateway(model, context):
     return lambda meter=context.meter, **options: Gateway(
-        Endpoints().reviewers, meter, (), **options
+        GatewaySession(Endpoints().reviewers, meter, **options)
     )
 
 

@@ -19,6 +19,7 @@ from kit import ROOT, needs
 from kit.processes import eventually, processes_with
 
 from pytest_eyeful.llm.gateway import Gateway
+from pytest_eyeful.llm.session import GatewaySession
 from pytest_eyeful.sandbox import canary, choice, seatbelt
 from pytest_eyeful.sandbox.linux import kernel
 from pytest_eyeful.sandbox.native import Native
@@ -117,7 +118,7 @@ def test_nothing_outside_can_be_changed(box, tmp_path):
 
 def test_the_gateway_is_the_only_way_out(box, context):
     with contextlib.ExitStack() as stack:
-        gateway = stack.enter_context(Gateway(None, context.meter, ()))
+        gateway = stack.enter_context(Gateway(GatewaySession(None, context.meter)))
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         tcp = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         beside = stack.enter_context(socket.create_server(("127.0.0.2", gateway.port)))

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from kit.logs import statuses
 
 from pytest_eyeful.testruns.runners import RUNNERS
 
@@ -19,7 +20,7 @@ def test_a_real_pytest_log(pytester):
                 with self.subTest(n=(1, 2)): self.fail("no")
     """
     )
-    results = RUNNERS["pytest"].results(pytester.runpytest_subprocess("-rA").stdout.str())
+    results = statuses("pytest", pytester.runpytest_subprocess("-rA").stdout.str())
     passed = {name for name, result in results.items() if result == "passed"}
     assert passed == {"test_x.py::test_ids[a - b]", "test_x.py::test_known"}
     assert results["test_x.py::Parts::test_sub"] == "failed"
@@ -38,7 +39,7 @@ test_e (m.C.test_e) ...
   test_e (m.C.test_e) (n=1) ... FAIL
 test_f (m.C) ... ERROR
 """
-    assert RUNNERS["django"].results(django) == {
+    assert statuses("django", django) == {
         **dict.fromkeys(
             ["test_a (m.C)", "test_b (m.C)", "Says what it does.", "test_c (m.C)"], "passed"
         ),
@@ -46,7 +47,7 @@ test_f (m.C) ... ERROR
         **dict.fromkeys(["test_e (m.C)", "test_f (m.C)"], "failed"),
     }
     sympy = "test_a ok\ntest_b F\ntest_c f\ntest_a E\ntest_d ok      [FAIL]\n"
-    assert RUNNERS["sympy"].results(sympy) == {
+    assert statuses("sympy", sympy) == {
         "test_a": "failed",
         "test_b": "failed",
         "test_d": "passed",
@@ -55,7 +56,7 @@ test_f (m.C) ... ERROR
 
 @given(st.text(), st.sampled_from(list(RUNNERS)))
 def test_noise_is_no_result(text, style):
-    assert RUNNERS[style].results(text) == {}
+    assert statuses(style, text) == {}
 
 
 @pytest.mark.parametrize(
@@ -78,4 +79,4 @@ def test_ids_as_swe_bench_spells_them(style, listed, logged):
 )
 def test_a_go_test_keeps_its_name_when_its_module_gains_a_major_version(package):
     log = f"=== RUN   TestSum\n--- FAIL: TestSum (0.00s)\nFAIL\nFAIL\t{package}\t0.005s\nFAIL\n"
-    assert RUNNERS["go"].results(log) == {"cart.TestSum": "failed"}
+    assert statuses("go", log) == {"cart.TestSum": "failed"}

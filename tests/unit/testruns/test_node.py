@@ -3,10 +3,7 @@ import subprocess
 
 import pytest
 from kit import needs
-
-from pytest_eyeful.testruns.runners import RUNNERS
-
-results = RUNNERS["node"].results
+from kit.logs import statuses
 
 
 def test_nodes_own_runner_is_read_by_outermost_test(tmp_path):
@@ -19,7 +16,7 @@ def test_nodes_own_runner_is_read_by_outermost_test(tmp_path):
     """)
     node = needs(shutil.which("node"), "Node is not installed")
     done = subprocess.run([node, "--test-reporter=tap", "a.js"], cwd=tmp_path, capture_output=True)
-    assert results(done.stdout.decode()) == {
+    assert statuses("node", done.stdout.decode()) == {
         "passes": "passed",
         "holds a failure": "failed",
         "a group": "passed",
@@ -29,7 +26,7 @@ def test_nodes_own_runner_is_read_by_outermost_test(tmp_path):
 
 def test_taps_timings_are_no_part_of_a_name():
     log = "# Subtest: a\n    ok 1 - inner\nok 1 - a # time=3.1ms\n# Subtest: b\nnot ok 2 - b\n"
-    assert results(log) == {"a": "passed", "b": "failed"}
+    assert statuses("node", log) == {"a": "passed", "b": "failed"}
 
 
 @pytest.mark.parametrize(
@@ -38,4 +35,4 @@ def test_taps_timings_are_no_part_of_a_name():
 )
 def test_tape_fails_a_test_with_a_bad_assertion_or_a_crash(ending, last):
     log = "TAP version 13\n# a\nok 1 x\n# b\nnot ok 2 x\nok 3 y\n# c\nok 4 x\n" + ending
-    assert results(log) == {"a": "passed", "b": "failed", "c": last}
+    assert statuses("node", log) == {"a": "passed", "b": "failed", "c": last}
