@@ -69,7 +69,7 @@ class CodeReader:
     def ask(
         self, instructions: str, finding: Finding, kind: type[A], given: Mapping[str, str] | None
     ) -> A:
-        """`given` is what the model is told beyond the finding and the code around it."""
+        """Ask about a finding. The model is told `given`, beside it and the code around it."""
         from pytest_eyeful.llm.client import Client
 
         seen = dict([self._look(Look(finding.path, finding.line or 1))] if finding.path else [])
@@ -85,7 +85,7 @@ class CodeReader:
         return answer
 
     def fix(self, finding: Finding) -> str | None:
-        """From the finding and the checkout alone: with the diff, it could just undo the change."""
+        """Write a fix without seeing the diff, with which the model could just undo the change."""
         return usable_patch(self.change, self.ask(_FIX, finding, _Fix, None).edits)
 
     def _look(self, look: Look) -> tuple[str, str]:

@@ -18,7 +18,7 @@ TRIES = 5
 
 @functools.cache
 def shared_client() -> httpx.Client:
-    """One for the process, since loading certificates is slow."""
+    """Return the process's one client, since loading certificates is slow."""
     trusted = httpx.create_ssl_context()
     trusted.load_default_certs()  # a company's own authority is in the system's store
     try:
@@ -33,7 +33,7 @@ def shared_client() -> httpx.Client:
 
 
 def retry_after(response: httpx.Response) -> float | None:
-    """The seconds that the server asks us to wait."""
+    """Return the seconds that the server asks us to wait."""
     if (milliseconds := response.headers.get("retry-after-ms", "")).isdecimal():
         return int(milliseconds) / 1000
     told = response.headers.get("retry-after", "")

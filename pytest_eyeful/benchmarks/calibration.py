@@ -27,7 +27,7 @@ class JudgedPair(NamedTuple):
 
 
 def decide(judge: Judge, labels: Iterable[Pair]) -> Iterator[JudgedPair]:
-    """A label on which the judge gives no usable answer is left out."""
+    """Judge each label, and leave out those on which the judge gives no usable answer."""
     for _, neighbours in groupby(labels, lambda label: label.group):
         group = list(neighbours)
         ask_ahead(judge, ((each, label.defect) for label in group for each in label.findings))
@@ -44,7 +44,7 @@ def _decision(judge: Judge, label: Pair) -> JudgedPair:
 
 
 def kappa(decided: Iterable[tuple[Pair, bool]]) -> Interval:
-    """Of labels, each with whether the judge found a match."""
+    """Compute Cohen's kappa between labels and whether the judge found a match for each."""
     groups: dict[str, list[tuple[bool, bool]]] = {}
     for label, found in decided:
         groups.setdefault(label.group, []).append((found, bool(label.match)))
@@ -52,7 +52,7 @@ def kappa(decided: Iterable[tuple[Pair, bool]]) -> Interval:
 
 
 def worst(decisions: Iterable[JudgedPair], match: bool) -> list[JudgedPair]:
-    """The wrong matches, or wrong misses, that the judge was surest of. One for each defect."""
+    """List the wrong matches, or misses, that the judge was surest of, one for each defect."""
     wrong = [each for each in decisions if each.verdict.match == match != bool(each.label.match)]
     wrong.sort(key=lambda decision: decision.verdict.strength, reverse=match)
     first = {decision.label.defect: decision for decision in reversed(wrong)}

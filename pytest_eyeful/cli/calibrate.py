@@ -91,7 +91,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _pairs(arguments: Namespace, judge: Judge, cache: Cache) -> tuple[list[Pair], list[str]]:
-    """The pairs, and what a reader must know of them."""
+    """Return the pairs, and what a reader must know of them."""
     if not (path := arguments.pairs):
         with Progress() as shown:
             return published(Downloads(cache, shown.show)), []
@@ -190,7 +190,7 @@ def _confusion(decisions: list[JudgedPair]) -> list[str]:
 
 
 def _thresholds(name: str, pairs: list[Pair]) -> Iterator[list[str]]:
-    """Half of the groups are held out only where there are enough to choose a floor on."""
+    """Tabulate floors, holding out half of the groups if there are enough to choose one on."""
     measure = similarities.named(name)
     tuning, held_out = ([each for each in pairs if each.for_tuning == half] for half in (1, 0))
     tuned, shown = Thresholds(measure, tuning), Thresholds(measure, held_out)
@@ -215,7 +215,7 @@ def _thresholds(name: str, pairs: list[Pair]) -> Iterator[list[str]]:
 
 
 def _worst(decisions: list[JudgedPair]) -> Iterator[list[str]]:
-    """The matches that the judge was surest of, and the misses that it thought least alike."""
+    """Show the matches that the judge was surest of, and the misses it thought least alike."""
     for match, title in ((True, "Judged the same"), (False, "Judged different")):
         for label, finding, verdict in worst(decisions, match)[:_WORST]:
             parts = (label.defect.description, finding.message if finding else "", verdict.reason)

@@ -79,7 +79,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _checked(arguments: Namespace, repository: Path, out: Path) -> datetime | None:
-    """Refuses bad options, and returns the date of --since."""
+    """Refuse bad options, and return the date of --since."""
     if out.suffix not in (".json", ".jsonl"):
         raise EyefulError("--out must end in .json or .jsonl.")
     if arguments.introduced and arguments.mix:

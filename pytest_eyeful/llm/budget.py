@@ -21,7 +21,7 @@ class _Spending(Struct):
     dearest: float = 0
     """What the dearest call so far has cost."""
     set_aside: dict[str, float] = {}
-    """For each call under way, by the name of a lock that its process holds."""
+    """The dollars for each call under way, by the name of a lock that its process holds."""
 
 
 @dataclass(frozen=True)

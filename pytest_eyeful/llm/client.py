@@ -48,7 +48,7 @@ class Client:
     def ask(
         self, instructions: str, question: str, kind: type[T], *, anew: bool = False
     ) -> tuple[T, Completion]:
-        """`anew` neither reads nor fills the cache."""
+        """Ask for a typed answer. `anew` neither reads nor fills the cache."""
         log = current_log()
         schema = schema_of(kind)
         shape = f"Reply with one JSON object of this schema:\n{json.dumps(schema)}"
@@ -71,7 +71,7 @@ class Client:
         return parse(reply.text, kind), msgspec.structs.replace(reply, key=key)
 
     def post(self, route: str, request: dict[str, Any]) -> tuple[dict[str, Any], Spend, list[str]]:
-        """One metered call, repeated through passing faults."""
+        """Make one metered call, repeated through passing faults."""
         meter, base_url = current_log().meter, self.endpoint.base_url
         refused = meter.refused_settings.setdefault((base_url, self.endpoint.model), set())
         body, usage, seconds = with_retries(
@@ -88,7 +88,7 @@ class Client:
     def _send(
         self, route: str, request: dict[str, Any], meter: Meter, refused: set[str]
     ) -> tuple[dict[str, Any], Usage, float]:
-        """The answer and its cost. Settings that the endpoint refuses are added to `refused`."""
+        """Return the answer and its cost, adding the settings that are refused to `refused`."""
         model, settings = request["model"], adaptation.settings_of(request)
         adapted = refused & settings
         sent = json.dumps(adaptation.adapted(request, adapted))
@@ -160,7 +160,7 @@ class Client:
 
 @contextlib.contextmanager
 def _slot(meter: Meter) -> Iterator[None]:
-    """One of a few file locks, so that the limit holds across processes and survives a kill."""
+    """Hold one of a few file locks, so that the limit spans processes and survives a kill."""
     while True:
         for number in range(meter.concurrency):
             with contextlib.ExitStack() as held:

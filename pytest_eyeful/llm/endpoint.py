@@ -61,12 +61,12 @@ class ResolvedEndpoint:
 
     @property
     def routing(self) -> list[str]:
-        """All that decides who answers, beyond the model's name and address. It holds no key."""
+        """List what decides who answers, beyond the model's name and address. It holds no key."""
         return [*self.routing_headers, *self.behind(self.model)]
 
     @property
     def route(self) -> list[str]:
-        """The address and the routing, less a loopback host, whose port differs by machine."""
+        """List the address and routing, less a loopback host, whose port differs by machine."""
         url = urlsplit(self.address)
         host = "" if _LOOPBACK.fullmatch(url.hostname or "") else url.netloc
         address = host + url.path.rstrip("/").removesuffix("/v1")
@@ -74,12 +74,12 @@ class ResolvedEndpoint:
 
     @property
     def version(self) -> str:
-        """Changes with whatever may make another model answer, and not with a new key."""
+        """Digest whatever may make another model answer, which a new key does not."""
         return digest(self.model, self.address, self.routing)
 
     @property
     def key_parts(self) -> tuple[str, list[str]]:
-        """What the cache key of an answer holds, beside the question and the model's name."""
+        """Return what an answer's cache key holds, beside the question and the model's name."""
         return self.address, [*sorted(self.headers), *self.routing]
 
     def behind(self, name: str) -> list[str]:
@@ -115,16 +115,16 @@ class Endpoints:
 
     @functools.cached_property
     def reviewers(self) -> ResolvedEndpoint | None:
-        """For reviewers and the verifier."""
+        """Return the model of reviewers and the verifier."""
         return _read("EYEFUL_", None)
 
     @functools.cached_property
     def judge(self) -> ResolvedEndpoint | None:
-        """For judges and scorers."""
+        """Return the model of judges and scorers."""
         return _read("EYEFUL_JUDGE_", "EYEFUL_")
 
     def for_reviewer(self, own: Endpoint | None) -> ResolvedEndpoint | None:
-        """Raises `Unavailable` where its own model lacks an address or a key."""
+        """Resolve a reviewer's model. Raise `Unavailable` if its own lacks an address or a key."""
         return _resolve(own, "EYEFUL_", None) if own else self.reviewers
 
     def for_judge(self, own: Endpoint | None) -> ResolvedEndpoint | None:

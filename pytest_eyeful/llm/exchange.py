@@ -141,7 +141,7 @@ class Exchange:
         return None
 
     def _read(self, answer: httpx.Response, reply: Reply) -> None:
-        """A stream is passed back as it comes. Any other reply may yet be sent again."""
+        """Pass a stream back as it comes. Hold any other reply, as the call may be sent again."""
         reply.status = answer.status_code
         kind = answer.headers.get("content-type", "")
         if not answer.is_success or "text/event-stream" not in kind:

@@ -52,7 +52,7 @@ class Gateway:
                 self._note("The model had not answered by the time that the review ended.")
 
     def environment(self) -> dict[str, str]:
-        """The variables that the usual clients read."""
+        """Return the variables that the usual clients read."""
         session, address = self.session, f"http://127.0.0.1:{self.port}"
         env: dict[str, str] = {}
         if session.endpoint:

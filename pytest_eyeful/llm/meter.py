@@ -57,7 +57,7 @@ def read_prices(lines: Iterable[str]) -> dict[str, Price]:
 
 
 def priced(usage: Usage, prices: Mapping[str, Price]) -> Usage:
-    """At the user's price for its model. Without one, it keeps the list price that it was given."""
+    """Apply the user's price for its model. Without one, keep the list price that it was given."""
     price = prices.get(usage.model)
     if price is None or not usage.metered:
         return usage
@@ -71,7 +71,7 @@ def priced(usage: Usage, prices: Mapping[str, Price]) -> Usage:
 
 
 def estimated_usage(model: str, request: str, *, output_tokens: int) -> Usage:
-    """Of a call that ended before the provider gave its counts."""
+    """Estimate the usage of a call that ended before the provider gave its counts."""
     sent = len(request) // _CHARACTERS_IN_A_TOKEN
     return Usage(model, input_tokens=sent, output_tokens=output_tokens, estimated=1)
 
@@ -102,7 +102,7 @@ class Meter:
     """What each address and model has refused our own client, so that it is not asked again."""
 
     def priced(self, spend: Spend) -> Spend:
-        """With one total for each model, at the user's prices of today."""
+        """Total the usage of each model, at the user's prices of today."""
         by_model: dict[str, list[Usage]] = {}
         for call in spend.usage:
             by_model.setdefault(call.model, []).append(call)

@@ -21,7 +21,7 @@ _GEMINI_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
 
 
 def trouble_of(response: httpx.Response, errors: str, said: str) -> Halt | Transient | None:
-    """Of a call that failed, or None where the request is to blame.
+    """Classify a failed call. Return None where the request is to blame.
 
     `errors` is the text of the reply's errors, and `said` tells the user of them.
     """

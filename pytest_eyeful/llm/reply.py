@@ -43,7 +43,7 @@ class Reply:
             self.errors = self.errors or f"a reply that holds no answer: {text}"
 
     def take_line(self, line: str) -> Json:
-        """Returns the event on this line of a stream, if any."""
+        """Return the event on this line of a stream, if any."""
         self.text += line
         payload = line.removeprefix("data:").strip()
         if payload == "[DONE]":
@@ -60,7 +60,7 @@ class Reply:
         return self.status < 300 and self.ended and not self.errors
 
     def usage(self, model: str, request: str) -> list[Usage]:
-        """An answer that broke off is billed, though its counts never came. They are estimated."""
+        """List the usage, estimating that of an answer which broke off and is still billed."""
         own, *others = self.api.usage(model, self._counts)
         if own.metered and (self.ended or not self.streamed):
             return [own, *others]

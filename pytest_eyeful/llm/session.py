@@ -28,7 +28,7 @@ class GatewaySession:
     token: str = field(default_factory=lambda: f"eyeful-{token_hex(16)}")
     calls: list[Call] = field(default_factory=list)
     model_calls: list[Call] = field(default_factory=list)
-    """Those of `calls` that asked a model for something."""
+    """The subset of `calls` that asked a model for something."""
     usage: list[Usage] = field(default_factory=list)
     answered_as: set[tuple[str, str]] = field(default_factory=set)
     response_ids: set[str] = field(default_factory=set)
@@ -52,14 +52,14 @@ class GatewaySession:
 
     @property
     def trouble(self) -> Halt | Transient | None:
-        """Why a call failed for good, where the reviewer is not to blame."""
+        """Tell why a call failed for good, where the reviewer is not to blame."""
         with self._lock:
             troubles = [trouble for _, trouble in self._unresolved.values()]
         return self.halt or max(troubles, key=lambda t: (t.is_limit, t.wait or 0), default=None)
 
     @property
     def refusal(self) -> str | None:
-        """What the endpoint said, where it refused every call. The model then reviewed nothing."""
+        """Quote the endpoint if it refused every call. The model then reviewed nothing."""
         calls = self.model_calls
         refused = calls and all(call.status >= 400 for call in calls)
         return f"{calls[-1].status}: {one_line(calls[-1].response)}" if refused else None

@@ -56,7 +56,7 @@ class GitError(EyefulError):
 
 
 def run(repository: Path, *arguments: str, feed: bytes = b"", theirs: bool = False) -> bytes:
-    """`theirs` keeps the user's settings, which reading or fetching their repositories needs."""
+    """Run git. `theirs` keeps the user's settings, which their own repositories need."""
     env = {
         name: value
         for name, value in os.environ.items()
@@ -76,12 +76,12 @@ def run(repository: Path, *arguments: str, feed: bytes = b"", theirs: bool = Fal
 
 
 def git(repository: Path, *arguments: str, feed: bytes = b"", theirs: bool = False) -> str:
-    """One short answer, such as a commit."""
+    """Return one short answer, such as a commit."""
     return os.fsdecode(run(repository, *arguments, feed=feed, theirs=theirs)).strip()
 
 
 def names(repository: Path, command: str, *arguments: str, theirs: bool = False) -> list[str]:
-    """The paths that `command` lists."""
+    """Return the paths that `command` lists."""
     listed = run(repository, command, "--name-only", "-z", *arguments, theirs=theirs)
     return [os.fsdecode(name) for name in listed.split(b"\0") if name]
 
@@ -107,7 +107,7 @@ def init(repository: Path) -> None:
 
 
 def init_bare(repository: Path, commit: str) -> str:
-    """An empty repository whose hashes are of the same kind as `commit`."""
+    """Create an empty repository whose hashes are of the same kind as `commit`."""
     kind = "sha256" if is_sha256(commit) else "sha1"
     return git(repository, "init", "--quiet", "--template=", "--bare", f"--object-format={kind}")
 
@@ -117,7 +117,7 @@ def is_sha256(name: str) -> bool:
 
 
 def show_all_text(repository: Path) -> None:
-    """From now on only a file's content makes it binary, and no `-diff` in .gitattributes."""
+    """Let only a file's content make it binary from now on, and no `-diff` in .gitattributes."""
     with (repository / ".git/info/attributes").open("a") as attributes:
         attributes.write(_SHOW_ALL_TEXT)
 

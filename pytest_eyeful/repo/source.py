@@ -12,7 +12,7 @@ _STATUS = ("--no-optional-locks", "status", "--porcelain=v2", "--branch", "--unt
 
 
 def source_of(project: Path) -> Source:
-    """Outside git, and before the first commit, it holds only the date."""
+    """Describe the project's commit. Outside git, and before any commit, give only the date."""
     now = datetime.now(UTC).replace(microsecond=0)
     try:
         lines = run(project, *_STATUS, theirs=True).decode(errors="replace").splitlines()
@@ -29,7 +29,7 @@ def source_of(project: Path) -> Source:
 
 
 def _detached(project: Path, commit: str) -> tuple[str, str | None]:
-    """GitHub checks a pull request out as a temporary merge, whose second parent is its head."""
+    """Find a pull request's head, the second parent of the merge that GitHub checks out."""
     branch = os.environ.get("GITHUB_HEAD_REF") or None
     is_merge = os.environ.get("GITHUB_REF", "").endswith("/merge")
     if branch and is_merge and commit == os.environ.get("GITHUB_SHA"):

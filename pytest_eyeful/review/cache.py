@@ -27,7 +27,7 @@ class _CachedReview(Review, frozen=True):
     inputs: str = ""
     """A key in the cache's `inputs`. Entries of release 0.1.0 have none."""
     limits: tuple[int, int, int] = _limits(Sandbox())
-    """Those of the sandbox that it ran in."""
+    """The limits of the sandbox that it ran in."""
 
     @property
     def review(self) -> Review:
@@ -40,7 +40,7 @@ class StoredReviews:
         self._cache, self._earlier = request.context.cache, f"earlier-reviews/{key}"
 
     def get(self) -> tuple[Review, Inputs] | None:
-        """The review whose inputs are as they are now."""
+        """Return the review whose inputs are as they are now."""
         latest = self._cache.get("reviews", self._key, _CachedReview)
         latest = latest if latest and self._stands(latest) else None
         if latest and not latest.inputs:
@@ -66,7 +66,7 @@ class StoredReviews:
             self._cache.remove(self._earlier, replaced)
 
     def unread(self) -> Iterator[Review]:
-        """Those whose inputs are as they are now, in the order in which they were made."""
+        """Yield the unread attempts whose inputs still hold, oldest first."""
         for entry in self._cache.get(_UNREAD, self._key, list[_CachedReview]) or ():
             if self._if_current(entry.inputs) and self._stands(entry):
                 yield entry.review

@@ -52,7 +52,7 @@ class ModelAccess:
             self._gateway.__exit__(*error)
 
     def account_for(self, review: Review, kept: Callable[[str], str], timed_out: bool) -> Attempt:
-        """`review` with its calls' usage and transcript. `kept` makes a text fit to be stored."""
+        """Add its calls' usage and transcript to `review`. `kept` makes a text fit to store."""
         if not self._gateway:
             return Attempt(review)
         session = self._gateway.session

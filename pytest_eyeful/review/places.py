@@ -36,7 +36,7 @@ def resolve(
     defects: Sequence[Defect],
     build: Callable[[], Subject],
 ) -> Review:
-    """`review` with its places as head has them.
+    """Return `review` with its places as head has them.
 
     A replayed review comes with an empty change. `build` is then called only for a place that may
     be a defect's, and that the real files must decide.
@@ -104,7 +104,7 @@ class _PlaceResolver:
         raise _Unresolved(f"{shown} is no file of the change")
 
     def _behind_folders(self, path: str, files: Files) -> Iterator[str]:
-        """Drops leading folders up to one that the repository has: tests/a.py is not a.py.
+        """Drop leading folders up to one that the repository has: tests/a.py is not a.py.
 
         A folder with the project's name may be either the repository or a package in it.
         """
@@ -117,7 +117,7 @@ class _PlaceResolver:
                 return
 
     def _by_defects(self, path: str) -> str:
-        """With only the defects' paths known, cart.py may be shop/cart.py or another file."""
+        """Resolve a path by the defects' alone, where cart.py may be shop/cart.py or another."""
         for spelling in _spellings(composed(path)):
             if spelling in self._defect_paths:
                 return spelling
@@ -136,7 +136,7 @@ class _PlaceResolver:
         return replace(finding, line=files.line_at_head(path, line), end_line=end_line)
 
     def _told_from_a_prefix(self, finding: Finding) -> Finding:
-        """Judges take b/x.py for x.py, as in a diff. Where b is a real folder, they must not."""
+        """Mark a path in a real folder b, since judges take b/x.py for x.py, as in a diff."""
         path = composed(finding.path or "")
         is_alike = path[:2] in ("a/", "b/") and path[2:] in self._defect_paths
         if is_alike and path not in self._defect_paths:
@@ -159,7 +159,7 @@ class _PlaceResolver:
 
 
 def _spellings(path: str) -> Iterator[str]:
-    """What `path` may stand for with no guess at a folder."""
+    """Yield what `path` may stand for with no guess at a folder."""
     yield path
     if "%" in path:
         yield unquote(path)

@@ -61,14 +61,14 @@ class Reviewer:
         """Raise `Unavailable` where its reviews should be skipped."""
 
     def answers(self, root: Path) -> tuple[Path, ...]:
-        """Files of its own that other reviewers must not read."""
+        """List files of its own that other reviewers must not read."""
         return ()
 
     def identity(self, context: Context) -> Identity:
         raise NotImplementedError
 
     def cache_key(self, request: Request) -> str | None:
-        """None where a review costs nothing, and so is not cached."""
+        """Return None where a review costs nothing, and so is not cached."""
         return None
 
     def check_set_up(self, request: Request) -> None:
@@ -91,13 +91,13 @@ class Reviewer:
         return True
 
     def inputs_hold(self, inputs: Inputs, request: Request) -> bool:
-        """Whether what an earlier attempt read is unchanged."""
+        """Tell whether what an earlier attempt read is unchanged."""
         return True
 
     def assumed_inputs(self, review: Review, request: Request) -> Inputs:
-        """For a cached review that was stored without its inputs."""
+        """Assume the inputs of a cached review that was stored without them."""
         return Inputs()
 
     def parse(self, review: Review, request: Request) -> Review:
-        """`review` with the findings in its output. Raises `Unreadable` if there is no document."""
+        """Add the findings in its output. Raise `Unreadable` for lack of a document."""
         return review

@@ -71,7 +71,7 @@ class Docker(Sandbox):
 
     @contextlib.contextmanager
     def _network(self, gateway: GatewayAddress) -> Iterator[str]:
-        """A second container holds the forwarder, so the job's image needs nothing of ours."""
+        """Run the forwarder in a second container, so the job's image needs nothing of ours."""
         python = Path(sys.executable).resolve()
         argv = [str(python), "-I", "-S", str(_FORWARDER), str(gateway.port), "/door"]
         policy = Policy(read=(Path(sys.base_prefix), _FORWARDER))
@@ -124,7 +124,7 @@ class Docker(Sandbox):
 
 
 def _mounts(policy: Policy, *, with_runtime: bool) -> list[Mount]:
-    """Grants become read-only binds, and what is hidden within them is covered over."""
+    """Bind grants read-only, and cover over what is hidden within them."""
     unwanted = () if with_runtime else {os.path.realpath(path) for path in RUNTIME}
     rules = {p: seen for p, seen in policy.rules.items() if os.path.exists(p) and p not in unwanted}
     sources = {path: path for path in rules}

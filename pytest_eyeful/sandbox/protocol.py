@@ -83,7 +83,7 @@ class Sandbox:
         raise NotImplementedError
 
     def image_id(self, image: str) -> str:
-        """What the name of an image stands for now, since a tag can move."""
+        """Return what the name of an image stands for now, since a tag can move."""
         return image
 
     def limited(
@@ -93,7 +93,7 @@ class Sandbox:
         processes: int | None = None,
         output_mb: int | None = None,
     ) -> Self:
-        """This sandbox with other limits."""
+        """Return this sandbox with other limits."""
         return replace(
             self,
             memory_mb=memory_mb or self.memory_mb,
@@ -102,7 +102,7 @@ class Sandbox:
         )
 
     def overrun(self, limit: str | None, job: Job) -> str | None:
-        """Words for the limit that `job` ran into."""
+        """Describe the limit that `job` ran into."""
         return {
             None: None,
             "time": f"timed out after {job.timeout:g} s",

@@ -11,7 +11,7 @@ OPTIONAL = "It matches an optional defect, and counts neither way."
 _UNCONFIRMED = "Unconfirmed: it matches no known defect."
 
 _Strengths = dict[tuple[int, int], float]
-"""By finding and defect, for the pairs that match."""
+"""The strength of each pair that matches, by finding and defect."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class ByJudge:
 def _outranked(
     strengths: _Strengths, optional: _Strengths, pairs: dict[int, int], excused: dict[int, int]
 ) -> _Strengths:
-    """The matches of spare findings whose optional defects are clearly other findings'.
+    """Find the matches of spare findings whose optional defects are clearly other findings'.
 
     The other finding must not match the required defect, which shows that the judge can tell the
     two apart. And it must lead by more than the spare finding's two fits differ, so that a second

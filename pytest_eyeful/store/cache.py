@@ -24,7 +24,7 @@ class _Envelope(msgspec.Struct):
 
 @contextlib.contextmanager
 def alone_in(root: Path) -> Iterator[None]:
-    """Refuses a cache that is open, and makes any run that starts wait."""
+    """Refuse a cache that is open, and make any run that starts wait."""
     held = os.open(root, os.O_RDONLY)
     try:
         try:
@@ -39,7 +39,7 @@ def alone_in(root: Path) -> Iterator[None]:
 
 
 def note_use(path: Path) -> None:
-    """Pruning goes by the time of modification, which survives the archives that CI makes."""
+    """Touch the file, since pruning goes by the time of modification, which CI's archives keep."""
     with contextlib.suppress(OSError):  # a cache may be read-only, or another user's
         os.utime(path)
 
@@ -55,7 +55,7 @@ class Cache:
         fcntl.flock(held, fcntl.LOCK_SH)
 
     def get(self, namespace: str, key: str, kind: type[T]) -> T | None:
-        """The stored value, or None where it is absent or damaged."""
+        """Return the stored value, or None where it is absent or damaged."""
         path = self._path(namespace, key)
         try:
             entry = msgspec.json.decode(path.read_bytes(), type=_Envelope)
@@ -85,7 +85,7 @@ class Cache:
 
     @contextlib.contextmanager
     def lock(self, namespace: str, key: str, *, wait: bool = True) -> Iterator[None]:
-        """Taken before anything is made, so nothing is paid for that could not be kept.
+        """Lock before anything is made, so that nothing is paid for that could not be kept.
 
         Without `wait`, a lock that another holds raises `BlockingIOError`.
         """
@@ -99,7 +99,7 @@ class Cache:
                 fcntl.flock(file, fcntl.LOCK_UN)  # a forked child may still have the file open
 
     def remember(self, namespace: str, key: str, kind: type[T], make: Callable[[], T]) -> T:
-        """The stored value, or else that of `make`. Nothing is stored when `make` raises."""
+        """Return the stored value, or else make it. Nothing is stored when `make` raises."""
         if (value := self.get(namespace, key, kind)) is not None:
             return value
         with self.lock(namespace, key):
@@ -116,7 +116,7 @@ class Cache:
         fill: Callable[[Path], T],
         is_sound: Callable[[Path, T], bool] = lambda folder, value: True,
     ) -> tuple[Path, T]:
-        """A folder that `fill` has filled, and what it returned.
+        """Return a folder that `fill` has filled, and what it returned.
 
         The entry is written last, so a folder without one is unfinished and is made again.
         """

@@ -61,7 +61,7 @@ class Item:
         return _KIND_OF[self.namespace]
 
     def is_wanted(self, since: float) -> bool:
-        """Whether a run has used it since then or, for a shared file, a subject still holds it."""
+        """Tell whether a run has used it since then, or a subject still holds a shared file."""
         found = self.paths[0].lstat()
         if self.namespace == POOL:  # a name with a suffix is a killed run's draft
             return found.st_nlink > 1 and not self.paths[0].suffix
@@ -110,7 +110,7 @@ class Contents:
 
 
 def disk_use(paths: Iterable[Path]) -> int:
-    """In bytes. A file with several names counts once."""
+    """Count bytes on disk. A file with several names counts once."""
     blocks = {found.st_ino: found.st_blocks for path in paths for found in _within(str(path))}
     return 512 * sum(blocks.values())
 

@@ -32,7 +32,7 @@ class _TypedLabel:
         return labels.target_of(self.label)
 
     def changed_to(self, label: Label) -> "_TypedLabel":
-        """The user's own fields stay, and so does a note that `label` does not replace."""
+        """Swap in `label`, keeping the user's own fields and a note that it does not replace."""
         label = msgspec.structs.replace(label, note=label.note or self.label.note)
         if label == self.label:
             return self
@@ -48,7 +48,7 @@ class LabelsFile:
 
     path: Path
     keys: Mapping[tuple[str, str], tuple[Defect, ...]]
-    """By dataset and subject: its defects as the run's page numbers them."""
+    """Each subject's defects as the run's page numbers them, by dataset and subject."""
 
     def read(self) -> list[Label]:
         return [each.label for each in labels.read(self.path)] if self.path.exists() else []
@@ -114,7 +114,7 @@ class LabelsFile:
         return next(iter(keys), None)
 
     def _entries(self) -> tuple[str, list[_TypedLabel]]:
-        """What stands before the first label, and the labels."""
+        """Return what stands before the first label, and the labels."""
         self.read()  # raises for a broken file
         other_form = EyefulError(
             f"{self.path} is not JSON Lines in UTF-8, so it was left as it is. "

@@ -29,7 +29,7 @@ class Written:
 
 
 def read(path: Path) -> list[Written]:
-    """The labels in the file's order. One that stands twice counts once."""
+    """Read the labels in the file's order. One that stands twice counts once."""
     labels: dict[object, Written] = {}
     for row in read_rows(path, _REQUIRED, may_be_empty=True):
         label = parse(row)
@@ -87,7 +87,7 @@ def as_line(label: Label) -> bytes:
 
 
 def target_of(label: Label) -> tuple[object, ...]:
-    """Two labels with one target are about the same findings."""
+    """Return what a label is about. Two labels with one target are about the same findings."""
     return label.dataset, label.subject, wording(label.message), label.path, label.line
 
 
@@ -96,7 +96,7 @@ def is_about(label: Label, trial: Trial) -> bool:
 
 
 def fits(label: Label, finding: Finding) -> bool:
-    """The text must be the same, and so must the place as far as the label gives one."""
+    """Tell whether the text is the same, and the place too as far as the label gives one."""
     return (
         wording(label.message) == wording(finding.message)
         and label.path in (None, _spelled(finding.path))
@@ -170,5 +170,5 @@ def _spelled(path: str | None) -> str | None:
 
 
 def wording(message: str) -> str:
-    """A message less the spacing and the form of accents, which copying it can change."""
+    """Normalise the spacing and the form of accents, which copying a message can change."""
     return " ".join(composed(message).split())

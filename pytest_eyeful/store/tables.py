@@ -49,7 +49,7 @@ class Row:
         raise self.error(f"`{name}` is missing. Fill it in")
 
     def flag(self, name: str) -> bool:
-        """False where it is empty."""
+        """Read true or false. An empty field is false."""
         if (value := _FLAGS.get((self.text(name) or "no").lower())) is None:
             raise self.error(f"`{name}` must be true or false")
         return value
@@ -77,7 +77,7 @@ class Row:
             )
 
     def refuse_misspellings(self, known: Collection[str], also: Collection[str] = ()) -> None:
-        """Other fields are the user's own, but a near miss would silently drop data."""
+        """Refuse a near miss, which would silently drop data. Other fields are the user's own."""
         absent = [name for name in known if name not in self.fields]
         for name in self.fields:
             is_known = name in known or name in also
@@ -90,7 +90,7 @@ def is_table(path: Path) -> bool:
 
 
 def read_rows(path: Path, columns: Collection[str], *, may_be_empty: bool = False) -> list[Row]:
-    """The rows of a file. A CSV file's header is the first row that holds all `columns`."""
+    """Read the rows of a file. A CSV file's header is the first row that holds all `columns`."""
     text = read_text(path)
     rows = list(_csv_rows(path, text, columns) if is_table(path) else _json_rows(path, text))
     if not rows and not may_be_empty:
@@ -106,7 +106,7 @@ def read_json(path: Path) -> Any:
 
 
 def read_as(path: Path, kind: type[T]) -> T:
-    """A JSON file that a program wrote."""
+    """Read a JSON file that a program wrote."""
     try:
         return msgspec.json.decode(read_text(path), type=kind)
     except (msgspec.DecodeError, RecursionError) as error:
@@ -154,7 +154,7 @@ def as_row(place: str, value: object) -> Row:
 
 
 def _json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
-    """Each top-level value, with its line."""
+    """Yield each top-level value, with its line."""
 
     def refuse_doubles(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(fields := dict(pairs)) < len(pairs):

@@ -9,7 +9,7 @@ from pytest_eyeful.store.files import digest
 
 
 def start_of_change(context: Context, repository: str, base: str, head: str) -> str:
-    """The merge base where both commits have moved on from it, and else `base`.
+    """Return the merge base where both commits have moved on from it, and else `base`.
 
     A base that descends from head, or shares no history with it, is meant: it undoes a fix.
     """

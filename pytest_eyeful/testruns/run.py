@@ -53,11 +53,11 @@ class TestRun(Struct, frozen=True):
 
     @property
     def works(self) -> bool:
-        """Whether the command itself is sound."""
+        """Tell whether the command itself is sound."""
         return self.exit_code == 0 or self.found_no_tests or bool(self.named("passed"))
 
     def unmet(self, hidden: HiddenTests) -> list[str]:
-        """The listed tests that did not succeed, by SWE-bench's rule."""
+        """Return the listed tests that did not succeed, by SWE-bench's rule."""
         results = self.results if self.exit_code == 0 or self.named("failed") else {}
         return [
             test
@@ -111,13 +111,13 @@ def _forget_once_a_run(context: Context, key: str) -> None:
 
 
 def surroundings(context: Context, suite: Suite) -> object:
-    """All that a test's result depends on, beyond the subject."""
+    """Return all that a test's result depends on, beyond the subject."""
     lent = lent_versions(context, suite)
     return context.sandbox.kind, platform.python_version(), _installed_packages(), *lent
 
 
 def passing_on_base(context: Context, change: Change, hidden: HiddenTests) -> TestRun:
-    """A run on base in which the listed tests succeed. No other is cached."""
+    """Return a run on base in which the listed tests succeed. No other is cached."""
 
     def passes(run: TestRun) -> bool:
         return bool(run.results) and not run.unmet(hidden)
@@ -175,7 +175,7 @@ def run_anew(
     on_base: bool = False,
     timeout: float = TIMEOUT,
 ) -> TestRun:
-    """With no cache, and with all of the output."""
+    """Run the tests with no cache, and keep all of the output."""
     suite = change.tests or Suite()
     runner = RUNNERS[suite.log]
     with working_copy(change) as (scratch, checkout):
@@ -202,13 +202,13 @@ def run_anew(
 
 
 def _stamps(checkout: Path, pattern: str | None) -> set[tuple[Path, int]]:
-    """A report that was there before the run is not of the run."""
+    """Stamp the reports, since one that was there before the run is not of the run."""
     files = checkout.rglob(pattern) if pattern else ()
     return {(file, file.lstat().st_mtime_ns) for file in files}
 
 
 @functools.cache
 def _installed_packages() -> list[str]:
-    """Installing what a test lacked must not leave its failure in the cache."""
+    """List the packages, so that installing what a test lacked retires its cached failure."""
     sites = (Path(folder) for folder in sys.path if folder.endswith("-packages"))
     return sorted(package.name for site in sites for package in site.glob("*.dist-info"))

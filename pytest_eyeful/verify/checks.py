@@ -65,7 +65,7 @@ class ReproChecker:
         return bool(finding.repro and self._one(finding.repro).exit_code == 0)
 
     def _require_working_commands(self) -> None:
-        """A broken test command would stop every finding, and that is not the reviewer's fault."""
+        """Refuse a broken test command, which would unfairly stop every finding."""
         one = self._suite.one or ""
         passing = self._probe(self._suite.all).named("passed") if self._suite.all else None
         if passing and RUNNERS[self._suite.log].selects_by_logged_name:
@@ -164,7 +164,7 @@ def _broken(command: str, run: TestRun) -> EyefulError:
 
 
 def _fails_as_before(after: TestRun, before: TestRun) -> bool:
-    """Only the log can show that. A command may also run tests that its log does not name."""
+    """Compare the logs. A command may also run tests that its log does not name."""
     if after.found_no_tests:
         return before.found_no_tests
     failed = after.named("failed")
@@ -186,7 +186,7 @@ def _status(run: TestRun, repro: Repro) -> ReproStatus:
 
 
 def _without_echoes(output: str, repro: Repro) -> str:
-    """Runners print the test's name and source, where the claim may stand too."""
+    """Remove the test's name and source, which runners print and where the claim may stand too."""
     source = {line[1:].strip() for line in (repro.patch or "").split("\n") if line.startswith("+")}
     return "\n".join(
         line for line in output.replace(repro.test, "").split("\n") if line.strip() not in source

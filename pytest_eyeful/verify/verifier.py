@@ -31,7 +31,7 @@ class Verifier:
         return Identity("verifier", version, endpoint.model, settings=endpoint.version)
 
     def verify(self, review: Review) -> Review:
-        """The same findings, each with what was learned. A reviewer's own verdicts stand."""
+        """Add to each finding what was learned. A reviewer's own verdicts stand."""
         if review.verified:
             return review
         checker = ReproChecker(self._change, self._context)

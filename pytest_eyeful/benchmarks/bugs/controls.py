@@ -15,12 +15,12 @@ _Guess = Callable[[Recipe, Sequence[Recipe]], list[Finding]]
 
 
 def vague(*, deterministic: bool = False) -> Reviewer:
-    """A control for `datasets.bugs()`: says of each function shown that it may have a bug."""
+    """Make a control for `datasets.bugs()` that says of each function that it may have a bug."""
     return _Control("vague", deterministic, suspect_all)
 
 
 def wrong_reason(*, deterministic: bool = False) -> Reviewer:
-    """A control for `datasets.bugs()`: flags the faulty function, and describes another bug."""
+    """Make a control for `datasets.bugs()` that flags the faulty function for another bug."""
     return _Control("wrong-reason", deterministic, describe_another)
 
 
@@ -29,7 +29,7 @@ def suspect_all(recipe: Recipe, _: Sequence[Recipe]) -> list[Finding]:
 
 
 def describe_another(recipe: Recipe, suite: Sequence[Recipe]) -> list[Finding]:
-    """Takes a bug of the same project where there is one, since it shares most words."""
+    """Take a bug of the same project where there is one, since it shares most words."""
     if recipe.kind == "clean":
         return []
     faulty = recipe.faulty

@@ -29,7 +29,7 @@ def bugs(
     sample: int | None = None,
     score: str = "judge",
 ) -> Dataset:
-    """Real bugs of Python and JavaScript releases, and clean twins.
+    """Load real bugs of Python and JavaScript releases, and clean twins.
 
     `language` is "python" or "javascript", and `kind` is "as-new", "regression" or "clean".
     `sample` keeps that many subjects, always the same ones, spread over the projects.
@@ -57,7 +57,7 @@ def bugs(
 
 
 def spread(recipes: Sequence[Recipe], size: int) -> list[Recipe]:
-    """One of each project in turn, in the order of a hash. A larger sample holds a smaller one."""
+    """Take one of each project in turn, by a hash. A larger sample holds a smaller one."""
     if size > len(recipes):
         raise EyefulError(f"sample={size} is more than the {len(recipes)} subjects there are.")
     taken: Counter[str] = Counter()

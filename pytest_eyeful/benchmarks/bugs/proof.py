@@ -49,7 +49,7 @@ class Prover:
         )
 
     def passes_when_undone(self) -> bool:
-        """Whether it is enough to put the faulty function back as the base has it."""
+        """Tell whether it is enough to put the faulty function back as the base has it."""
         return self.run([self.recipe.faulty.undo]).named("passed") >= set(self.recipe.fail_to_pass)
 
     def run(self, splices: Iterable[Splice] = ()) -> TestRun:
@@ -70,7 +70,7 @@ class Prover:
 
     @cached_property
     def tests_patch(self) -> str:
-        """Brings in the tests of the release that has the fix."""
+        """Make the patch that brings in the tests of the release that has the fix."""
 
         def is_wanted(path: str) -> bool:
             return archives.is_test(path) and archives.is_kept(path)

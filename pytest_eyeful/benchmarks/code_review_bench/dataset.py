@@ -46,7 +46,7 @@ def code_review_bench(
     score: str = "one-to-one",
     official: str | os.PathLike[str] | None = None,
 ) -> Dataset:
-    """`revision` is a commit of the benchmark, or a folder that holds a checkout of it.
+    """Load Code Review Bench at `revision`, a commit or a folder that holds a checkout.
 
     `score` is "one-to-one", "benchmark" or "augmented". `official` is a checkout whose own judge
     then scores.

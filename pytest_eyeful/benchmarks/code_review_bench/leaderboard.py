@@ -80,7 +80,7 @@ class Judged:
 
     @functools.cached_property
     def credited(self) -> dict[str, str | None]:
-        """For each golden comment, the candidate that found it."""
+        """Map each golden comment to the candidate that found it."""
         missed = dict.fromkeys(each.golden_comment for each in self.evaluation.false_negatives)
         matches = self.evaluation.true_positives
         return missed | {m.golden_comment: m.matched_candidate for m in matches}
@@ -127,13 +127,13 @@ def edits(*names: str) -> Edits:
 
 
 def results_of(model: str) -> list[str]:
-    """The files that hold what `model` extracted and judged."""
+    """Name the files that hold what `model` extracted and judged."""
     one_of("model", model, *MODELS)
     return [f"results/{MODELS[model]}/{part}.json" for part in ("candidates", "evaluations")]
 
 
 def reviews(downloads: Downloads, model: str) -> dict[tuple[str, str], Judged]:
-    """By tool and subject."""
+    """Return the judged reviews by tool and subject."""
     return _reviews(*(file(downloads, name) for name in results_of(model)))
 
 

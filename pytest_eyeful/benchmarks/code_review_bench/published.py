@@ -15,7 +15,7 @@ from pytest_eyeful.store.files import digest
 def published(
     tool: str, *, model: str = leaderboard.DEFAULT_MODEL, deterministic: bool = False
 ) -> Reviewer:
-    """Replays a tool on Code Review Bench's leaderboard, as `model` extracted its findings."""
+    """Replay a tool on Code Review Bench's leaderboard, as `model` extracted its findings."""
     return _PublishedReviewer(tool, model, deterministic)
 
 

@@ -58,7 +58,7 @@ class _Regressions(Struct, frozen=True):
 
 
 def regressions(*, score: str = "judge") -> Dataset:
-    """30 real bugs and 6 clean changes of six Python libraries. It is small and easy."""
+    """Load 30 real bugs and 6 clean changes of six Python libraries. It is small and easy."""
     return Dataset("regressions", one_of("score", score, *RULES), partial(_entries, score))
 
 

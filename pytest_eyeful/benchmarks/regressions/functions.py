@@ -10,14 +10,14 @@ _FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def transplant(source: str, donor: str, name: str) -> str:
-    """`source` with the function of this dotted `name` as `donor` has it."""
+    """Return `source` with the function of this dotted `name` as `donor` has it."""
     lines = _lines(source)
     lines[_extent(source, name)] = _lines(donor)[_extent(donor, name)]
     return "".join(lines)
 
 
 def remove(source: str, name: str) -> str:
-    """`source` without a function or the blank lines before it, so that no gap shows."""
+    """Remove a function and the blank lines before it, so that no gap shows."""
     lines, extent = _lines(source), _extent(source, name)
     start = extent.start
     while start and not lines[start - 1].strip():

@@ -64,7 +64,7 @@ def review_bench(
     score: str = "grounded",
     official: str | os.PathLike[str] | None = None,
 ) -> Dataset:
-    """`revision` is a commit of the benchmark, or a folder that holds a checkout of it.
+    """Load ReviewBench at `revision`, a commit or a folder that holds a checkout.
 
     `sample=None` takes all but the development pull requests. `score` is "grounded" or
     "augmented". `official` is a folder through which the benchmark's own judge scores.
@@ -76,7 +76,7 @@ def review_bench(
 
 
 def pick(languages: Mapping[str, str], size: int) -> list[str]:
-    """Seats go to languages by largest remainder, and within a language by the key's hash."""
+    """Give seats to languages by largest remainder, and within a language by the key's hash."""
     groups: dict[str, list[str]] = {}
     for key in sorted(languages, key=lambda key: hashlib.sha256(key.encode()).hexdigest()):
         groups.setdefault(languages[key], []).append(key)

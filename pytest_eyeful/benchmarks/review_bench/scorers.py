@@ -129,5 +129,5 @@ class ByImportedScores:
 
 
 def _key(finding: Finding) -> tuple[str, int, str]:
-    """The judge's input must have a file and a line."""
+    """Fill in a file and a line, which the official judge's input must have."""
     return finding.path or "-", finding.line or 1, finding.message

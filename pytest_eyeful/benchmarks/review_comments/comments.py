@@ -69,7 +69,7 @@ class Comment(Struct, frozen=True, omit_defaults=True):
 
     @property
     def diff(self) -> str:
-        """GitHub cuts the hunk off at the comment, and leaves its header as it was."""
+        """Rebuild the diff, since GitHub cuts the hunk off and leaves its header as it was."""
         old, new, lines = self._hunk
         sizes = (sum(line[0] in (" ", sign) for line in lines) for sign in "-+")
         names = f"--- a/{self.path}\t\n+++ b/{self.path}\t\n"
@@ -77,7 +77,7 @@ class Comment(Struct, frozen=True, omit_defaults=True):
 
     @property
     def position(self) -> int:
-        """The hunk belongs to `original_line`. `line` follows later pushes, so it is a guess."""
+        """Find its line in the hunk by `original_line`, since `line` follows later pushes."""
         _, first, lines = self._hunk
         last = max(1, first, first + sum(line[0] != "-" for line in lines) - 1)
         line = self._on_new_side(self.original_line or self.line, self.side)
@@ -85,7 +85,7 @@ class Comment(Struct, frozen=True, omit_defaults=True):
 
     @property
     def lines(self) -> tuple[int, int | None]:
-        """Its first line and, for a comment on several, its last."""
+        """Return its first line and, for a comment on several, its last."""
         start = self._on_new_side(self.original_start_line, self.start_side or self.side)
         return (start, self.position) if start and start < self.position else (self.position, None)
 
@@ -95,7 +95,7 @@ class Comment(Struct, frozen=True, omit_defaults=True):
         return diffs.line_at_head(diffs.parse(self.diff)[0], line)
 
     def for_corpus(self) -> Self:
-        """Without the fields that retrieval does not read, and that would change a corpus's id."""
+        """Drop the fields that retrieval does not read, and that would change a corpus's id."""
         return replace(
             self, original_line=None, original_start_line=None, side=None, start_side=None
         )
@@ -144,7 +144,7 @@ def in_words(dropped: Counter[str]) -> str:
 
 
 def read(path: Path) -> list[Comment]:
-    """In order of time. Of two rows with one id, the later stands."""
+    """Read the comments in order of time. Of two rows with one id, the later stands."""
     rows = read_rows(path, _COLUMNS)
     day_first = dates.day_comes_first(row.text("created_at") or "" for row in rows)
     return in_order(from_row(row, day_first) for row in rows)
@@ -189,7 +189,7 @@ def from_row(row: Row, day_first: bool | None = None) -> Comment:
 
 
 def _original_start_line(row: Row) -> int | None:
-    """Where only `start_line` is given, it has moved as far as `line` has."""
+    """Find the first line. Where only `start_line` is given, it has moved as far as `line`."""
     start, line = row.line("start_line"), row.line("line")
     moved = line - (row.line("original_line") or line) if line else 0
     return row.line("original_start_line") or (max(start - moved, 1) if start else None)
@@ -202,7 +202,7 @@ def _number(row: Row, name: str) -> int:
 
 
 def _user(fields: dict[str, Any]) -> User:
-    """Nested as in the API, or flattened into columns."""
+    """Read a user that is nested as in the API, or flattened into columns."""
     user = fields.get("user")
     nested = {str(n).lower(): v for n, v in user.items()} if isinstance(user, dict) else {}
     flat = (fields.get(name) for name in ("user.login", "user_login", "login"))

@@ -38,7 +38,7 @@ def review_comments(
     drop_logins: Sequence[str] = (),
     drop_bodies: Sequence[str] = (),
 ) -> Dataset:
-    """Commented hunks from `cutoff` on. `sizes` are the targets for "tune" and for "test"."""
+    """Load commented hunks from `cutoff` on. `sizes` are the targets for "tune" and "test"."""
     one_of("split", split, "tune", "test")
     if len(sizes) != 2 or not all(type(size) is int and size > 0 for size in sizes):
         raise EyefulError(f"sizes={sizes!r} must be two whole numbers, such as (15, 35).")
@@ -53,7 +53,7 @@ def review_comments(
 
 
 def divide(kept: Sequence[Comment], cutoff: datetime, sizes: tuple[int, int]) -> Parts:
-    """`kept` is in order of time. A pull request belongs to the first part that it is in."""
+    """Split comments in order of time. A pull request belongs to the first part that it is in."""
     corpus = [comment for comment in kept if comment.created_at < cutoff]
     earlier = {comment.pull_request for comment in corpus}
     pools: dict[str, dict[object, CommentedHunk]] = {}

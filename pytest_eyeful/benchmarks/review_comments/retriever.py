@@ -46,7 +46,7 @@ def retrieval(
     model: ModelOption = None,
     deterministic: bool = False,
 ) -> Reviewer:
-    """The baseline for `datasets.review_comments`. `show_code=False` is its ablation."""
+    """Make the baseline for `datasets.review_comments`. `show_code=False` is its ablation."""
     if not (-1 <= floor <= 1 and top >= 1):
         raise EyefulError("retrieval() takes a floor from 0 to 1, and a top of 1 or more.")
     parts = ["retrieval", "" if floor == FLOOR else f"-{floor:g}", "" if show_code else "-blind"]
@@ -145,7 +145,7 @@ class _Retriever(Reviewer):
 
 
 def _focus(diff: str) -> str:
-    """A comment is about the end of its hunk, and MiniLM reads only the start of a text."""
+    """Keep the hunk's end, which a comment is about, since MiniLM reads only a text's start."""
     return "\n".join(diff.split("\n")[3:-1][-_LAST_LINES:])
 
 

@@ -65,7 +65,7 @@ class ByHarness(ByTests):
         return [] if report.resolved else failures or list(hidden.fail_to_pass)
 
     def _export(self, prediction: dict[str, str]) -> None:
-        """A file holds one prediction a task, since the harness keeps only the last."""
+        """Write one prediction a task to each file, since the harness keeps only the last."""
         with self.context.cache.lock("predictions", digest(str(self.folder))):
             for number in itertools.count(1):
                 path = self.folder / f"predictions-{number}.json"

@@ -55,7 +55,7 @@ class Task(Struct, frozen=True):
         command: str,
         withheld: Callable[[str], bool],
     ) -> Subject:
-        """`fixed` is a tree with the patch and the test patch. The tests are not run yet."""
+        """Take the patch and the test patch out of the tree `fixed`. No test runs yet."""
         untested = builder.patched(fixed, self.test_patch, "--reverse")
         broken = builder.patched(untested, self.patch, "--reverse")
         base, head = (builder.without(tree, withheld) for tree in (untested, broken))
@@ -69,7 +69,7 @@ class Task(Struct, frozen=True):
 
 
 def file_for_releases() -> str:
-    """EYEFUL_DATA may have an excerpt with their 30 rows, which needs no parquet library."""
+    """Prefer an excerpt of their 30 rows in EYEFUL_DATA, which needs no parquet library."""
     folder = data_folder()
     return _EXCERPT if folder and (folder / _EXCERPT).is_file() else ALL_ROWS
 

@@ -21,7 +21,7 @@ class Gemini(Api):
     usage_field, model_field = "usageMetadata", "modelVersion"
 
     def url(self, endpoint: ResolvedEndpoint, route: str) -> str:
-        """The address may be that of Google's Chat Completions, which a judge needs."""
+        """Build the URL, also from the address of Google's Chat Completions, as a judge needs."""
         address = urlsplit(endpoint.base_url)
         root = re.sub(rf"({_VERSION}(/openai)?)?/*$", "", address.path)
         path = route if route.startswith("/") else f"/v1/{route}"

@@ -49,31 +49,31 @@ class Api:
         raise NotImplementedError
 
     def counts(self, event: Json) -> Json:
-        """The event's token counts. Later counts replace earlier ones."""
+        """Return the event's token counts. Later counts replace earlier ones."""
         return part(self.unwrapped(event), self.usage_field)
 
     def usage(self, model: str, counts: Json) -> list[Usage]:
-        """That of `model`, and then that of any other model that the call used."""
+        """List the usage of `model`, and then that of any other model that the call used."""
         raise NotImplementedError
 
     def ends(self, event: Json) -> bool:
-        """Whether a stream that holds this event has given its whole answer."""
+        """Tell whether a stream that holds this event has given its whole answer."""
         raise NotImplementedError
 
     def fails(self, event: Json) -> bool:
-        """Whether it is an error, which routers and streams send under status 200."""
+        """Tell whether it is an error, which routers and streams send under status 200."""
         return bool(event.get("error")) or event.get("type") == "error"
 
     def holds_answer(self, body: Json) -> bool:
-        """Whether the whole reply to a billed call holds an answer, be it empty or a refusal."""
+        """Tell whether a billed call's whole reply holds an answer, be it empty or a refusal."""
         raise NotImplementedError
 
     def refuses(self, event: Json) -> bool:
-        """Whether the model declined to answer, or the provider withheld the answer."""
+        """Tell whether the model declined to answer, or the provider withheld the answer."""
         raise NotImplementedError
 
     def answering_model(self, event: Json) -> str:
-        """The model that the provider names in the event, if any."""
+        """Return the model that the provider names in the event, if any."""
         return str(self.unwrapped(event).get(self.model_field) or "")
 
 
@@ -87,13 +87,13 @@ def parts(holder: Mapping[str, Any], name: str) -> list[Json]:
 
 
 def count(holder: Mapping[str, Any], *names: str) -> int:
-    """The first of these fields that is a number."""
+    """Return the first of these fields that is a number."""
     values = (holder.get(name) for name in names)
     return next((max(0, int(value)) for value in values if isinstance(value, int | float)), 0)
 
 
 def searches(tool: Json) -> bool:
-    """By its type, which vendors spell in many ways. `tool_search` only looks among the tools."""
+    """Tell by its type, which vendors spell in many ways. `tool_search` only looks among tools."""
     kind = str(tool.get("type"))
     return bool(_SEARCH_TOOL.search(kind)) and not kind.startswith("tool_search")
 
@@ -106,7 +106,7 @@ def remove_from(holder: Json, name: str, unwanted: Callable[[Json], bool]) -> li
 
 
 def remove_tools(request: Json, unwanted: Callable[[Json], bool]) -> list[str]:
-    """Also a `tool_choice` that can no longer be met, which the provider would refuse."""
+    """Remove tools, and any `tool_choice` that the provider would then refuse."""
     if not (removed := remove_from(request, "tools", unwanted)):
         return []
     choice = part(request, "tool_choice")

@@ -54,6 +54,6 @@ class Responses(Api):
 
 
 def _reaches_out(tool: Json) -> bool:
-    """A shell or an interpreter at the provider can be given a network."""
+    """Tell whether it searches, or is a shell or an interpreter that was given a network."""
     place = part(tool, "environment") or part(tool, "container")
     return searches(tool) or part(place, "network_policy").get("type") == "allowlist"

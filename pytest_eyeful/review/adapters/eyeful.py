@@ -99,7 +99,7 @@ def eyeful(
     program: str = "eyeful",
     **options: Any,
 ) -> Command:
-    """eyeful as a "panel", a "single" agent or a "fixed" pair. `options` are those of Command."""
+    """Run eyeful as a "panel", a "single" agent or a "fixed" pair, with Command's `options`."""
     experts = _EXPERTS[one_of("configuration", configuration, *_EXPERTS)]
     one_of("verification", verification, "execution", "read-only", "none")
     argv = [program, "review", *experts, "--base", "{base}", "--head", "{head}", "--yes"]
@@ -133,7 +133,7 @@ def _document(job: Job) -> str | None:
 
 
 def _parse(asked: str, review: Review, request: Request) -> Review:
-    """`asked` is the kind of verification that it was run with."""
+    """Read its result. `asked` is the kind of verification that it was run with."""
     change = request.change
     try:
         output = msgspec.json.decode(review.output, type=_Output)
@@ -159,7 +159,7 @@ def _parse(asked: str, review: Review, request: Request) -> Review:
 
 
 def _test_flags(change: Change) -> Iterator[str]:
-    """Tests that need an image or an environment of their own are out of a reviewer's reach."""
+    """Pass on the tests, unless they need an image or an environment that a reviewer lacks."""
     suite = change.tests
     if suite and not suite.image and suite.requirements is None:
         env = "".join(f"{name}={shlex.quote(value)} " for name, value in suite.env.items())

@@ -20,7 +20,7 @@ def single(
     model: ModelOption = None,
     deterministic: bool = False,
 ) -> Command:
-    """One agent with every skill."""
+    """Review with one agent with every skill."""
     return _reference(name, "single", prompts, max_tokens, model, deterministic)
 
 
@@ -32,7 +32,7 @@ def fixed(
     model: ModelOption = None,
     deterministic: bool = False,
 ) -> Command:
-    """An expert on correctness and one on security, with no planner."""
+    """Review with an expert on correctness and one on security, with no planner."""
     return _reference(name, "fixed", prompts, max_tokens, model, deterministic)
 
 
@@ -44,7 +44,7 @@ def panel(
     model: ModelOption = None,
     deterministic: bool = False,
 ) -> Command:
-    """A planner groups the change and picks experts, whose findings are merged."""
+    """Let a planner group the change and pick experts, whose findings are merged."""
     return _reference(name, "panel", prompts, max_tokens, model, deterministic)
 
 

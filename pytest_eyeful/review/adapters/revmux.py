@@ -41,7 +41,7 @@ class _RevmuxReport(Struct):
 def revmux(
     profile: str = "claude-only", *, agent: str = "claude", program: str = "revmux", **options: Any
 ) -> Command:
-    """revmux with one of its profiles. `options` are those of Command."""
+    """Run revmux with one of its profiles. `options` are those of Command."""
     argv = ["python", f"{PROGRAMS}/revmux_round.py", "{base}", "{head}", program.rpartition("/")[2]]
     argv += ["--profile", profile, "--no-tui", "--preserve-anthropic-api-key"]
     command = Command(options.pop("name", "revmux"), argv, **{"ok_exit": (0, 1), **options})

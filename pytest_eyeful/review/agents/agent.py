@@ -107,7 +107,7 @@ class Agent(Command):
         return with_shell(job, launch, request) if self._tool.calls and not self.image else job
 
     def _with_answer(self, review: Review) -> Review:
-        """`review` with the final message as its output. The transcript holds the rest."""
+        """Make the final message the review's output. The transcript holds the rest."""
         try:
             if self._tool.calls:
                 refuse_failure(events(review.output))
@@ -123,18 +123,18 @@ class Agent(Command):
         return required(self._endpoint(context), self.name).model
 
     def _settings(self, context: Context) -> object:
-        """All that the plain command's identity lacks."""
+        """Return all that the plain command's identity lacks."""
         start = self._tool.start(Briefing("{model}", self._focus))
         return self._version(context), start.arguments, start.env, start.files
 
     def _version(self, context: Context) -> str:
-        """Empty where the program comes from an image."""
+        """Return the program's version, which is empty where it comes from an image."""
         used = self._launch(context).programs
         return version_of(used[0], self._tool.package) if used else ""
 
 
 def _why_void(review: Review, calls: list[ToolCall], asked: set[str], named: str) -> str | None:
-    """`asked` are the models that it called, and `named` is the one that it should have."""
+    """Tell why a review is void. It called the models `asked`, and should have called `named`."""
     if not asked:
         ending = f", and {review.failure}" if review.failure else ""
         said = tail(f"{review.output}\n{review.stderr}".strip())
@@ -150,7 +150,7 @@ def _why_void(review: Review, calls: list[ToolCall], asked: set[str], named: str
 
 
 def _files_to_show(change: Change, checkout: Path) -> Iterator[str]:
-    """The changed files, as far as they fit."""
+    """Yield the changed files, as far as they fit."""
     room = _MOST_BYTES_SHOWN
     for file in diffs.parse(change.diff):
         name = diffs.names(file)[1]

@@ -14,7 +14,7 @@ from pytest_eyeful.review.command import Command
 def aider(
     name: str = "aider", *, model: ModelOption = None, prompt: str | None = None, **options: Any
 ) -> Command:
-    """aider, which is shown the diff and the changed files. `prompt` says what to look for."""
+    """Run aider, which is shown the diff and the changed files. `prompt` says what to look for."""
     return Agent(_TOOL, name, prompt, model=model, **options)
 
 
@@ -42,7 +42,7 @@ def _start(task: Briefing) -> Start:
 
 
 def _answer(history: str) -> str:
-    """Its standard output mixes the answer with its own remarks, and its history does not."""
+    """Read the answer from its history, since its standard output mixes in its own remarks."""
     _, *answers = re.split(r"(?m)^LLM RESPONSE \S+\n", history)
     return re.sub(r"(?m)^ASSISTANT ?", "", answers[-1]) if answers else ""
 

@@ -17,7 +17,7 @@ def claude_code(
     prompt: str | None = None,
     **options: Any,
 ) -> Command:
-    """Claude Code, which speaks Anthropic's Messages API. `prompt` says what to look for."""
+    """Run Claude Code, which speaks Anthropic's Messages API. `prompt` says what to look for."""
     return Agent(_TOOL, name, prompt, model=model, **options)
 
 

@@ -13,7 +13,7 @@ from pytest_eyeful.review.command import Command
 def codex(
     name: str = "codex", *, model: ModelOption = None, prompt: str | None = None, **options: Any
 ) -> Command:
-    """Codex, which speaks OpenAI's Responses API. `prompt` says what to look for."""
+    """Run Codex, which speaks OpenAI's Responses API. `prompt` says what to look for."""
     return Agent(_TOOL, name, prompt, model=model, **options)
 
 
@@ -58,7 +58,7 @@ def _calls(stream: list[Event], requests: list[Event]) -> Iterator[ToolCall]:
 
 
 def _refusals(requests: list[Event]) -> Iterator[str]:
-    """A call that never ran makes no event, and only the model is told."""
+    """Find the calls that never ran. They make no event, and only the model is told."""
     items = [item for sent in requests for item in sent.get("input", ()) if "call_id" in item]
     names = {item["call_id"]: item["name"] for item in items if "name" in item}
     outputs = {item["call_id"]: item["output"] for item in items if "output" in item}

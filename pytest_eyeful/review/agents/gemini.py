@@ -18,7 +18,7 @@ _SUBAGENTS = ("codebase_investigator", "cli_help", "generalist")
 def gemini(
     name: str = "gemini", *, model: ModelOption = None, prompt: str | None = None, **options: Any
 ) -> Command:
-    """Gemini CLI, which speaks Gemini's API. `prompt` says what to look for."""
+    """Run Gemini CLI, which speaks Gemini's API. `prompt` says what to look for."""
     return Agent(_TOOL, name, prompt, model=model, **options)
 
 
@@ -56,7 +56,7 @@ def _answer(output: str) -> str:
 
 
 def _calls(_stream: list[Event], requests: list[Event]) -> Iterator[ToolCall]:
-    """Its events call a command a success whatever its exit code, which only the model is told."""
+    """Read calls from the requests, since its events count any exit code as a success."""
     contents = (content for request in requests for content in request.get("contents", ()))
     parts = (part for content in contents for part in content.get("parts", ()))
     results = (part["functionResponse"] for part in parts if "functionResponse" in part)

@@ -15,7 +15,7 @@ from pytest_eyeful.review.command import Command
 def opencode(
     name: str = "opencode", *, model: ModelOption = None, prompt: str | None = None, **options: Any
 ) -> Command:
-    """opencode, with the API that the model's name suggests. `prompt` says what to look for."""
+    """Run opencode, with the API that the model's name suggests. `prompt` says what to look for."""
     return Agent(_TOOL, name, prompt, model=model, **options)
 
 
@@ -45,7 +45,7 @@ def _start(task: Briefing) -> Start:
 
 
 def _client(model: str) -> str:
-    """OpenAI's reasoning models refuse the plain client's settings, and Claude needs its cache."""
+    """Pick a client. OpenAI's reasoning models refuse the plain one, and Claude needs its cache."""
     if model.startswith("claude-"):
         return "@ai-sdk/anthropic"
     return "@ai-sdk/openai" if re.match(r"(gpt-|o)\d", model) else "@ai-sdk/openai-compatible"

@@ -12,7 +12,7 @@ from pytest_eyeful.review.command import Command
 def pr_agent(
     name: str = "pr-agent", *, model: ModelOption = None, prompt: str | None = None, **options: Any
 ) -> Command:
-    """PR-Agent's `review`, which has a prompt of its own. `prompt` says what to look for."""
+    """Run PR-Agent's `review`, which has a prompt of its own. `prompt` says what to look for."""
     return Agent(
         _TOOL, name, prompt, model=model, **{"fields": _FIELDS, "format": "json", **options}
     )

@@ -68,7 +68,7 @@ class Tool:
 
 
 def events(output: str) -> list[Event]:
-    """The JSON objects in an output that has one on each line."""
+    """List the JSON objects in an output that has one on each line."""
     return list(filter(None, map(json_object, output.split("\n"))))
 
 

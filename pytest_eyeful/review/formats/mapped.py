@@ -31,7 +31,7 @@ def items(output: str, fields: Fields) -> list[Any]:
 
 
 def final_message(output: str, fields: Fields | None) -> str:
-    """What an agent said last, where `output` is its events. Otherwise `output` itself."""
+    """Return what an agent said last, where `output` is its events, or else `output` itself."""
     if named := (fields or {}).get("findings"):
         (value, _), _ = _last_held(output, [named] if isinstance(named, str) else list(named))
         return value if isinstance(value, str) else output
@@ -44,7 +44,7 @@ def final_message(output: str, fields: Fields | None) -> str:
 
 
 def _last_held(output: str, paths: list[str]) -> tuple[tuple[Any, str], Any]:
-    """Of a stream of events, the last to have one of `paths`, after what `_follow` gives for it."""
+    """Find the last event that has one of `paths`. Return what `_follow` gives, and the event."""
     text = without_thinking(output)
     embedded = list(embedded_json(text))
     values = [each.value for each in embedded]
@@ -75,7 +75,7 @@ def _findings(output: str, paths: list[str], *, is_mapped: bool) -> list[Any]:
 
 
 def _follow(value: Any, path: str) -> tuple[Any, str] | None:
-    """Where `path` ends or enters text, with the part of it that is left."""
+    """Find where `path` ends or enters text, with the part of it that is left."""
     steps = [step for step in path.split(".") if step]
     while steps and not isinstance(value, str):
         step = steps.pop(0)
@@ -95,7 +95,7 @@ def _list_at(path: str, document: Any) -> list[Any] | None:
 def _renamed(
     item: dict[str, Any], paths: Mapping[str, list[str]], absent: Mapping[str, str]
 ) -> dict[str, Any]:
-    """`item` under our names. What the mapping does not use stays, since it may hold a place."""
+    """Put `item` under our names. What the mapping does not use stays, as it may hold a place."""
     used = [f"{path}." for each in paths.values() for path in each]
     renamed = {
         name: value

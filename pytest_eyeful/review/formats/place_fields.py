@@ -80,7 +80,7 @@ def _overlooked(names: list[str], path: str | None, line: int | None) -> str | N
 
 
 def leaves(item: Mapping[str, Any], depth: int = 4) -> dict[str, Any]:
-    """The values of nested objects, under dotted names. A `repro` stays whole."""
+    """Return the values of nested objects, under dotted names. A `repro` stays whole."""
     flat: dict[str, Any] = {}
     for name, value in item.items():
         if isinstance(value, dict) and depth and name.lower() != "repro":

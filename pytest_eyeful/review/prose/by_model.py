@@ -41,7 +41,7 @@ def identity(endpoint: ResolvedEndpoint) -> Identity:
 
 
 def split(text: str, places: MentionFinder, endpoint: ResolvedEndpoint) -> list[Finding]:
-    """The model's own failure is an error of the run, and never the reviewer's."""
+    """Split `text`. The model's own failure is an error of the run, and never the reviewer's."""
     from pytest_eyeful.llm.client import Client
 
     numbered = dict(enumerate(phrases.sentences(text), start=1))

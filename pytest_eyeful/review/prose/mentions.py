@@ -40,7 +40,7 @@ class MentionFinder:
         self._token = re.compile("|".join([*spaced, _TOKEN]))
 
     def first(self, text: str) -> Mention:
-        """The first path with a line. Failing that, the first path and the first line."""
+        """Find the first path with a line, or else the first path and the first line."""
         text = _CODE.sub("", text)
         paths = list(self._paths(text))
         for path, start in paths:
@@ -53,7 +53,7 @@ class MentionFinder:
         )
 
     def is_path(self, text: str) -> bool:
-        """Whether `text` is a path and no more, as in a heading for one file's findings."""
+        """Tell whether `text` is a path and no more, as in a heading for one file's findings."""
         path, line, _ = self.first(text)
         if not path or line:
             return False

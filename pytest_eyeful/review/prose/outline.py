@@ -58,7 +58,7 @@ def outline(text: str) -> OutlineNode:
 
 
 def blocks(text: str) -> list[Block]:
-    """A heading is a paragraph of its own. An item holds all that is indented below it."""
+    """Cut text into blocks. A heading is a paragraph. An item holds all that is indented below."""
     found: list[Block] = []
     in_fence, is_open, margin = False, False, 0
     for line in _with_tables_as_items(textwrap.dedent(text).splitlines()):

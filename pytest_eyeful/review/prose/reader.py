@@ -26,7 +26,7 @@ _FENCE = re.compile(r"(?m)^```(\w*)$\n?")
 
 
 def read(review: Review, request: Request, checkout: str, fields: mapped.Fields | None) -> Review:
-    """`review` with its findings, and with what split them where they were prose."""
+    """Return `review` with its findings, and with what split them where they were prose."""
     text = without_thinking(mapped.final_message(review.output, fields)).strip()
     if _OPENS_AS_JSON.match(text) or request.reader.extension(review.output) is not None:
         return replace(review, findings=request.reader.read(review.output, checkout, fields))
@@ -45,7 +45,7 @@ def read(review: Review, request: Request, checkout: str, fields: mapped.Fields 
 
 
 def _holds_document(text: str, places: MentionFinder) -> bool:
-    """In a review that names a file, JSON between single backticks is a quotation."""
+    """Look for a document. Where a file is named, JSON in single backticks is a quotation."""
     if not _DOCUMENT.search(text):
         return False
     unquoted = _INLINE_CODE.sub("", text)
@@ -58,7 +58,7 @@ def _around_json(text: str) -> str:
 
 
 def _unwrapped(text: str, places: MentionFinder) -> str:
-    """Takes off a fence that is around the review itself, or around its first part."""
+    """Take off a fence that is around the review itself, or around its first part."""
     before, *rest = _FENCE.split(text)
     tags, parts = rest[::2], rest[1::2]
     if before or not tags[1:] or tags[0] not in ("", "markdown", "md", "text"):

@@ -53,7 +53,7 @@ class Rules:
             raise Unreadable(f"it says that it could not review: {one_line(self._text)}")
 
     def by_structure(self) -> list[Finding] | None:
-        """None where lists and headings do not settle it."""
+        """Split by lists and headings, or return None where they do not settle it."""
         whole = outline(self._text)
         findings = list(self._section(whole, _Scope()))
         if not findings:
@@ -67,7 +67,7 @@ class Rules:
         return findings if self._reads_as_review() and not self._unclear else None
 
     def by_paragraph(self) -> list[Finding]:
-        """Each paragraph that names a line is a finding, or failing that each that names a file.
+        """Take each paragraph that names a line, or failing that each that names a file.
 
         It follows `by_structure`, and never gives an empty list.
         """
@@ -87,7 +87,7 @@ class Rules:
         )
 
     def _reads_as_review(self) -> bool:
-        """An error message can hold a list too, but seldom names a file or announces findings."""
+        """Tell a review from an error's list, which seldom names a file or announces findings."""
         leads = [block.text for block in self._blocks if block.kind == "paragraph"]
         if not leads or self._has_path(self._text) or self._has_line(self._text):
             return True
@@ -163,7 +163,7 @@ class Rules:
                 yield self._finding(text, scope)
 
     def _set_aside(self, text: str, scope: _Scope) -> None:
-        """A summary or praise is no finding, but may be all that is said of a faulty line."""
+        """Keep a summary or praise aside, since it may be all that is said of a faulty line."""
         if not self._has_line(text) or approval.is_harmless(text):
             return
         if phrases.objects(text) and scope.topic != "praise":
@@ -172,7 +172,7 @@ class Rules:
             self._unclear.append(self._finding(text, scope))
 
     def _is_left_out(self, text: str, scope: _Scope, is_clear: bool = False) -> bool:
-        """Whether it approves or is unclear. `is_clear` is for an item beside "no issues"."""
+        """Tell whether it approves or is unclear. `is_clear` marks an item beside "no issues"."""
         if approval.approves(text) or (is_clear and approval.is_harmless(text)):
             return True
         if phrases.objects(text):
@@ -183,7 +183,7 @@ class Rules:
         return False
 
     def _joined(self, listed: list[Block]) -> list[Block]:
-        """Code, a labelled fix and the steps below a placed paragraph join what went before."""
+        """Join code, a labelled fix and the steps below a placed paragraph to what went before."""
         joined: list[Block] = []
         for block in listed:
             if joined and self._continues(joined[-1], block):

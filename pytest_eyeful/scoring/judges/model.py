@@ -68,7 +68,7 @@ class Model:
         return named_model(self.model)
 
     def _filtered(self, finding: Finding, defect: Defect) -> Verdict | None:
-        """A refusal, where the pair is not worth a call."""
+        """Refuse a pair that is not worth a call."""
         if is_inside(finding, defect):
             return None
         if refusal := too_far(finding, defect):

@@ -80,7 +80,7 @@ class _BatchRuling(Struct, frozen=True):
 
 
 def ask_alone(endpoint: ResolvedEndpoint, texts: Texts) -> tuple[bool, str]:
-    """Whether they are the same issue, and why."""
+    """Ask whether they are the same issue, and why."""
     question = json.dumps(texts._asdict(), ensure_ascii=False)
     answer, reply = Client(endpoint).ask(ON_ONE, question, _Answer)
     return answer.same_issue, answer.reason + _refused(reply)
@@ -105,7 +105,7 @@ class Batches:
                 self._keep(texts, outcomes.get(texts, _BatchRuling()))
 
     def rejection(self, texts: Texts) -> str | None:
-        """The reason, if a batch ruled this pair out."""
+        """Return the reason, if a batch ruled this pair out."""
         outcome = self._outcome(texts) or _BatchRuling()
         current_log().calls.update(outcome.calls)
         return outcome.rejection
@@ -135,7 +135,7 @@ class Batches:
         return current_log().meter.cache.get(_NAMESPACE, self._key(texts), _BatchRuling)
 
     def _keep(self, texts: Texts, outcome: _BatchRuling) -> None:
-        """Where two workers asked about one pair, the first outcome stands for both."""
+        """Store a ruling. Where two workers asked about one pair, the first stands for both."""
         current_log().meter.cache.remember(
             _NAMESPACE, self._key(texts), _BatchRuling, lambda: outcome
         )

@@ -17,7 +17,7 @@ _GO_IMPORT = re.compile(r'(?m)^\s*(?:import )?(?:([\w.]+) )?"(\S+)"')
 
 
 def with_tests(fix: Fix, builder: RepoBuilder, tree: str) -> str:
-    """`tree` with the fix's tests, and the helpers and data that it lacks."""
+    """Return `tree` with the fix's tests, and the helpers and data that it lacks."""
     tested_in, harness = fix.candidate.tested_in, fix.harness
     later = builder.take(fix.context.root, tested_in.id)
     present, tests = set(builder.files(tree)), list(filter(is_test_path, builder.files(later)))
@@ -48,7 +48,7 @@ def with_tests(fix: Fix, builder: RepoBuilder, tree: str) -> str:
 
 
 def forgiving_python(source: str) -> str:
-    """A module in which a statement that fails takes only the tests that need it along."""
+    """Wrap each top-level statement in try/except, so a failure costs only the tests needing it."""
 
     def guarded(statement: ast.stmt) -> list[ast.stmt]:
         parts = [statement]
@@ -72,7 +72,7 @@ def forgiving_python(source: str) -> str:
 
 
 def forgiving_imports(source: str) -> str:
-    """A module in which a name that the project does not export yet is undefined."""
+    """Rewrite named imports, so that a name which the project does not export yet is undefined."""
 
     def loosened(found: re.Match[str]) -> str:
         names, whole = re.sub(r"\s+as\s+", ": ", found[1]), f"imported{found.start()}"
@@ -84,7 +84,7 @@ def forgiving_imports(source: str) -> str:
 def with_go_tests(
     old: dict[str, str], new: dict[str, str], tests: Collection[str]
 ) -> dict[str, str]:
-    """The files to write into a package so that it gains `tests`, and only what they need.
+    """Return the files that give a package `tests`, and only what they need.
 
     Go compiles all of a package's tests together. The new files are named to run last.
     """
@@ -111,7 +111,7 @@ def with_go_tests(
 
 
 def _declared(part: str) -> set[str]:
-    """A method goes with its type."""
+    """List the names that `part` declares. A method goes with its type."""
     if re.match(r"(type|var|const) \(", part):
         return set(re.findall(r"(?m)^\t(\w+)", part))
     found = _GO_NAME.match(part)

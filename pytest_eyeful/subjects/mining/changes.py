@@ -32,22 +32,22 @@ class CommitGraph:
 
     @cached_property
     def mainline(self) -> list[Commit]:
-        """HEAD and its first parents, the oldest first."""
+        """List HEAD and its first parents, the oldest first."""
         return list(self._first_parents(next(iter(self.commits))))[::-1]
 
     @cached_property
     def landed_in(self) -> dict[str, Commit]:
-        """For each commit, the one that brought it to the mainline. That may be itself."""
+        """Map each commit to the one that brought it to the mainline, which may be itself."""
         return {commit: self._and_its_merges(commit)[-1] for commit in self._merged_by}
 
     def pull_request(self, commit: str) -> Commit | None:
-        """The merge of the branch that holds `commit`, if that was reviewed as one change."""
+        """Find the merge of the branch that holds `commit`, if it was reviewed as one change."""
         merges = self._and_its_merges(commit)
         return next((merge for merge in merges if merge.id in self._pull_requests), None)
 
     @cached_property
     def _pull_requests(self) -> set[str]:
-        """Not the merges of `git pull`, nor those of a release branch, which hold pull requests."""
+        """Find reviewed merges: not those of `git pull`, nor those that hold pull requests."""
         merges = {
             merge.id
             for merge in self._merged_by.values()
@@ -60,7 +60,7 @@ class CommitGraph:
 
     @cached_property
     def _merged_by(self) -> dict[str, Commit | None]:
-        """For each commit, the merge of the branch on which it was made."""
+        """Map each commit to the merge of the branch on which it was made."""
         found: dict[str, Commit | None] = {}
         waiting: list[tuple[Commit, Commit | None]] = [(each, None) for each in self.mainline[::-1]]
         while waiting:
@@ -72,7 +72,7 @@ class CommitGraph:
         return found
 
     def _and_its_merges(self, commit: str) -> list[Commit]:
-        """`commit`, and each merge on its way to the mainline."""
+        """List `commit`, and each merge on its way to the mainline."""
         way = [self.commits[commit]]
         while merge := self._merged_by[way[-1].id]:
             way.append(merge)
@@ -84,7 +84,7 @@ class CommitGraph:
             yield (commit := self.commits[commit.parents[0]])
 
     def subject(self, commit: Commit, harness: Harness) -> Commits:
-        """With no defects yet. A merge stands for all that it brought in."""
+        """Make a subject with no defects yet. A merge stands for all that it brought in."""
         name = self.repository.name
         id, base = f"{name}-at-{commit.id[:10]}", commit.parents[0]
         title = " ".join(self._people.removed_from(self.title(commit)).split())
@@ -96,7 +96,7 @@ class CommitGraph:
         return People(self.repository)
 
     def title(self, commit: Commit) -> str:
-        """Hosts write a pull request's title under a line that names its branch."""
+        """Find the title. Hosts write a pull request's under a line that names its branch."""
         if len(commit.parents) < 2 or not _MERGED.match(commit.title):
             return commit.title
         below = commit.message.partition("\n")[2].strip().partition("\n")[0]
@@ -109,5 +109,5 @@ def in_source(hunks: Iterable[Hunk]) -> list[Hunk]:
 
 
 def size(hunks: Iterable[Hunk]) -> int:
-    """The lines of source that are added or removed."""
+    """Count the lines of source that are added or removed."""
     return sum(len(hunk.added) + len(hunk.removed) for hunk in in_source(hunks))

@@ -44,7 +44,7 @@ class Survey:
     """Replays the mainline, and notes each change's size and whether a fix touched its lines."""
 
     def __init__(self, history: CommitGraph, fixes: Collection[str]) -> None:
-        """`fixes` are the commits that are known to be so, beyond those that say it."""
+        """Replay history. `fixes` are known to be so, beyond the commits that say it."""
         self._history = history
         self.sizes: dict[str, int] = {}
         self.fixed_later: set[str] = set()
@@ -58,7 +58,7 @@ class Survey:
                 self.sizes[commit] = size(hunks)
 
     def like(self, sizes: Sequence[int], taken: Collection[str]) -> Iterator[Commit]:
-        """An untouched change for each of `sizes`, where there is one of like size."""
+        """Yield an untouched change for each of `sizes`, where there is one of like size."""
         history = self._history
         unfit = {
             *self.fixed_later,
@@ -105,7 +105,7 @@ class Survey:
 
 
 def _mainline_diffs(history: CommitGraph) -> Iterator[tuple[str, str]]:
-    """Of source files only, and a few hundred commits at a time, to bound memory."""
+    """Yield diffs of source files only, a few hundred commits at a time to bound memory."""
     changed = {path for commit in history.commits.values() for path in commit.sources}
     endings = sorted({f"*.{path.rpartition('.')[2]}" for path in changed})
     options = ("--stdin", "--root", "-p", "-U0", "-M", "--", *endings)

@@ -49,7 +49,7 @@ class _Described(Struct):
 
 
 class People:
-    """Those who wrote or signed a repository's commits."""
+    """The people who wrote or signed a repository's commits."""
 
     def __init__(self, repository: Path) -> None:
         people = "--format=%an%n%cn%n%(trailers:key=Co-authored-by,key=Signed-off-by,valueonly)"

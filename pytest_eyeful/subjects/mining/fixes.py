@@ -67,7 +67,7 @@ class Fix:
 
     @property
     def timeout(self) -> float | None:
-        """A bug can hang a test, and the usual limit would be a long wait for each."""
+        """Shorten the limit, since a bug can hang a test and the usual one is a long wait."""
         return None if self._seconds is None else 60 + 10 * self._seconds
 
     def run(self, tree: str, command: str | None = None, repeat: int = 1) -> TestRun:
@@ -88,7 +88,7 @@ class Fix:
         return done
 
     def reversed_tests(self) -> set[str]:
-        """The tests that passed before it, as they were then written, and that it makes fail."""
+        """Find the tests that passed before it, as they were then written, and now fail."""
         changes = self.candidate.tested_in.changes
         earlier = self.harness.modules(p for p in changes if is_test_path(p) and changes[p] != "A")
         command = self.harness.command_for(earlier) if earlier else self.command
@@ -101,7 +101,7 @@ class Fix:
         return failed and failed & as_they_were(self.broken).named("passed")
 
     def steady_tests(self, command: str) -> set[str]:
-        """Those that pass on both sides every time. Drops a fix whose failing tests are flaky."""
+        """Find the tests that always pass on both sides. Drop a fix with flaky failing tests."""
         steady = self.with_fix.named("passed") & self.without.named("passed")
         for repeat in range(2, REPEATS + 1):
             sides = (self.fixed, self.broken)

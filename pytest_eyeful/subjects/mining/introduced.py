@@ -31,10 +31,10 @@ class Tracer:
     history: CommitGraph
     probe: Probe
     lines: list[Line]
-    """Those that the fix had to change, as they stood just before it."""
+    """The lines that the fix had to change, as they stood just before it."""
 
     def subject(self, features: bool) -> Commits:
-        """Its defect has no description yet."""
+        """Make the subject, whose defect has no description yet."""
         commit, at_fault = self._culprit()
         if merge := self.history.pull_request(commit.id):
             with contextlib.suppress(Dropped):  # such as where the same pull request mended it
@@ -43,7 +43,7 @@ class Tracer:
         return self._proven(commit, at_fault, features)
 
     def _culprit(self) -> tuple[Commit, list[Line]]:
-        """The newest commit that shows the bug although its parent does not."""
+        """Find the newest commit that shows the bug although its parent does not."""
         repository, known_bad = self.history.repository, self.fix.candidate.parent
         proposed = lines.blame(repository, known_bad, self.lines)
         for _ in range(_MOST_PROPOSALS):
@@ -69,13 +69,13 @@ class Tracer:
 
     @property
     def _restored(self) -> set[str]:
-        """The lines that only the fixed code has. Where they stand, this bug does not."""
+        """Find the lines that only the fixed code has. Where they stand, this bug does not."""
         hunks = lines.hunks_of(self.probe.essence)
         added = {text.strip() for hunk in hunks for text in hunk.added}
         return added - {text.strip() for hunk in hunks for text in hunk.removed}
 
     def _by_bisection(self, good: str, bad: str) -> tuple[Commit, list[Line]]:
-        """For a commit that blame cannot name, such as one that only removed a check."""
+        """Bisect for a commit that blame cannot name, such as one that only removed a check."""
         repository, without = self.history.repository, [good]
         while True:
             bounds = (bad, *(f"^{each}" for each in without))
@@ -126,7 +126,7 @@ class Tracer:
         return replace(subject, defects=(defect,), defect_tests=(hidden,))
 
     def _wrong_when_added(self, commit: Commit, is_new: bool, features: bool) -> set[str]:
-        """The tests that show it. No test passes before, so only its author can call it a bug."""
+        """Find the tests that show it. None passes before, so only its author can call it a bug."""
         showing, before = self.probe.state(commit.id).showing, self.probe.state(commit.parents[0])
         if not showing or before.showing:
             raise Dropped("its bug does not start at the commit that blame names", commit.id[:10])
@@ -146,7 +146,7 @@ class Tracer:
     def _require_an_addition(
         self, commit: Commit, at_fault: Sequence[Line], hunks: Sequence[Hunk]
     ) -> None:
-        """A rewrite or a move can carry an older bug along, and a fix can leave part of one."""
+        """Drop a rewrite, a move or a fix, each of which can carry an older bug along."""
         if says_fix(self.history.title(commit)):
             why = "the commit that blame names is itself a fix, so the bug may be older"
             raise Dropped(why, commit.id[:10])
@@ -185,7 +185,7 @@ def subject_of(fix: Fix, history: CommitGraph, features: bool) -> Commits:
 
 
 def _is_new(line: Line, hunks: Sequence[Hunk]) -> bool:
-    """Whether it came with added code, as opposed to rewritten code."""
+    """Tell whether it came with added code, as opposed to rewritten code."""
     return any(_mostly_add([hunk]) for hunk in hunks if hunk.distance_to(line) == 0)
 
 
@@ -194,7 +194,7 @@ def _mostly_add(hunks: Sequence[Hunk]) -> bool:
 
 
 def _in_view(at_fault: Sequence[Line], hunks: Sequence[Hunk], commit: Commit) -> list[Line]:
-    """Those that a reviewer of the commit would see, or else all its edits, if they are few."""
+    """Pick the lines that a reviewer of the commit would see, or else all its edits, if few."""
     if near := [line for line in at_fault if any(h.distance_to(line) <= _NEAR for h in hunks)]:
         return near
     edits = [
@@ -211,7 +211,7 @@ def _in_view(at_fault: Sequence[Line], hunks: Sequence[Hunk], commit: Commit) ->
 
 
 def _place(at_fault: Sequence[Line]) -> tuple[str, int, int]:
-    """The short stretch that holds the most of them. Lines that the fix changed come first."""
+    """Find the short stretch that holds most of them. Lines that the fix changed come first."""
     chosen = sorted({line for line in at_fault if line.is_changed} or set(at_fault))
     stretches = (
         [b for b in chosen if b.path == a.path and 0 <= b.number - a.number < _LONGEST_PLACE]

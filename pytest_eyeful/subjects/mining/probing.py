@@ -29,10 +29,10 @@ class Symptoms:
     run: TestRun
     passing: set[str]
     showing: set[str]
-    """Those that show the bug: they fail as they did just before the fix, or the fix mends them."""
+    """The tests that fail as they did just before the fix, or that the fix mends."""
 
     def lacks_code(self, tests: set[str]) -> bool:
-        """Whether one of `tests` could not even call what it tests."""
+        """Tell whether one of `tests` could not even call what it tests."""
         return any(
             test not in self.run.results or _ABSENT.search(self.run.failures.get(test, ""))
             for test in tests
@@ -56,7 +56,7 @@ class Probe:
         return self._states[commit]
 
     def mended(self, commit: str) -> set[str]:
-        """The tests that pass there once the fix is applied, if it can be."""
+        """Return the tests that pass there once the fix is applied, if it can be."""
         try:
             return self.run(commit, patch=self.essence).named("passed")
         except git.GitError:
@@ -85,7 +85,7 @@ class Probe:
             )
 
     def trouble(self, commit: str) -> str | None:
-        """Why none of that commit's own tests passes. None where one does, or it has none."""
+        """Tell why none of that commit's own tests passes, unless one does or it has none."""
         with scratch_builder() as builder:
             tree = builder.take(self.fix.context.root, commit)
             files, harness = builder.files(tree), self.fix.harness
@@ -115,7 +115,7 @@ def narrow_command(fix: Fix) -> str:
 
 
 def essential(fix: Fix) -> tuple[list[Hunk], str]:
-    """The hunks without which a failing test fails again, and their patch.
+    """Return the hunks without which a failing test fails again, and their patch.
 
     A fix often tidies other lines too, and those would blame the wrong commit.
     """

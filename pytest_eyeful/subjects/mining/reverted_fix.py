@@ -18,7 +18,7 @@ _UNMARKED = re.compile(
 
 
 def subject_of(fix: Fix, mix: int) -> Commits:
-    """Its defect has no description yet."""
+    """Make the subject, whose defect has no description yet."""
     repository, builder, candidate = fix.context.root, fix.builder, fix.candidate
     if _UNMARKED.search(fix.tests_patch):
         raise Dropped("the reviewer would see its test, marked as failing or skipped")

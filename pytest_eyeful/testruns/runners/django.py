@@ -17,7 +17,7 @@ _RESULTS: dict[str, TestStatus] = {
 
 
 def _parse_log(log: str) -> Iterable[tuple[str, TestStatus]]:
-    """A test with a docstring goes by its first line as well as by its name."""
+    """Read the results. A test with a docstring goes by its first line as well as by its name."""
     names: list[str] = []
     for line in log.splitlines():
         label, dots, said = line.strip().rpartition(" ... ")
@@ -36,7 +36,7 @@ def _parse_log(log: str) -> Iterable[tuple[str, TestStatus]]:
 
 
 def _result_of(test: str, results: TestStatuses) -> TestStatus | None:
-    """From Python 3.11 on, a test's name repeats its method."""
+    """Look up a test, whose name repeats its method from Python 3.11 on."""
     named = _TEST.fullmatch(test)
     return results.get(f"{named[1]} ({named[2]})" if named else test)
 

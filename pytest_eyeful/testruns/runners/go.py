@@ -12,7 +12,7 @@ _RESULTS: dict[str, TestStatus] = {"PASS": "passed", "FAIL": "failed", "SKIP": "
 
 
 def _parse_log(log: str) -> Iterable[Logged]:
-    """A test goes by its package's last name and its own, such as cart.TestTotal."""
+    """Name each test by its package's last name and its own, such as cart.TestTotal."""
     results: dict[str, TestStatus] = {}
     said: dict[str, list[str]] = {}
     running = ""

@@ -16,7 +16,7 @@ def _parse_log(log: str) -> Iterable[tuple[str, TestStatus]]:
 
 
 def _by_result_lines(lines: list[str]) -> Iterable[tuple[str, TestStatus]]:
-    """Only outermost tests are named. One fails when a test within it does."""
+    """Read only the outermost tests. One fails when a test within it does."""
     for line in lines:
         if found := _RESULT.fullmatch(line):
             failed, name, remark = found.groups()
@@ -27,7 +27,7 @@ def _by_result_lines(lines: list[str]) -> Iterable[tuple[str, TestStatus]]:
 
 
 def _by_comments(lines: list[str]) -> Iterable[tuple[str, TestStatus]]:
-    """tape names a test in a comment, and gives a result for each assertion."""
+    """Read tape's log, which names a test in a comment and gives a result for each assertion."""
     running = None
     for line in lines:
         found = _RESULT.fullmatch(line)

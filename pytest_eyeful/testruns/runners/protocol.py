@@ -43,7 +43,7 @@ class Runner:
     """Its log, less the source code that it quotes."""
 
     def read(self, *logs: str) -> list[Logged]:
-        """Where a name stands twice, a failure wins."""
+        """Read the logs. Where a name stands twice, a failure wins."""
         tests: dict[str, Logged] = {}
         for log in logs:
             for test in (Logged(*each) for each in self.parse_log(without_colour(log))):

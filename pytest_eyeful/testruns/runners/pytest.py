@@ -27,7 +27,7 @@ def _parse_log(log: str) -> Iterable[Logged]:
 
 
 def _result_of(test: str, results: TestStatuses) -> TestStatus | None:
-    """SWE-bench cuts ids at a space, and paths in them to a name. All matches must agree."""
+    """Look up an id that SWE-bench cut at a space or shortened. All matches must agree."""
     if test in results:
         return results[test]
     cut_short = test.count("[") > test.count("]")
@@ -40,7 +40,7 @@ def _result_of(test: str, results: TestStatuses) -> TestStatus | None:
 
 
 def _found_no_tests(exit_code: int, log: str) -> bool:
-    """A subject that names no runner gets this one, and mocha exits with 5 when five tests fail."""
+    """Check the log too: this is the default runner, and mocha exits with 5 for five failures."""
     return exit_code == 5 and bool(_NOTHING_RAN.search(log))
 
 
