@@ -12,6 +12,7 @@ from pytest_eyeful.subjects.mining import backport_tests, candidates, frameworks
 from pytest_eyeful.subjects.mining.changes import CommitGraph
 from pytest_eyeful.subjects.mining.clean import Survey
 from pytest_eyeful.subjects.mining.descriptions import Describer, Evidence
+from pytest_eyeful.subjects.mining.harness import Harness
 
 FAILED = " With the bug, the test `test_a` fails: assert 1 == 2."
 
@@ -204,4 +205,7 @@ def test_a_title_names_no_author(tmp_path):
     commit(tmp_path, {"a.py": "1"}, GIT_AUTHOR_NAME="Some Author")
     head = commit(tmp_path, {"a.py": "2"}, "Add means by Some Author <a@example.org> (#7)")
     history = CommitGraph(tmp_path, candidates.history(tmp_path))
-    assert history.subject(history.commits[head], None).title == "Add means (#7)"
+    assert (
+        history.subject(history.commits[head], Harness(frameworks.PYTEST, "pytest")).title
+        == "Add means (#7)"
+    )
