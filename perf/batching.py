@@ -14,11 +14,12 @@ from pathlib import Path
 
 from pytest_eyeful import Defect, Finding, judges
 from pytest_eyeful.benchmarks.code_review_bench import leaderboard
+from pytest_eyeful.figures import agreement
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
-from pytest_eyeful.report import words
+from pytest_eyeful.report import formatting
 from pytest_eyeful.scoring.protocol import ask_ahead
-from pytest_eyeful.stats import agreement, mcnemar, ratio
+from pytest_eyeful.stats import mcnemar, ratio
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.downloads import Downloads
 from pytest_eyeful.store.files import digest
@@ -68,15 +69,15 @@ def main(size):
         accuracy = ratio([(t.both + t.neither, sum(t)) for t in tables])
         kept = ratio([(t.both, t.both + t.only_label) for t in tables])
         print(
-            f"{name}: κ {words.amount(agreement.kappa(tables), '.2f')}, "
-            f"right on {words.estimate(accuracy)} of {accuracy.denominator} pairs, "
-            f"kept {words.estimate(kept)} of {kept.denominator} matches, "
+            f"{name}: κ {formatting.amount(agreement.kappa(tables), '.2f')}, "
+            f"right on {formatting.estimate(accuracy)} of {accuracy.denominator} pairs, "
+            f"kept {formatting.estimate(kept)} of {kept.denominator} matches, "
             f"{sum(u.calls for u in usage)} calls, {tokens:,} tokens"
         )
     both = list(zip(*right, strict=True))
     alone, batched = both.count((True, False)), both.count((False, True))
     print(f"Only one by one is right on {alone}, and only batched on {batched}.")
-    print(f"McNemar's {words.p_value(mcnemar(alone, batched))}, taking pairs as independent.")
+    print(f"McNemar's {formatting.p_value(mcnemar(alone, batched))}, taking pairs as independent.")
 
 
 if __name__ == "__main__":

@@ -24,10 +24,10 @@ from pathlib import Path
 import numpy as np
 
 from pytest_eyeful.benchmarks.code_review_bench import leaderboard
-from pytest_eyeful.stats.health import flood_level
-from pytest_eyeful.stats.looks import looks, subject_order
-from pytest_eyeful.stats.samples import Sample
-from pytest_eyeful.stats.sequential import Rule, look_at
+from pytest_eyeful.gate.health import flood_level
+from pytest_eyeful.gate.looks import looks, subject_order
+from pytest_eyeful.gate.samples import Sample
+from pytest_eyeful.gate.sequential import SequentialTest
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.downloads import Downloads, data_folder
 
@@ -132,7 +132,7 @@ def draw_baseline(suite, dice):
 def decisions(row, trials):
     reviewer, change, points, margin = row
     dice = np.random.default_rng([ROWS.index(row), 1])
-    rule = Rule(margin / 100, looks(SUBJECTS, SUBJECTS * RUNS))
+    rule = SequentialTest(margin / 100, looks(SUBJECTS, SUBJECTS * RUNS))
     for _ in range(SUITES):
         suite = make_suite(reviewer, dice)
         harm, size = worsening(suite, change, points / 100, dice)
@@ -145,7 +145,7 @@ def decisions(row, trials):
                 draw_baseline(suite, dice),
             )
             for reviews in rule.looks:
-                look = look_at(current.where(slice(reviews)), baseline, rule)
+                look = rule.look_at(current.where(slice(reviews)), baseline)
                 if look.outcome != "undecided":
                     break
             yield look

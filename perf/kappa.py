@@ -12,7 +12,7 @@ import sys
 
 import numpy as np
 
-from pytest_eyeful.stats import agreement, resampling
+from pytest_eyeful.figures import agreement, resampling
 
 SIZES = (2, 6, 12, 24, 100)
 JUDGES = {  # pairs in a group, and each kind of group with its share

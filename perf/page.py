@@ -73,7 +73,7 @@ def opening(browser, url):
 
 def main(file):
     records, baseline = in_order(run_of(1)), in_order(run_of(2))
-    summary = summarise(records, [GateOutcome("test_gate", "failed", "one is worse", [])])
+    summary = summarise(records, [GateOutcome("test_gate", "failed", "", [], error="one is worse")])
     started = time.process_time()
     size = file.write_bytes(html.render(summary, records, baseline).encode())
     used = time.process_time() - started

@@ -26,9 +26,9 @@ class Context:
     """Names the step that starts now, for the progress line."""
     fresh: bool = False
     """Whether to review again although a review is cached."""
-    endpoints: Endpoints = field(default_factory=Endpoints)
     subjects: frozenset[str] = frozenset()
     """The ids in all datasets of this run, selected or not."""
+    endpoints: Endpoints = field(default_factory=Endpoints)
 
     @property
     def downloads(self) -> Downloads:

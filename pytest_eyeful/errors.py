@@ -1,5 +1,13 @@
 """One tree of exceptions. Each message is for the user, and is shown without a traceback."""
 
+WITHOUT_VERDICT = 'To measure without a verdict, pass -m "not eyeful_gate".'
+NO_VERDICT = (
+    "A baseline is named, but no gate compared with it, so a worse reviewer would pass. Run the "
+    "reviews together with a test that is marked eyeful_gate and takes `decision`. To measure "
+    'without a verdict, leave the gates out with -m "not eyeful_gate", or name no baseline '
+    "(-o eyeful_baseline= clears the setting)."
+)
+
 
 class EyefulError(Exception):
     """Something could not be measured. The message names the cause and the fix."""
@@ -15,6 +23,10 @@ class Halt(EyefulError):
 
 class Unavailable(EyefulError):
     """A download, an extra or a model is not to be had. At collection, that is a skip."""
+
+
+class NotGated(EyefulError):
+    """A gate has nothing to decide in this run, and skips."""
 
 
 class Unreadable(EyefulError):
@@ -38,7 +50,7 @@ class Transient(Exception):
         """Whether it is a rate limit."""
 
     def seconds(self, tries: int, most_tries: int, first_wait: float) -> float:
-        """How long to wait after `tries`. Waits double, and for a limit add up to its minute."""
+        """Give the wait after `tries`. Waits double, and for a limit add up to its minute."""
         if self.wait is not None:
             return self.wait
         if self.is_limit:

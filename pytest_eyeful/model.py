@@ -23,6 +23,8 @@ Series = tuple[str, str, str]
 
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 CHECKS: tuple[Check, ...] = get_args(Check)
+ALLOWANCE = 0.05
+"""The share of a reviewer's reviews that may fail or be excluded."""
 SPLITTER_ROLES = {
     "structure": "list splitter",
     "paragraphs": "text splitter",
@@ -111,7 +113,7 @@ class Subject(Struct, frozen=True):
     defects: tuple[Defect, ...] = ()
     hidden: HiddenTests | None = None
     defect_tests: tuple[HiddenTests | None, ...] = ()
-    """In place of `hidden`, where each defect has tests of its own."""
+    """These stand in for `hidden`, where each defect has tests of its own."""
 
 
 # What a reviewer says
@@ -132,7 +134,7 @@ class Verification(Struct, frozen=True, omit_defaults=True):
     """What the verifier learned of one finding."""
 
     disputed: bool | None = None
-    """None where no model read the code."""
+    """It is None where no model read the code."""
     objection: str = ""
     executed: bool = False
     stopped_at: Check | None = None
@@ -192,11 +194,11 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     estimated: int = 0
     """How many of the calls broke off before their counts came, so that we estimated them."""
     hour_write_tokens: int = 0
-    """Those of `cache_write_tokens` that are kept for an hour, which costs more."""
+    """The part of `cache_write_tokens` that is kept for an hour, which costs more."""
 
 
 def total_usage(calls: Sequence[Usage]) -> Usage:
-    """Of calls to one model."""
+    """Add up calls to one model."""
     amounts = [call.usd for call in calls if call.usd is not None]
     return Usage(
         calls[0].model,
@@ -225,9 +227,9 @@ class Audit(Struct, frozen=True, omit_defaults=True):
 
     opened: tuple[str, ...] = ()
     denied: tuple[str, ...] = ()
-    """Those that exist and that the sandbox refused."""
+    """The paths that exist and that the sandbox refused."""
     forbidden: tuple[str, ...] = ()
-    """Those denied that no program needs in order to start. They exclude the review."""
+    """The denied paths that no program needs in order to start. They exclude the review."""
 
 
 class ToolCalls(Struct, frozen=True):
@@ -235,7 +237,7 @@ class ToolCalls(Struct, frozen=True):
 
     made: int
     failed: int
-    """Those that were refused or that ended in an error."""
+    """The calls that were refused or that ended in an error."""
 
 
 class Retrieved(Struct, frozen=True):
@@ -255,9 +257,15 @@ class Identity(Struct, frozen=True, omit_defaults=True):
     model: str | None = None
     caveat: str | None = None
     settings: str = ""
-    """For a user's own judge or scorer: a digest of what else it uses, beyond `version`."""
+    """A digest of what a user's own judge or scorer uses, beyond `version`."""
     program: str = ""
-    """For an agent: its package and that package's version."""
+    """An agent's package, and that package's version."""
+
+    def agrees_with(self, other: "Identity | None") -> bool:
+        """Tell whether both do the same work. Settings that were not recorded are not compared."""
+        if not other or (self.name, self.version) != (other.name, other.version):
+            return False
+        return len({self.settings, other.settings} - {""}) < 2
 
 
 class Review(Struct, frozen=True, omit_defaults=True):
@@ -300,7 +308,7 @@ class Review(Struct, frozen=True, omit_defaults=True):
         return tuple(each for each in CONDITIONS if each == "none" or each in self.verified)
 
     def under(self, condition: Condition) -> Self:
-        """This review with only the findings that `condition` keeps."""
+        """Keep only the findings that `condition` keeps."""
         kept = (f for f in self.findings if not f.verification or f.verification.keeps(condition))
         return replace(self, findings=tuple(kept))
 
@@ -332,7 +340,7 @@ class Label(Struct, frozen=True, omit_defaults=True):
     note: str | None = None
     defect_path: str | None = None
     defect_line: int | None = None
-    """With `defect_path`, it tells apart defects that share a description."""
+    """This and `defect_path` tell apart defects that share a description."""
 
 
 class Grade(Struct, frozen=True, omit_defaults=True):
@@ -349,7 +357,7 @@ class Grade(Struct, frozen=True, omit_defaults=True):
     remark: str | None = None
     """A caveat that reports count, such as "offers no fix"."""
     label: LabelKind | None = None
-    """Set where a user's label decided, in place of the scorer."""
+    """It is set where a user's label decided, in place of the scorer."""
 
 
 class Score(Struct, frozen=True, omit_defaults=True):
@@ -426,7 +434,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     answers_id: str = ""
     """A digest of the subject's defects and hidden tests."""
     change_id: str = ""
-    """Empty where findings were replayed without a checkout."""
+    """It is empty where findings were replayed without a checkout."""
     title: str = ""
     diff: str = ""
     defects: tuple[Defect, ...] = ()
@@ -437,7 +445,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     for_tuning: bool = False
     """Whether thresholds are chosen on this subject."""
     by: dict[str, Identity] = {}
-    """By role: reviewer, verifier, judge, scorer, and one of `SPLITTER_ROLES`."""
+    """The roles are reviewer, verifier, judge, scorer, and one of `SPLITTER_ROLES`."""
     review: Review | None = None
     absent_fields: tuple[str, ...] = ()
     """The entries of the reviewer's `fields=` that none of its findings had."""
@@ -445,7 +453,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     judging: tuple[Usage, ...] = ()
     versions: dict[str, str] = {}
     origin: Origin | None = None
-    """None for replayed findings."""
+    """It is None for replayed findings."""
     run_id: str = ""
     """Names the pytest run that made the record."""
     dataset_size: int = 0
@@ -455,6 +463,14 @@ class Record(Struct, frozen=True, omit_defaults=True):
     rescored_for: tuple[str, ...] = ()
     """What had changed, where stored findings were scored again: judge, scorer, key or labels."""
     source: Source | None = None
+    omitted: tuple[str, ...] = ()
+    """The fields of its findings that a baseline left out."""
+    cut: tuple[int, ...] = ()
+    """The indices of the findings whose text a baseline shortened."""
+
+    @property
+    def is_from_cache(self) -> bool:
+        return self.origin in ("cache", "old cache")
 
     @property
     def measured(self) -> bool:
@@ -462,7 +478,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
         return self.status in ("scored", "failed")
 
     def score(self, condition: Condition) -> Score:
-        """Where there were no tests to run, execution equals read-only; with no model, none."""
+        """Give a score. Without tests, execution is read-only, and without a model, none."""
         weaker = reversed(CONDITIONS[: CONDITIONS.index(condition) + 1])
         return next((self.scores[each] for each in weaker if each in self.scores), Score())
 
@@ -471,17 +487,3 @@ class Record(Struct, frozen=True, omit_defaults=True):
             return []
         findings = self.review.under(condition).findings
         return list(zip(findings, self.score(condition).grades, strict=True))
-
-
-class Question(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """What a deciding gate asks: the arguments of its marker."""
-
-    reviewer: str
-    margin: float
-    dataset: str | None = None
-    condition: Condition | None = None
-    severity: str | None = None
-    alpha: float = 0.05
-
-    def is_about(self, series: Series) -> bool:
-        return series[2] == self.reviewer and self.dataset in (None, series[0])

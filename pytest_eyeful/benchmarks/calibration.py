@@ -7,14 +7,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pytest_eyeful.errors import Unreadable
+from pytest_eyeful.figures import agreement
+from pytest_eyeful.figures.resampling import Interval
 from pytest_eyeful.model import Finding, Verdict
 from pytest_eyeful.scoring.judges.lexical import Lexical
 from pytest_eyeful.scoring.judges.pairs import Pair
 from pytest_eyeful.scoring.judges.position import is_inside, too_far
 from pytest_eyeful.scoring.protocol import Judge, ask, ask_ahead
 from pytest_eyeful.similarity.measures import Similarity, Words
-from pytest_eyeful.stats import agreement
-from pytest_eyeful.stats.resampling import Interval
 
 _GRID = [step / 100 for step in range(100)]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pytest_eyeful.cli.common import LATEST, say
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.stats.preconditions import ALLOWANCE
+from pytest_eyeful.model import ALLOWANCE
 from pytest_eyeful.store import baselines
 from pytest_eyeful.store.batches import gaps, merge
 from pytest_eyeful.text import count

@@ -11,17 +11,17 @@ from pytest_eyeful.benchmarks.calibration import JudgedPair, Thresholds, decide,
 from pytest_eyeful.benchmarks.code_review_bench.labels import published
 from pytest_eyeful.cli.common import LATEST, add_cache_option, say
 from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.figures.agreement import confusion
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
 from pytest_eyeful.progress import Progress
-from pytest_eyeful.report import terminal, words
+from pytest_eyeful.report import formatting, terminal
 from pytest_eyeful.report.tables import Table
 from pytest_eyeful.scoring.judges.pairs import Pair, from_file, holds_labels
 from pytest_eyeful.scoring.labelled_pairs import pairs_of
 from pytest_eyeful.scoring.protocol import Judge
 from pytest_eyeful.similarity import measures as similarities
-from pytest_eyeful.stats.agreement import confusion
 from pytest_eyeful.store import labels as label_files
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.cache import Cache
@@ -164,7 +164,7 @@ def _agreement(name: str, decisions: list[JudgedPair], asked: int, held_out: boo
     ours = kappa([(each.label, each.verdict.match) for each in decisions])
     groups = count(len({pair.group for pair in pairs}), "held-out group" if held_out else "group")
     right = sum(each.verdict.match == bool(each.label.match) for each in decisions)
-    said = f"The judge {name}: κ {words.amount(ours, '.2f')} on {count(len(pairs), 'pair')}"
+    said = f"The judge {name}: κ {formatting.amount(ours, '.2f')} on {count(len(pairs), 'pair')}"
     said += f" of {groups}. It is right on {right:,}."
     if asked > len(pairs):
         said += f" It gave no usable answer on {asked - len(pairs)} more."
@@ -175,7 +175,9 @@ def _agreement(name: str, decisions: list[JudgedPair], asked: int, held_out: boo
         free = decide(judges.Lexical(), pairs)
         lexical = kappa([(each.label, each.verdict.match) for each in free])
         better = (ours.value or 0) > (lexical.value or 0)
-        said += f" The lexical judge, which is free, has {words.amount(lexical, '.2f')} on them"
+        said += (
+            f" The lexical judge, which is free, has {formatting.amount(lexical, '.2f')} on them"
+        )
         said += "." if better else ", so this judge adds nothing here."
     return said
 
@@ -200,7 +202,7 @@ def _thresholds(name: str, pairs: list[Pair]) -> Iterator[list[str]]:
         note = (
             f"On the other groups, {floor:.2f} is the highest floor that keeps every match, "
             f"and {threshold:.2f} is the best threshold with no model. Held out, that threshold "
-            f"has κ {words.amount(kappa(shown.decided(threshold)), '.2f')}."
+            f"has κ {formatting.amount(kappa(shown.decided(threshold)), '.2f')}."
         )
     else:
         shown, floors, scope = Thresholds(measure, pairs), [*_FLOORS], count(len(pairs), "pair")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pytest_eyeful import report
 from pytest_eyeful.cli.common import say
-from pytest_eyeful.report import stored, terminal, transcripts
+from pytest_eyeful.report import load, terminal, transcripts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    merged = stored.load(arguments.runs)
+    merged = load.merged(arguments.runs)
     summary, records = merged.summary, merged.records
     report.write(arguments.out, summary, records, merged.baseline)
     folders = [run if run.is_dir() else run.parent for run in arguments.runs]

@@ -7,7 +7,7 @@ from pytest_eyeful.cli.common import LATEST, say
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.progress import tell
 from pytest_eyeful.report.trend import charts, page, terminal
-from pytest_eyeful.report.trend.runs import Run, load
+from pytest_eyeful.report.trend.runs import PastRun, load
 from pytest_eyeful.store.files import write_whole
 from pytest_eyeful.store.runs import earlier
 from pytest_eyeful.text import count
@@ -42,12 +42,14 @@ def run(arguments: Namespace) -> None:
         say(f"\nPage: {arguments.html}")
 
 
-def _chosen(paths: list[Path], branch: str | None) -> list[Run]:
+def _chosen(paths: list[Path], branch: str | None) -> list[PastRun]:
     runs = load(paths)
     for empty in (each for each in runs if not each.records):
         tell(f"{empty.path} holds no records, and is left out.")
     if not (runs := [each for each in runs if each.records]):
-        raise EyefulError("There is no run to draw. Run pytest, or name runs' folders or records.")
+        raise EyefulError(
+            "There is no run to draw. PastRun pytest, or name runs' folders or records."
+        )
     if not (chosen := [each for each in runs if branch in (None, each.branch)]):
         known = ", ".join(sorted({each.branch for each in runs} - {""})) or "none"
         raise EyefulError(f"No run is of the branch {branch}. The runs' branches are: {known}.")

@@ -10,7 +10,7 @@ from pytest_eyeful.cli.common import LATEST, say
 from pytest_eyeful.cli.view_server import TOKEN_TAG, ViewServer
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Defect, Record
-from pytest_eyeful.report import html, stored
+from pytest_eyeful.report import html, load
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.label_edits import LabelsFile
 
@@ -34,8 +34,8 @@ def run(arguments: Namespace) -> None:
     records = record_files.read(arguments.path)
     # A later run may move .eyeful/latest while this one is served.
     path = arguments.path.resolve()
-    folder = stored.folder_of(path)
-    used = stored.reported(folder).labels if folder else None
+    folder = load.folder_of(path)
+    used = load.reported(folder).labels if folder else None
     labels = arguments.labels or (_find(used, path) if used else DEFAULT_LABELS)
     file = LabelsFile(labels, _keys(records))
     file.read()
@@ -55,7 +55,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _find(labels: str, run: Path) -> Path:
-    """A run names its labels from the project's root, which is above the run or above us."""
+    """Find a run's labels from the project's root, which is above the run or above us."""
     here = Path.cwd()
     for root in (*run.parents, here, *here.parents):
         if (path := root / labels).is_file():
@@ -66,7 +66,7 @@ def _find(labels: str, run: Path) -> Path:
 
 
 def _keys(records: Sequence[Record]) -> dict[tuple[str, str], tuple[Defect, ...]]:
-    """A review that never started has a record with no defects."""
+    """Gather each subject's defects. A review that never started has a record with none."""
     keys: dict[tuple[str, str], tuple[Defect, ...]] = {}
     for record in records:
         subject = record.trial.dataset, record.trial.subject
@@ -75,10 +75,10 @@ def _keys(records: Sequence[Record]) -> dict[tuple[str, str], tuple[Defect, ...]
 
 
 def _page(path: Path) -> bytes:
-    """The run's own page, or a new one where that is absent or cannot take labels."""
-    if (folder := stored.folder_of(path)) and (saved := folder / "report.html").exists():
+    """Give the run's own page, or a new one where that is absent or cannot take labels."""
+    if (folder := load.folder_of(path)) and (saved := folder / "report.html").exists():
         page = saved.read_bytes()
         if TOKEN_TAG in page:
             return page
-    run = stored.load([path])
+    run = load.merged([path])
     return html.render(run.summary, run.records, run.baseline).encode()

@@ -1,244 +1,181 @@
-"""Receives records as they finish, and ends the run in reports. Only this process writes."""
+"""The hooks of pytest's main process: it receives records, runs the gates and writes reports."""
 
 import contextlib
-import os
-import textwrap
-from collections import Counter
-from collections.abc import Iterator
+import functools
+import gc
+import signal
+import threading
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import pytest
-from msgspec.structs import replace
 
+from pytest_eyeful.engine import estimates, output
+from pytest_eyeful.engine.ledger import Ledger
+from pytest_eyeful.engine.messages import Receipt
+from pytest_eyeful.engine.plan import Plan
+from pytest_eyeful.engine.schedule import Pacer
+from pytest_eyeful.engine.settings import Settings
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Record, Spend, Trial
-from pytest_eyeful.plugin import link
-from pytest_eyeful.plugin.estimates import Estimates
-from pytest_eyeful.plugin.gates import Gates
-from pytest_eyeful.plugin.items import CACHED, RECORD, RESCORED
-from pytest_eyeful.plugin.pacing import Pacer
-from pytest_eyeful.plugin.planning import Plan
-from pytest_eyeful.plugin.scoring import Standard
-from pytest_eyeful.plugin.settings import Settings
-from pytest_eyeful.plugin.stored import Earlier, Stored
+from pytest_eyeful.model import Trial
+from pytest_eyeful.plugin import xdist_channel
+from pytest_eyeful.plugin.display import Display
+from pytest_eyeful.plugin.gates import GateHooks
+from pytest_eyeful.plugin.items import RECEIPT
 from pytest_eyeful.repo.source import source_of
+from pytest_eyeful.report import terminal
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store import runs
 from pytest_eyeful.store.cache import Cache
-from pytest_eyeful.store.files import FORMAT
-from pytest_eyeful.text import count, escape_controls
+from pytest_eyeful.text import escape_controls
+
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
-class Controller:
+class ControllerHooks:
     def __init__(
         self,
-        config: pytest.Config,
+        session: pytest.Session,
         settings: Settings,
         run_id: str,
-        plan: str,
+        plan: Plan,
         gates: list[pytest.Item] | None,
+        display: Display | None,
     ) -> None:
-        self._config, self._settings, self._run_id = config, settings, run_id
-        self._plan = msgspec.json.decode(plan, type=Plan)
+        self._session, self._config, self._display = session, session.config, display
+        self._settings, self._plan = settings, plan
         self._cache = Cache(settings.cache)
-        config.add_cleanup(self._cache.close)
-        self._received: dict[object, Record] = {}
+        self._config.add_cleanup(self._cache.close)
+        has_work = (plan.trials or settings.shard) and settings.mode != "plan"
+        # The ledger may read .eyeful/latest, so it comes before that moves.
+        self.ledger = Ledger(settings, plan, run_id, source_of(settings.root) if has_work else None)
+        self._folder = runs.start(settings.home, settings.out) if has_work else None
+        if settings.out and not has_work and settings.mode != "plan":
+            runs.discard_reports(settings.out)
+        self.gates = GateHooks(session, self.ledger, gates)
+        self._config.pluginmanager.register(self.gates, "eyeful-gates")
+        self._pacer, self._lock = Pacer(self.ledger.schedules), threading.Lock()
         self._queue: list[int] = []
         """The items that xdist has yet to deal out, where their order matters."""
-        self._diffs: dict[str, str] = {}
-        self.epilogue = [f"Skipped: {escape_controls(reason)}" for reason in self._plan.unavailable]
-        # Both may name .eyeful/latest, so they are read before it moves.
-        self.gates = Gates(config, settings, self._plan, gates, self.records, self._is_needed)
-        self._given = Stored(record_files.read(settings.records) if settings.records else ())
-        self._received |= {record.trial.key: record for record in self._given.as_read}
-        if settings.records and not settings.plan_only:
-            self._require_none_dropped(settings.records)
-        self._left_as_stored: Counter[str] = Counter()
-        self.pacer = Pacer(self.gates.deciding.courses(self.gates.stored.as_read))
-        self._estimates = Estimates(settings, self._plan.trials, self.gates.stored.as_read)
-        has_work = (self._plan.trials or settings.shard) and not settings.plan_only
-        self._source = source_of(config.rootpath) if has_work else None
-        self._folder = runs.start(settings.home, settings.out) if has_work else None
-        if settings.out and not has_work and not settings.plan_only:
-            runs.discard_reports(settings.out)
-
-    @property
-    def work(self) -> tuple[str, int]:
-        """What the items do, and how many there are."""
-        trials = self._plan.trials
-        if self._settings.records:
-            return "checking", len({trial.key[:-1] for trial in trials})
-        return "planning" if self._settings.plan_only else "reviewing", len(trials)
-
-    def records(self) -> list[Record]:
-        """One for each planned review, with a stand-in where none arrived."""
-        return record_files.in_order(map(self._record_of, self._plan.trials))
+        self._epilogue = [f"Skipped: {escape_controls(reason)}" for reason in plan.unavailable]
+        _prepare_process(self._config)
+        if display and settings.mode == "rescore":
+            display.begin("checking", len(plan.rescorers(settings)))
+        elif display:
+            display.begin("planning" if settings.mode == "plan" else "reviewing", len(plan.trials))
 
     def admit(self, node: object, scheduler: Any) -> None:
         """Answer an xdist worker's questions from now on."""
         from xdist.scheduler import LoadScheduling
 
-        if self.pacer.courses and type(scheduler) is LoadScheduling:
-            scheduler.maxschedchunk = 1  # it would deal each worker a long stretch of the order
+        if self.ledger.schedules and type(scheduler) is LoadScheduling:
+            scheduler.maxschedchunk = 1  # It would deal each worker a long stretch of the order.
             self._queue = scheduler.pending
         else:
-            self.pacer.may_wait = False
-        self.pacer.join(node)
+            self._pacer.may_wait = False
 
-        def needed(question: bytes, reply: link.Reply) -> None:
-            self.pacer.ask(node, msgspec.json.decode(question, type=Trial), reply)
+        def on_question(trial: Trial) -> None:
+            with self._pacing():
+                self._pacer.ask(node, trial)
 
-        def outdated(question: bytes, reply: link.Reply) -> None:
-            asked = msgspec.json.decode(question, type=tuple[Trial, Standard])
-            reply(msgspec.json.encode(self.outdated(*asked)))
+        with self._pacing():
+            self._pacer.join(node)
+        xdist_channel.listen(node, on_question)
 
-        link.serve(node, {"needed": needed, "outdated": outdated})
+    @contextlib.contextmanager
+    def _pacing(self) -> Generator[None]:
+        """Change what is known, and then answer the workers that were waiting for it."""
+        with self._lock:
+            yield
+            for node, trial in self._pacer.release().items():
+                xdist_channel.answer(node, self.ledger.ticket(trial))
 
-    def outdated(self, trial: Trial, standard: Standard) -> Earlier:
-        sides = (self._given, self.gates.stored)
-        own, baseline = (side.outdated(trial, standard) for side in sides)
-        return Earlier(trial, own, baseline)
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: object) -> None:
+        with self._pacing():
+            if trial := self._pacer.leave(node):
+                self.ledger.finish(trial)
 
-    def receive(self, report: pytest.TestReport) -> None:
-        if str(report.when) == "???":  # a worker died, and xdist has put its next item last
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if str(report.when) == "???":  # A worker died, and xdist has put its next item last.
             self._queue.sort()
-        sent, cached = vars(report).pop(RECORD, None), vars(report).pop(CACHED, None)
-        if rescored := getattr(report, RESCORED, None):
-            self._take(msgspec.json.decode(rescored, type=Earlier))
-            setattr(report, RESCORED, None)  # reports live to the end of the run
-        if cached:
-            self._estimates.note_cached(*msgspec.json.decode(cached, type=tuple[Trial, Spend]))
-        if not sent or not self._folder:
+        if self._display and report.when == "teardown" and "eyeful" in report.keywords:
+            self._display.advance()
+        if not (sent := getattr(report, RECEIPT, None)):
             return
-        record = msgspec.json.decode(sent, type=Record)
-        diff = self._diffs.setdefault(record.diff, record.diff)  # one copy for all its reviews
-        size = len(self._plan.listed[record.trial.dataset])
-        record = replace(
-            record, batch=self._plan.batch, diff=diff, run_id=self._run_id, dataset_size=size
-        )
-        record = replace(record, source=self._source)
-        # A rerun replaces the record, but a failure that it discards was still paid for.
-        earlier = self._received.get(record.trial.key)
-        if earlier and earlier.status == "failed" and earlier.review and record.review:
-            spend = earlier.review.spend + record.review.spend
-            record = replace(record, review=replace(record.review, spend=spend))
-        self._received[record.trial.key] = record
+        setattr(report, RECEIPT, None)  # Reports live to the end of the run.
+        with self._pacing():
+            record = self.ledger.add(msgspec.json.decode(sent, type=Receipt))
+            if record and str(report.outcome) != "rerun":  # pytest-rerunfailures sends another.
+                self._pacer.finish(record.trial)
+                self.ledger.finish(record.trial)
         # The file is written whole at the end, which fails the run if the disk is still full.
         with contextlib.suppress(EyefulError):
-            record_files.append(self._folder / record_files.FILE_NAME, record)
-        if str(report.outcome) != "rerun":  # pytest-rerunfailures will send another
-            self.pacer.finish(record.trial)
+            if record and self._folder:
+                record_files.append(self._folder / record_files.FILE_NAME, record)
 
-    def _require_none_dropped(self, given: Path) -> None:
-        """Only the planned records are used and written, so the plan must cover what matters."""
-        runs = {trial.series: trial.runs for trial in self._plan.trials}
-        for trial in (record.trial for record in self._given.as_read):
-            if trial.runs > (planned := runs.get(trial.series, trial.runs)):
-                raise EyefulError(
-                    f"--eyeful-records holds {trial.runs} runs of {trial.reviewer}, and the plan "
-                    f"has {planned}, so the rest would be ignored. Add --eyeful-runs={trial.runs}."
-                )
-        out = self._settings.out and self._settings.out.resolve()
-        in_place = out and given.resolve() in (out, out / record_files.FILE_NAME)
-        if in_place and (lost := self._received.keys() - {t.key for t in self._plan.trials}):
-            raise EyefulError(
-                f"--eyeful-out would overwrite --eyeful-records, and lose the "
-                f"{count(len(lost), 'review')} that this run leaves out. Name another folder."
-            )
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        """Count no pass for an item that reviews nothing."""
+        is_check = self._settings.mode == "rescore" and hasattr(report, RECEIPT)
+        return ("checked", ".", "CHECKED") if is_check and report.passed else None
 
-    def _take(self, rescored: Earlier) -> None:
-        self.gates.stored.update(rescored.trial, rescored.baseline)
-        self._received |= {record.trial.key: record for record in rescored.own}
-        if rescored.left_because and self._settings.records:
-            self._left_as_stored[rescored.left_because] += 1
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        settings, plan = self._settings, self._plan
+        is_red = not self.gates.have_run and bool(plan.gates or settings.baseline)
+        if settings.mode == "plan":
+            self._epilogue += estimates.in_words(self.ledger)
+        is_empty = session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
+        if is_empty and settings.shard and plan.batch.size:  # The other shards have the subjects.
+            session.exitstatus = pytest.ExitCode.OK
+        try:
+            is_red |= bool(self._folder and not self._report(self._folder))
+        except EyefulError as error:
+            self._epilogue.append(escape_controls(str(error)))
+            is_red = True
+        if is_red and not session.exitstatus:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
-    def _is_needed(self, trial: Trial) -> bool:
-        return not self.pacer.is_unneeded(trial)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._epilogue:
+            terminalreporter.section("eyeful")
+            terminalreporter.line("\n\n".join(self._epilogue))
 
-    def _record_of(self, trial: Trial) -> Record:
-        record = self._received.get(trial.key) or Record(FORMAT, trial, "missing")
-        if self.pacer.is_unneeded(trial):
-            # A worker may have been ahead. Without its score, the figures are the same for any -n.
-            record = replace(record, status="unneeded", problem="", scores={})
-        side = trial.dataset, trial.reviewer
-        rejected = side in self.gates.rejected or (
-            record.rejected and side not in self.gates.accepted
-        )
-        return replace(record, batch=self._plan.batch, rejected=rejected)
-
-    def finish(self, session: pytest.Session) -> None:
-        if self._settings.plan_only:
-            forecasts = self.gates.deciding.forecasts(
-                bool(self.gates.baseline_records), self._estimates
-            )
-            self.epilogue += [self._estimates.in_words(), *map(_wrapped, forecasts)]
-        if self._settings.shard and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
-            empty_by_chance = self._plan.batch.size > 0
-            session.exitstatus = pytest.ExitCode.OK if empty_by_chance else session.exitstatus
-        if not self.gates.reached and (self._plan.gates or self._settings.baseline):
-            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
-        if self._folder:
-            try:
-                self._report(self._folder, session)
-            except EyefulError as error:
-                self.epilogue.append(escape_controls(str(error)))
-                session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
-
-    def _report(self, folder: Path, session: pytest.Session) -> None:
-        from pytest_eyeful import report
-        from pytest_eyeful.report import terminal, transcripts
-        from pytest_eyeful.report.summary import Origins, summarise
-
-        cause = session.shouldstop or session.shouldfail
+    def _report(self, folder: Path) -> bool:
+        """Write the reports, and tell whether every reviewer could be measured."""
+        settings, cause = self._settings, self._session.shouldstop or self._session.shouldfail
         stopped = f"The run was stopped{f': {cause}'.rstrip('.') if cause else ''}."
-        records = self.records()
-        reviewed = {r.trial.key[:-1] for r in records if r.status != "unneeded"}
-        compared = [r for r in self.gates.baseline_records if r.trial.key[:-1] in reviewed]
-        summary = summarise(
-            records,
-            self.gates.outcomes,
-            None if self.gates.reached else stopped,
-            self.gates.decisions,
-            list(self._notes(records, compared)),
-        )
-        baseline, labels = (
-            path and os.path.relpath(path, self._config.rootpath)
-            for path in (self._settings.baseline, self._settings.labels_file)
-        )
-        summary = replace(summary, baseline=baseline if compared else None, labels=labels)
-        if self._settings.records:
-            summary = replace(summary, reviews=Origins(made=0, cached=0))
-        if summary.unmeasured_reviewers and not self._settings.shard:
-            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
-        self.epilogue.append(terminal.render(summary))
-        if self.gates.decisions and (note := self.gates.deciding.why_all_were_made()):
-            self.epilogue.append(_wrapped(note))
-        report.write(folder, summary, records, compared)
-        transcripts.export(folder, records, self._cache)
-        shown = folder if self._settings.out else self._settings.home / runs.LATEST
-        start = self._config.invocation_params.dir
-        shown = shown.relative_to(start) if shown.is_relative_to(start) else shown
-        self.epilogue.append(f"Reports: {shown}/report.html, .md and .json")
+        outcomes = list(self.gates.keeper.outcomes.values())
+        summary = output.summary_of(self.ledger, outcomes, None if self.gates.have_run else stopped)
+        self._epilogue.append(terminal.render(summary))
+        readers = [gate.name for gate in self._plan.gates if gate.reads_all]
+        if summary.decisions and readers and not settings.full:
+            note = f"No review was left out, since the gate {readers[0]} may read any."
+            self._epilogue.append("\n".join(terminal.wrap(note)))
+        output.write(folder, self.ledger, summary, self._cache)
+        shown = folder if settings.out else settings.home / runs.LATEST
+        shown = shown.relative_to(settings.start) if shown.is_relative_to(settings.start) else shown
+        self._epilogue.append(f"Reports: {shown}/report.html, .md and .json")
         self._config.hook.pytest_eyeful_report(
             config=self._config, report=msgspec.to_builtins(summary), folder=folder
         )
-
-    def _notes(self, records: list[Record], compared: list[Record]) -> Iterator[str]:
-        from pytest_eyeful.report import corrections
-
-        yield from corrections.of_rescoring("This run", self._given.as_read, records)
-        yield from corrections.of_rescoring("The baseline", self.gates.stored.as_read, compared)
-        for reason, subjects in self._left_as_stored.most_common(3):
-            yield (
-                f"The stored scores stand for {count(subjects, 'subject')}, without today's judge, "
-                f"key or labels. {reason}"
-            )
-        yield from corrections.of_labels(
-            self._settings.labels, records, compared, self._plan.listed
-        )
+        return bool(settings.shard or not summary.unmeasured_reviewers)
 
 
-def _wrapped(text: str) -> str:
-    return textwrap.fill(escape_controls(text), 80, break_on_hyphens=False)
+def _prepare_process(config: pytest.Config) -> None:
+    # CI services cancel a job with SIGTERM, which would end pytest without any report.
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        config.add_cleanup(_restore_sigterm)
+    # Items and records live to the end of the run, so most searches for garbage find none.
+    if 0 < (usual := gc.get_threshold())[0] < _OBJECTS_BETWEEN_COLLECTIONS:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        config.add_cleanup(functools.partial(gc.set_threshold, *usual))
+
+
+def _restore_sigterm() -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,22 +1,23 @@
 """The fixtures. Each imports what it needs when it is first used."""
 
-import functools
+import contextlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import pytest
 
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.plugin.items import Case, is_gate
-from pytest_eyeful.plugin.run import RUN
+from pytest_eyeful.plugin.entry import ENTRY
+from pytest_eyeful.plugin.items import is_gate, skipping
 
 if TYPE_CHECKING:
     from pytest_eyeful.context import Context
+    from pytest_eyeful.engine.gates import Gatekeeper, Inquiry
+    from pytest_eyeful.engine.worker import Case
+    from pytest_eyeful.gate.decision import Decision
     from pytest_eyeful.model import Change, Review, Subject
-    from pytest_eyeful.plugin.gates import Gates
     from pytest_eyeful.sandbox.protocol import Sandbox
     from pytest_eyeful.stats import Results
-    from pytest_eyeful.stats.decision import Decision
 
 
 class ItemReviewer:
@@ -27,7 +28,7 @@ class ItemReviewer:
 
 
 @pytest.fixture
-def _eyeful_case(request: pytest.FixtureRequest) -> Case:
+def _eyeful_case(request: pytest.FixtureRequest) -> "Case":
     if not hasattr(request, "param"):
         raise EyefulError("This fixture belongs to tests marked @pytest.mark.eyeful(...).")
     case: Case = request.param
@@ -36,57 +37,54 @@ def _eyeful_case(request: pytest.FixtureRequest) -> Case:
 
 @pytest.fixture
 def _eyeful_context(
-    pytestconfig: pytest.Config, _eyeful_case: Case, sandbox: "Sandbox"
+    pytestconfig: pytest.Config, _eyeful_case: "Case", sandbox: "Sandbox"
 ) -> "Context":
-    return pytestconfig.stash[RUN].worker.context(_eyeful_case, sandbox)
+    return pytestconfig.stash[ENTRY].worker.context(_eyeful_case, sandbox)
 
 
 @pytest.fixture(scope="session")
 def sandbox(pytestconfig: pytest.Config) -> "Sandbox":
-    """Where reviewers and subjects' tests run. It has passed the canary check."""
-    run = pytestconfig.stash[RUN]
-    return run.worker.sandbox(run.settings.sandbox)
+    """Give the sandbox for reviewers and subjects' tests. It has passed the canary check."""
+    worker = pytestconfig.stash[ENTRY].worker
+    return worker.sandbox(worker.settings.sandbox)
 
 
 @pytest.fixture
 def subject(
-    request: pytest.FixtureRequest, _eyeful_case: Case, _eyeful_context: "Context"
+    request: pytest.FixtureRequest, _eyeful_case: "Case", _eyeful_context: "Context"
 ) -> "Subject":
-    """The item's change, with its known defects."""
-    needs_checkout = _eyeful_case.reviewer.needs_checkout or "verifier" in request.fixturenames
-    only_scores = request.config.stash[RUN].settings.records
-    if _eyeful_case.entry.without_checkout and (only_scores or not needs_checkout):
-        return _eyeful_case.entry.without_checkout(_eyeful_context)
-    return request.config.stash[RUN].worker.subject(_eyeful_case.entry, _eyeful_context)
+    """Give the item's change, with its known defects."""
+    worker, is_verified = request.config.stash[ENTRY].worker, "verifier" in request.fixturenames
+    return worker.subject(_eyeful_case, _eyeful_context, is_verified=is_verified)
 
 
 @pytest.fixture
 def reviewer(
     request: pytest.FixtureRequest,
-    _eyeful_case: Case,
+    _eyeful_case: "Case",
     _eyeful_context: "Context",
     subject: "Subject",
 ) -> ItemReviewer:
-    """`reviewer.review(subject.change)` gives the review, from the cache where it can."""
-    from pytest_eyeful.plugin.recording import RECORDER, Recorder
+    """Call `reviewer.review(subject.change)` for the review, which may come from the cache."""
+    from pytest_eyeful.plugin.worker import RECORDER
     from pytest_eyeful.review.formats.reader import Reader
 
-    recorder = request.node.stash[RECORDER] = Recorder(_eyeful_case)
-    worker = request.config.stash[RUN].worker
-    recorder.start(_eyeful_context, subject, worker.key(_eyeful_case, subject))
+    (recorder := request.node.stash[RECORDER]).start(_eyeful_context, subject)
     reader = Reader(lambda output: request.node.ihook.pytest_eyeful_parse(output=output))
-    review = functools.partial(
-        recorder.review,
-        reader=reader,
-        plan_only=worker.settings.plan_only,
-        keeps_failure=_eyeful_case.trial.series in worker.gated,
-    )
+
+    def review(change: "Change") -> "Review":
+        if request.config.stash[ENTRY].settings.mode == "plan":
+            recorder.look_in_cache(change, reader)
+            pytest.skip("only planned")
+        made: Review = recorder.review(change, reader)
+        return made
+
     return ItemReviewer(_eyeful_case.trial.reviewer, _eyeful_case.trial.run, review)
 
 
 @pytest.fixture
 def verifier(_eyeful_context: "Context", subject: "Subject") -> object:
-    """`verifier.verify(review)` adds the read-only and execution views. It sees no answers."""
+    """Call `verifier.verify(review)` for the read-only and execution views. It sees no answers."""
     from pytest_eyeful.verify.verifier import Verifier
 
     return Verifier(subject.change, _eyeful_context)
@@ -94,46 +92,62 @@ def verifier(_eyeful_context: "Context", subject: "Subject") -> object:
 
 @pytest.fixture(scope="session")
 def judge(pytestconfig: pytest.Config) -> object:
-    """`judges.Model()` once a model is named, and `judges.Lexical()` otherwise."""
+    """Give `judges.Model()` once a model is named, and `judges.Lexical()` otherwise."""
     from pytest_eyeful import judges
     from pytest_eyeful.llm.endpoint import Endpoints
 
     if Endpoints().judge:
         return judges.Model()
-    worker = pytestconfig.stash[RUN].worker
+    worker = pytestconfig.stash[ENTRY].worker
     worker.fallback_judge = judges.Lexical()
     return worker.fallback_judge
 
 
 @pytest.fixture
-def scorer(_eyeful_case: Case, _eyeful_context: "Context", subject: "Subject") -> object:
-    """The dataset's rule. `scorer.score(review, judge)` records the result."""
+def scorer(_eyeful_case: "Case", _eyeful_context: "Context", subject: "Subject") -> object:
+    """Give the dataset's rule. `scorer.score(review, judge)` records the result."""
     return _eyeful_case.entry.scorer(subject, _eyeful_case.trial, _eyeful_context)
 
 
 @pytest.fixture
 def results(request: pytest.FixtureRequest) -> "Results":
-    """This run's results, for a test marked `eyeful_gate`."""
-    return _gates(request).results(request.node)
+    """Give this run's results to a test marked `eyeful_gate`."""
+    keeper, inquiry = _inquiry(request)
+    return keeper.ledger.results(inquiry.asked)
 
 
 @pytest.fixture
 def baseline(request: pytest.FixtureRequest) -> "Results":
-    """The results that --eyeful-baseline names. Without one, the gate skips, or fails in CI."""
-    return _gates(request).baseline(item=request.node)
+    """Give what --eyeful-baseline names. Without that, the gate skips, or fails in CI."""
+    keeper, inquiry = _examined(request)
+    return keeper.ledger.baseline(inquiry.asked)
 
 
 @pytest.fixture
 def decision(request: pytest.FixtureRequest) -> "Decision | None":
-    """Whether the reviewer that `eyeful_gate` names is worse than in --eyeful-baseline."""
-    return _gates(request).decide(request.node)
+    """Tell whether the reviewer that `eyeful_gate` names is worse than in --eyeful-baseline."""
+    from pytest_eyeful.plugin.collection import GATE_USAGE
+
+    if not _inquiry(request)[1].gate.spec:
+        raise EyefulError(f"`decision` needs a reviewer and a margin. {GATE_USAGE}")
+    return _examined(request)[1].decision
 
 
-def _gates(request: pytest.FixtureRequest) -> "Gates":
-    controller = request.config.stash[RUN].controller
+def _inquiry(request: pytest.FixtureRequest) -> "tuple[Gatekeeper, Inquiry]":
+    controller = request.config.stash[ENTRY].controller
     if not controller or not is_gate(request.node):
         raise EyefulError(
             f"`{request.fixturename}` belongs to tests marked @pytest.mark.eyeful_gate, "
             "which run after all the reviews."
         )
-    return controller.gates
+    from pytest_eyeful.plugin.gates import INQUIRY
+
+    return controller.gates.keeper, request.node.stash[INQUIRY]
+
+
+def _examined(request: pytest.FixtureRequest) -> "tuple[Gatekeeper, Inquiry]":
+    keeper, inquiry = _inquiry(request)
+    # It is raised again in the test, which then fails rather than errors.
+    with contextlib.suppress(EyefulError), skipping():
+        keeper.examine(inquiry)
+    return keeper, inquiry

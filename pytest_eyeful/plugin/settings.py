@@ -1,89 +1,73 @@
-"""The options, read and checked once."""
+"""Reads and checks the options, once."""
 
 import math
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import pytest
 
+from pytest_eyeful.engine.settings import Settings
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.llm.meter import Price, read_prices
+from pytest_eyeful.llm.meter import read_prices
 from pytest_eyeful.plugin.options import SANDBOXES
-from pytest_eyeful.store import labels as label_files
+from pytest_eyeful.store import labels, records
 
 
-@dataclass(frozen=True)
-class Settings:
-    home: Path
-    cache: Path
-    out: Path | None
-    baseline: Path | None
-    records: Path | None
-    labels_file: Path | None
-    labels: list[label_files.Written]
-    sandbox: str
-    shard: tuple[int, int] | None
-    budget: float | None
-    prices: dict[str, Price]
-    concurrency: int
-    fresh: bool
-    plan_only: bool
-    full: bool
-    runs: int | None
-    in_ci: bool
-
-    @classmethod
-    def read(cls, config: pytest.Config) -> Self:
-        def setting(name: str) -> Any:
-            given = config.getoption(f"eyeful_{name}")
-            return config.getini(f"eyeful_{name}") if given is None else given
-
-        def path(name: str) -> Path | None:
-            if (given := config.getoption(f"eyeful_{name}")) == "":
-                raise EyefulError(f"--eyeful-{name} is empty. Name a path, or leave it out.")
-            if given:
-                return config.invocation_params.dir / Path(given).expanduser()
-            written = name != "records" and setting(name)
-            return config.rootpath / Path(written).expanduser() if written else None
-
-        home = config.rootpath / ".eyeful"
-        try:
-            settings = cls(
-                home,
-                (path("cache") or home / "cache").resolve(),
-                path("out"),
-                path("baseline"),
-                path("records"),
-                labels_file := path("labels"),
-                label_files.read(labels_file) if labels_file else [],
-                setting("sandbox") or "auto",
-                _shard(config.getoption("eyeful_shard")),
-                _budget(setting("budget")),
-                read_prices(config.getini("eyeful_prices")),
-                config.getini("eyeful_concurrency"),
-                config.getoption("eyeful_fresh"),
-                config.getoption("eyeful_plan"),
-                config.getoption("eyeful_full"),
-                _runs(config.getoption("eyeful_runs")),
-                os.environ.get("CI", "").lower() not in ("", "0", "false"),
-            )
-            settings._check()
-        except (EyefulError, TypeError, ValueError) as error:  # the last two are an ini's types
-            raise pytest.UsageError(str(error)) from None
-        return settings
-
-    def _check(self) -> None:
-        if self.sandbox not in SANDBOXES:
-            raise EyefulError(f"--eyeful-sandbox takes {', '.join(SANDBOXES)}; not {self.sandbox}.")
-        if self.concurrency < 1:
+def settings_of(config: pytest.Config) -> Settings:
+    try:
+        settings = _read(config)
+        if settings.sandbox not in SANDBOXES:
+            kinds = ", ".join(SANDBOXES)
+            raise EyefulError(f"--eyeful-sandbox takes {kinds}; not {settings.sandbox}.")
+        if settings.concurrency < 1:
             raise EyefulError("eyeful_concurrency must be 1 or more.")
-        if self.out and self.baseline:
-            out = self.out.resolve()
-            if self.baseline.resolve() in (out, out / "records.jsonl"):
-                raise EyefulError("--eyeful-out would overwrite the baseline. Name another folder.")
+        if records.is_in(settings.baseline, settings.out):
+            raise EyefulError("--eyeful-out would overwrite the baseline. Name another folder.")
+    except (EyefulError, TypeError, ValueError) as error:  # The last two are an ini's types.
+        raise pytest.UsageError(str(error)) from None
+    return settings
+
+
+def _read(config: pytest.Config) -> Settings:
+    option, root, start = config.option, config.rootpath, config.invocation_params.dir
+
+    def setting(name: str) -> Any:
+        given = config.getoption(f"eyeful_{name}")
+        return config.getini(f"eyeful_{name}") if given is None else given
+
+    def path(name: str) -> Path | None:
+        if (given := config.getoption(f"eyeful_{name}")) == "":
+            raise EyefulError(f"--eyeful-{name} is empty. Name a path, or leave it out.")
+        if given:
+            return start / Path(given).expanduser()
+        written = name != "records" and setting(name)
+        return root / Path(written).expanduser() if written else None
+
+    given = None if option.eyeful_plan else path("records")
+    return Settings(
+        root=root,
+        start=start,
+        cache=(path("cache") or root / ".eyeful/cache").resolve(),
+        mode="plan" if option.eyeful_plan else "rescore" if given else "review",
+        out=path("out"),
+        baseline=path("baseline"),
+        demands_verdict=bool(option.eyeful_baseline),
+        records=given,
+        labels_file=(labels_file := path("labels")),
+        labels=labels.read(labels_file) if labels_file else [],
+        sandbox=setting("sandbox") or "auto",
+        shard=_shard(option.eyeful_shard),
+        budget=_budget(setting("budget")),
+        prices=read_prices(config.getini("eyeful_prices")),
+        concurrency=config.getini("eyeful_concurrency"),
+        fresh=option.eyeful_fresh,
+        full=option.eyeful_full,
+        runs=_runs(option.eyeful_runs),
+        in_ci=os.environ.get("CI", "").lower() not in ("", "0", "false"),
+        resumes_failures=any(config.getoption(name, False) for name in ("lf", "stepwise")),
+    )
 
 
 def _shard(text: str | None) -> tuple[int, int] | None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from pytest_eyeful.figures.cost import dollars, tokens
 from pytest_eyeful.model import Record
-from pytest_eyeful.stats.cost import dollars, tokens
 from pytest_eyeful.store.labels import Written, fits, is_about
 from pytest_eyeful.text import count
 
@@ -30,7 +30,7 @@ def of_labels(
     baseline: Sequence[Record],
     listed: Mapping[str, Collection[str]],
 ) -> Iterator[str]:
-    """`listed` are each dataset's subjects. A label of one that was not reviewed is no mistake."""
+    """Say what the labels did. One of a `listed` subject that was not reviewed is no mistake."""
     if not labels:
         return
     reviews: dict[str, list[Record]] = {}

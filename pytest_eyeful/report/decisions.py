@@ -1,17 +1,15 @@
 """Decisions in words, the same in every format."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 
-from pytest_eyeful.model import Question
-from pytest_eyeful.stats.decision import Bounds, Decision
-from pytest_eyeful.stats.forecast import DEEP_BASELINE, Forecast
+from pytest_eyeful.gate.decision import Decision, Movement
+from pytest_eyeful.gate.forecast import DEEP_BASELINE, Forecast
+from pytest_eyeful.report.formatting import Paragraph, listed
 from pytest_eyeful.text import count
 
-_MOST_LISTED = 10
 
-
-def headline(decision: Decision) -> str:
+def headline(decision: Decision, opening: str = "it") -> str:
     name, margin = who(decision), _points(decision.margin)
     if decision.outcome == "worse":
         fallen = " and ".join(metric for metric, bounds in metrics(decision) if bounds.high < 0)
@@ -20,10 +18,10 @@ def headline(decision: Decision) -> str:
         return f"{name} {', and '.join(filter(None, faults))}"
     if decision.outcome == "undecided":
         if doubtful := [sign.name for sign in decision.health if sign.state == "doubtful"]:
-            return f"it is undecided whether {name} has more {' and '.join(doubtful)}"
+            return f"{opening} is undecided whether {name} has more {' and '.join(doubtful)}"
         unclear = (b.margin for _, b in metrics(decision) if b.margin and b.low <= -b.margin)
         margin = _points(min(unclear, default=decision.margin))
-        return f"it is undecided whether {name} is worse by more than {margin}"
+        return f"{opening} is undecided whether {name} is worse by more than {margin}"
     by = f" by more than {margin}" if decision.margin else ""
     but = f", but {count(decision.unselected, 'subject')} did not run"
     return f"{name} is not worse{by}{but if decision.unselected else ''}"
@@ -34,50 +32,42 @@ def who(decision: Decision) -> str:
     return decision.reviewer + lowest
 
 
-def metrics(decision: Decision) -> list[tuple[str, Bounds]]:
+def metrics(decision: Decision) -> list[tuple[str, Movement]]:
     return [("precision", decision.precision), ("recall", decision.recall)]
 
 
-def span(bounds: Bounds) -> str:
+def span(bounds: Movement) -> str:
     if bounds.value is None:
         return "undefined"
     low, high = (f"{100 * end:+z.1f}" for end in (bounds.low, bounds.high))
     return low if low == high else f"{low} to {high}"
 
 
-def _levels(bounds: Bounds) -> str:
+def _levels(bounds: Movement) -> str:
     return "" if bounds.value is None else f" (was {bounds.before:.1%}, now {bounds.after:.1%})"
 
 
-def explain(decision: Decision, *, stopped: bool) -> list[str]:
-    """All that a gate says. Lines that start with a space are details of the line before."""
+def explain(decision: Decision) -> Iterator[Paragraph]:
     view = [decision.dataset]
     if decision.condition != "none":
         view.append(f"after {decision.condition} verification")
-    sentence = headline(decision).replace("it is undecided", "It is undecided")
-    lines = [f"{sentence}, on {', '.join(view)}. {_basis(decision, stopped)}"]
-    lines.append("Change against the baseline, in points:")
-    lines += [f"  {name} {span(each)}{_levels(each)}" for name, each in metrics(decision)]
-    lines += listed("Health:", [str(sign) for sign in decision.health if sign.state != "steady"])
-    lines += [
+    sentence = headline(decision, opening="It")
+    yield Paragraph(f"{sentence}, on {', '.join(view)}. {_basis(decision)}")
+    figures = [f"{name} {span(each)}{_levels(each)}" for name, each in metrics(decision)]
+    yield from listed("figures", "Change against the baseline, in points:", figures)
+    yield from listed("health", "Health:", [str(s) for s in decision.health if s.state != "steady"])
+    sentences = [
         f"The margin for {name} is {_points(each.margin)}, which is half of the baseline's figure."
         for name, each in metrics(decision)
         if each.margin and each.margin < decision.margin
     ]
     if decision.reviews < decision.planned and any(each.value for _, each in metrics(decision)):
-        lines.append("Go by the bounds: an early decision tends to exaggerate a change.")
-    lines += [*decision.caveats, *_advice(decision)]
-    lines += listed("Defects newly missed:", decision.newly_missed)
-    return lines + listed("New unconfirmed findings:", decision.newly_invalid)
+        sentences.append("Go by the bounds: an early decision tends to exaggerate a change.")
+    yield from map(Paragraph, [*sentences, *decision.caveats, *_advice(decision)])
 
 
-def listed(title: str, items: Sequence[str]) -> list[str]:
-    lines = [title, *(f"  {item}" for item in items[:_MOST_LISTED])] if items else []
-    return [*lines, "  and more, in report.json"] if len(items) > _MOST_LISTED else lines
-
-
-def forecast(expected: Forecast, question: Question, planned: int, cost: str) -> str:
-    """`cost` is a sentence on the expected reviews, or is empty."""
+def forecast(expected: Forecast, asked: float, planned: int, cost: str) -> str:
+    """Say what a plan can decide. `cost` is a sentence on the expected reviews, or is empty."""
     if expected.margin is None:
         return (
             "This plan is too small to decide any margin, since none may be over half of the "
@@ -88,11 +78,11 @@ def forecast(expected: Forecast, question: Question, planned: int, cost: str) ->
     margin = math.ceil(1000 * expected.margin) / 1000
     text = (
         f"This plan can decide a margin of {_points(margin)}: an "
-        f"unchanged reviewer would clear that nine times in ten. At {_points(question.margin)}, "
+        f"unchanged reviewer would clear that nine times in ten. At {_points(asked)}, "
         f"expect it to pass {expected.green:.0%} of the time, after {expected.reviews:,} of "
         f"{count(planned, 'review')} on average.{cost}"
     )
-    if expected.margin > question.margin:
+    if expected.margin > asked:
         text += " Add subjects or runs, or widen the margin."
     if expected.assumed:
         text += (
@@ -102,13 +92,13 @@ def forecast(expected: Forecast, question: Question, planned: int, cost: str) ->
     return text
 
 
-def _basis(decision: Decision, stopped: bool) -> str:
+def _basis(decision: Decision) -> str:
     planned = count(decision.planned, "review")
     if decision.exact:
         return f"That is exact, from {planned}."
     if decision.reviews == decision.planned:
         return f"That took all {planned}."
-    return f"It {'stopped' if stopped else 'was decided'} after {decision.reviews:,} of {planned}."
+    return f"It stopped after {decision.reviews:,} of {planned}."
 
 
 def _advice(decision: Decision) -> list[str]:

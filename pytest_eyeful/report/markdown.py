@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from pytest_eyeful.gate.decision import Decision
+from pytest_eyeful.gate.regression import MetricChange
 from pytest_eyeful.model import Record
-from pytest_eyeful.report import tables, telling, words
+from pytest_eyeful.report import formatting, tables, verdicts
 from pytest_eyeful.report.summary import Summary
 from pytest_eyeful.report.tables import Table, sections
-from pytest_eyeful.stats.decision import Decision
-from pytest_eyeful.stats.regression import MetricChange
+from pytest_eyeful.report.top_losses import TopLoss, top_losses
 from pytest_eyeful.text import one_line
 
 LARGEST = 60_000
-"""In bytes. GitHub takes 65,536 characters, and `comment` adds a marker."""
+"""It is in bytes. GitHub takes 65,536 characters, and `comment` adds a marker."""
 _MOST_ROWS = 60
 _SIGNS = {"passed": "✅", "failed": "❌", "partial": "⚠️", "inconclusive": "⚠️", "measured": "📊"}
 _CUT = "Some details were left out to fit a comment. report.html has them all."
@@ -23,9 +24,9 @@ _LINKING = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=[\w/:+])|(?<=www)(?=\.)|(?<=GH)
 def render(
     summary: Summary, records: Sequence[Record] = (), baseline: Sequence[Record] = ()
 ) -> str:
-    """Blocks come in order of importance, and those that do not fit are left out."""
+    """Write blocks in order of importance, and leave out those that do not fit."""
     kept, room = [], LARGEST - len(_CUT) - 4
-    losses = telling.most_telling(summary, records, baseline)
+    losses = top_losses(summary, records, baseline)
     for block in (blocks := list(_blocks(summary, losses))):
         if (size := len(block.encode()) + 2) <= room:
             kept.append(block)
@@ -44,8 +45,8 @@ def escape(text: str, limit: int = 400) -> str:
     return text.replace("\\](", "\\]\\(")
 
 
-def _blocks(summary: Summary, losses: Sequence[telling.Loss]) -> Iterator[str]:
-    state, headline = words.verdict(summary)
+def _blocks(summary: Summary, losses: Sequence[TopLoss]) -> Iterator[str]:
+    state, headline = verdicts.verdict(summary)
     yield f"## {_SIGNS[state]} {escape(headline)}"
     yield from (f"**{escape(reason)}**" for reason in summary.incomplete_because)
     yield from _gates(summary, losses)
@@ -66,7 +67,7 @@ def _blocks(summary: Summary, losses: Sequence[telling.Loss]) -> Iterator[str]:
                 yield _folded(table, f"{section.dataset}: ")
 
 
-def _gates(summary: Summary, losses: Sequence[telling.Loss]) -> Iterator[str]:
+def _gates(summary: Summary, losses: Sequence[TopLoss]) -> Iterator[str]:
     for table in (tables.decided(summary), tables.health(summary)):
         if table.rows:
             yield f"{table.title}:\n\n{_table(table)}"
@@ -78,9 +79,9 @@ def _gates(summary: Summary, losses: Sequence[telling.Loss]) -> Iterator[str]:
             str(shift.subjects),
             f"{shift.before:.1%} ({shift.against})",
             f"{shift.after:.1%}",
-            words.points(shift),
-            words.p_value(shift.p),
-            words.shift_state(shift),
+            formatting.points(shift),
+            formatting.p_value(shift.p),
+            verdicts.shift_state(shift),
         ]
         for shift in shifts
     ]
@@ -101,11 +102,10 @@ def _gates(summary: Summary, losses: Sequence[telling.Loss]) -> Iterator[str]:
         yield "\n".join(_loss(number, loss) for number, loss in enumerate(losses, start=1))
         yield "### Gates"
     for gate in summary.gates:
-        told = [line for line in gate.message.splitlines() if not line.startswith(" ")]
-        sentences = " ".join(line for line in told if not line.endswith(":"))
-        if gate.outcome == "passed" and not gate.decided:  # the table has the rest
-            sentences = " ".join(map(words.reach, gate.shifts))
-        yield f"- **{words.gate_state(gate)}** {escape(gate.name)}. {escape(sentences, 1200)}"
+        sentences = " ".join(p.text for p in verdicts.explain(gate) if p.kind == "sentence")
+        if gate.outcome == "passed" and gate.decision is None:  # The table has the rest.
+            sentences = " ".join(map(verdicts.reach, gate.shifts))
+        yield f"- **{verdicts.gate_state(gate)}** {escape(gate.name)}. {escape(sentences, 1200)}"
     drops: list[tuple[str, MetricChange | Decision]] = [(d.reviewer, d) for d in summary.decisions]
     drops += [(f"{shift.reviewer}, {shift.metric}", shift) for shift in shifts if shift.fell]
     for name, drop in drops:
@@ -117,7 +117,7 @@ def _gates(summary: Summary, losses: Sequence[telling.Loss]) -> Iterator[str]:
                 yield _folded(Table(f"{name}: {title}", [title], [[item] for item in items[:25]]))
 
 
-def _loss(number: int, loss: telling.Loss) -> str:
+def _loss(number: int, loss: TopLoss) -> str:
     what, before, after = (escape(text, 600) for text in (loss.what, loss.before, loss.after))
     return f"{number}. **{escape(loss.title)}**: {what}\n   - Before: {before}\n   - Now: {after}"
 

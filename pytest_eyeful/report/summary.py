@@ -7,27 +7,30 @@ from typing import Literal
 
 from msgspec import Struct
 
+from pytest_eyeful.figures import pairs
+from pytest_eyeful.figures.measures import Result, measure
+from pytest_eyeful.figures.reviewer_runs import ReviewerRuns, by_reviewer
+from pytest_eyeful.gate.decision import Decision
+from pytest_eyeful.gate.regression import MetricChange
+from pytest_eyeful.gate.results import plan_of
 from pytest_eyeful.model import Record
-from pytest_eyeful.report import calls, tool_calls, unread
-from pytest_eyeful.stats import pairs
-from pytest_eyeful.stats.cost import dollars, tokens
-from pytest_eyeful.stats.decision import Decision
-from pytest_eyeful.stats.measures import Result, measure
-from pytest_eyeful.stats.regression import MetricChange
-from pytest_eyeful.stats.results import plan_of
-from pytest_eyeful.stats.reviewer_runs import ReviewerRuns, by_reviewer
-from pytest_eyeful.stats.sequential import Outcome
+from pytest_eyeful.report.notes import notes_on
 from pytest_eyeful.store.batches import gaps
 from pytest_eyeful.store.files import FORMAT, digest
-from pytest_eyeful.text import count, one_line
+from pytest_eyeful.text import count
+
+Ending = Literal["passed", "failed", "skipped"]
 
 
 class GateOutcome(Struct, frozen=True):
     name: str
-    outcome: Literal["passed", "failed", "skipped"]
+    outcome: Ending
     message: str
+    """The fields below in words, for JUnit and for programs. No report reads it."""
     shifts: list[MetricChange]
-    decided: Outcome | None = None
+    decision: Decision | None = None
+    error: str = ""
+    """What its test raised, unless a decision or a comparison explains that."""
 
 
 class Problem(Struct, frozen=True):
@@ -57,7 +60,7 @@ class Summary(Struct, frozen=True):
     gates: list[GateOutcome]
     decisions: list[Decision]
     results: list[Result]
-    comparisons: list[pairs.Comparison]
+    comparisons: list[pairs.Difference]
     between_conditions: list[pairs.ConditionChange]
     ablations: list[pairs.Ablation]
     problems: list[Problem]
@@ -69,8 +72,13 @@ class Summary(Struct, frozen=True):
     """The same for --eyeful-labels."""
 
     @property
+    def has_quorums(self) -> bool:
+        """Whether a reviewer made several runs, so that recall can be counted in two ways."""
+        return any(result.runs > 1 for result in self.results)
+
+    @property
     def unmeasured_reviewers(self) -> list[str]:
-        """Those that lost every review of a dataset."""
+        """The reviewers that lost every review of a dataset."""
         lost = (
             r
             for r in self.results
@@ -83,10 +91,9 @@ def summarise(
     records: Sequence[Record],
     gates: Sequence[GateOutcome] = (),
     stopped: str | None = None,
-    decisions: Sequence[Decision] = (),
     notes: Sequence[str] = (),
 ) -> Summary:
-    """`stopped` says why the run ended early."""
+    """Measure and compare the reviewers. `stopped` says why the run ended early."""
     everyone = list(by_reviewer(records))
     # The figures of a reviewer that stopped early are biased, so it is compared with no other.
     sides = [side for side in everyone if not side.stopped_early]
@@ -109,7 +116,7 @@ def summarise(
         shortfalls,
         digest(plan_of(needed))[:12],
         list(gates),
-        list(decisions),
+        decisions_of(gates),
         [measure(side) for side in everyone],
         [pair for table in tables.values() for pair in pairs.all_pairs(table)],
         [change for _, own in views for change in pairs.between_conditions(list(own))],
@@ -119,15 +126,13 @@ def summarise(
             for record in records
             if record.status in ("failed", "excluded", "error")
         ],
-        [
-            *notes,
-            *unread.notes(records),
-            *calls.notes(records),
-            *tool_calls.notes(records),
-            *dict.fromkeys(_caveats(needed)),
-        ],
+        [*notes, *notes_on(records)],
         Origins(origins["made"], origins["cache"] + origins["old cache"]),
     )
+
+
+def decisions_of(gates: Sequence[GateOutcome]) -> list[Decision]:
+    return [gate.decision for gate in gates if gate.decision is not None]
 
 
 def _is_verified(sides: list[ReviewerRuns], dataset: str, rule: str) -> bool:
@@ -147,44 +152,3 @@ def _problem(record: Record) -> Problem:
     trial, audit = record.trial, record.review and record.review.audit
     where = (trial.dataset, trial.reviewer, trial.subject, trial.run)
     return Problem(*where, record.status, record.problem, audit.forbidden if audit else ())
-
-
-def _caveats(records: Sequence[Record]) -> Iterator[str]:
-    for record in records:
-        yield from (f"{record.trial.dataset}: {caveat}" for caveat in record.caveats)
-        yield from (who.caveat for who in record.by.values() if who.caveat)
-        judge = record.by.get("judge") or record.by.get("scorer")
-        reviewer, review = record.by.get("reviewer"), record.review
-        if not review:
-            continue
-        models = {usage.model for usage in review.spend.usage}
-        if judge and reviewer and judge.model in models:
-            yield (
-                f"{one_line(judge.model or '')} is both the judge and the model of "
-                f"{reviewer.name}, and may favour its own wording."
-            )
-        if review.sandbox == "none":
-            yield "There was no sandbox: reviewers could read the answers. Reads were not audited."
-        elif review.sandbox and not review.audit:
-            yield f"Reads in the {review.sandbox} sandbox were confined, but not audited."
-        if review.sandbox and not review.audit:
-            yield (
-                "Reads could not be seen, so the cache goes by the granted files and the lists of "
-                "installed packages. After any other change to a reviewer, use --eyeful-fresh."
-            )
-        for usage in review.spend.usage:
-            if usage.usd is None and usage.metered:
-                yield f"The price of {one_line(usage.model)} is unknown: set eyeful_prices."
-    if old := sum(record.origin == "old cache" for record in records):
-        yield (
-            f"{count(old, 'cached review')} came without a list of what the reviewer read, so an "
-            "edit made before you upgraded may have gone unnoticed. --eyeful-fresh replaces them."
-        )
-    reviews = [record.review for record in records if record.review]
-    checks = (finding.verification for review in reviews for finding in review.findings)
-    if unanswered := sum(check.unanswered for check in checks if check):
-        yield f"The verifier's model gave no usable answer on {count(unanswered, 'finding')}."
-    if judging := [usage for record in records for usage in record.judging]:
-        usd = dollars(judging)
-        price = "at an unknown price" if usd is None else f"for ${usd:.4g}"
-        yield f"Scoring took {count(tokens(judging), 'token')} of its own, {price}."

@@ -1,19 +1,24 @@
 """The summary as tables of plain text, which each format then escapes and lays out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from pytest_eyeful.report import decisions, words
+from pytest_eyeful.figures.measures import Result
+from pytest_eyeful.figures.metrics import METRICS, RECALL
+from pytest_eyeful.figures.pairs import Difference, Side
+from pytest_eyeful.figures.resampling import FEW_SUBJECTS, Estimate
+from pytest_eyeful.figures.reviewer_runs import ReviewerRuns
+from pytest_eyeful.report import decisions, formatting
 from pytest_eyeful.report.summary import Summary
 from pytest_eyeful.report.tradeoff import Tradeoff, tradeoff
-from pytest_eyeful.stats.measures import Result
-from pytest_eyeful.stats.metrics import METRICS
-from pytest_eyeful.stats.pairs import Comparison, Side
-from pytest_eyeful.stats.resampling import FEW_SUBJECTS, Estimate
 from pytest_eyeful.text import count
 
 MANY_PAIRS = 10
 """Beyond this, a ranking stands in for the list of all pairs."""
+TWO_RECALLS = (
+    "Recall is the share of defects that one review finds, and is what gates check. Quorum recall "
+    "is the share that enough of the runs find: most of them, by default."
+)
 _OPTIMISTIC = f"With under {FEW_SUBJECTS} subjects, the intervals of differences are optimistic."
 
 
@@ -24,7 +29,7 @@ class Table:
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = ()
     minor: bool = False
-    """Left out of the terminal."""
+    """Whether the terminal leaves it out."""
     chart: Tradeoff | None = None
     """What the page draws above it."""
 
@@ -36,55 +41,64 @@ class Section:
     dataset: str
     title: str
     results: list[Result]
-    comparisons: list[Comparison]
+    comparisons: list[Difference]
     details: list[Table] = field(default_factory=list)
 
     @property
+    def recall(self) -> str:
+        return recall_name(self.results)
+
+    @property
     def main(self) -> Table:
-        rows = [[label(r), *map(words.estimate, r.figures()), _noise(r)] for r in self.results]
-        header = ["reviewer", *(metric.label for metric in METRICS.values()), "per clean"]
-        width = None if any(row[-1] != words.UNDEFINED for row in rows) else -1
+        rows = [[label(r), *map(formatting.estimate, r.figures()), _noise(r)] for r in self.results]
+        labels = (self.recall if each is RECALL else each.label for each in METRICS.values())
+        header = ["reviewer", *labels, "per clean"]
+        width = None if any(row[-1] != formatting.UNDEFINED for row in rows) else -1
         notes = [f"{label(r)}: {'; '.join(told)}." for r in self.results if (told := _remarks(r))]
         return Table(self.title, header[:width], [row[:width] for row in rows], notes)
 
     @property
     def ranking(self) -> Table | None:
-        """For many reviewers: how each stands against the rest."""
+        """How each reviewer stands against the rest, where there are many."""
         pairs = [pair for pair in self.comparisons if pair.condition == "none"]
         if len(pairs) <= MANY_PAIRS:
             return None
 
-        def standing(name: str, leader: Callable[[Comparison], str | None]) -> str:
+        def standing(name: str, leader: Callable[[Difference], str | None]) -> str:
             leaders = [leader(pair) for pair in pairs if name in (pair.a, pair.b)]
             above, level = leaders.count(name), leaders.count(None)
             return f"{above} / {level} / {len(leaders) - above - level}"
 
         names = [result.reviewer for result in self.results if result.condition == "none"]
         rows = [
-            [name, standing(name, words.recall_leader), standing(name, words.precision_leader)]
+            [
+                name,
+                standing(name, formatting.recall_leader),
+                standing(name, formatting.precision_leader),
+            ]
             for name in names
         ]
-        real = sum(bool(words.recall_leader(pair)) for pair in pairs)
+        real = sum(bool(formatting.recall_leader(pair)) for pair in pairs)
         note = (
-            f"Recall really differs in {real} of {len(pairs)} pairs, after Holm's adjustment. "
-            "Precision goes by unadjusted intervals. report.html has every pair."
+            f"{self.recall.capitalize()} really differs in {real} of {len(pairs)} pairs, after "
+            "Holm's adjustment. Precision goes by unadjusted intervals. report.html has every pair."
         )
         title = "Reviewers that each is really above / cannot be told from / is really below"
-        return Table(title, ["reviewer", "recall", "precision"], rows, [note])
+        return Table(title, ["reviewer", self.recall, "precision"], rows, [note])
 
     @property
     def pairs(self) -> Table:
         rows = [
             [
                 pair_label(pair),
-                words.points(pair.precision),
-                words.points(pair.recall),
+                formatting.points(pair.precision),
+                formatting.points(pair.recall),
                 mcnemar(pair),
-                words.difference(pair),
+                formatting.difference(pair),
             ]
             for pair in self.comparisons
         ]
-        header = ["a − b", "precision", "recall", "McNemar", "verdict"]
+        header = ["a − b", "precision", self.recall, "McNemar", "verdict"]
         return Table("Paired differences, in points", header, rows, self.pair_notes)
 
     @property
@@ -93,17 +107,21 @@ class Section:
         return [_OPTIMISTIC] if few else []
 
 
+def recall_name(results: Iterable[Result | ReviewerRuns]) -> str:
+    return "quorum recall" if any(result.runs > 1 for result in results) else "recall"
+
+
 def label(result: Result) -> str:
     return result.reviewer + ("" if result.condition == "none" else f" ({result.condition})")
 
 
-def pair_label(pair: Comparison) -> str:
+def pair_label(pair: Difference) -> str:
     return f"{pair.a} − {pair.b}" + ("" if pair.condition == "none" else f" ({pair.condition})")
 
 
-def mcnemar(pair: Comparison) -> str:
+def mcnemar(pair: Difference) -> str:
     test = pair.mcnemar
-    plain, adjusted = map(words.p_value, (test.p, test.p_holm))
+    plain, adjusted = map(formatting.p_value, (test.p, test.p_holm))
     holm = "" if adjusted == plain else f", Holm {adjusted}"
     return f"{test.only_a} : {test.only_b}, {plain}{holm}"
 
@@ -118,15 +136,15 @@ def sections(summary: Summary) -> Iterator[Section]:
         subjects = count(max(result.subjects for result in results), "subject")
         details = [
             _conditions(summary, key, results),
-            _ablations(summary, key),
+            _ablations(summary, key, results),
             *_execution(results),
             *_retrieval(results),
             *_groups(results),
             _severities(results),
             _cost(results),
             *_recall_against_cost(results),
-            _breakdown("Recall by category", results, lambda result: result.recall_by_category),
-            _breakdown("Recall by project", results, lambda result: result.recall_by_project),
+            _breakdown("category", results, lambda result: result.recall_by_category),
+            _breakdown("project", results, lambda result: result.recall_by_project),
             _projects(results),
         ]
         title = f"{key[0]}: {subjects}, scored by {key[1]}{judge}"
@@ -162,10 +180,11 @@ def health(summary: Summary) -> Table:
 
 
 def notes(summary: Summary) -> list[str]:
-    """What every report says below its tables."""
+    """Give what every report says below its tables."""
     made, cached = summary.reviews.made, summary.reviews.cached
     origins = f"Reviews: {made:,} made in this run, and {cached:,} from the cache."
-    return [*([origins] if made or cached else []), _method(summary), *summary.caveats]
+    told = [origins] * bool(made or cached) + [TWO_RECALLS] * summary.has_quorums
+    return [*told, _method(summary), *summary.caveats]
 
 
 def _method(summary: Summary) -> str:
@@ -180,7 +199,7 @@ def _method(summary: Summary) -> str:
 
 def _noise(result: Result) -> str:
     value = result.findings_per_clean_subject.value
-    return words.UNDEFINED if value is None else f"{value:.1f}"
+    return formatting.UNDEFINED if value is None else f"{value:.1f}"
 
 
 def _remarks(result: Result) -> list[str]:
@@ -191,6 +210,8 @@ def _remarks(result: Result) -> list[str]:
     lost |= {"not measured": reviews.errors, "missing": reviews.missing}
     planned = count(reviews.planned, "review")
     remarks = [*(f"{n} of {planned} {what}" for what, n in lost.items() if n), *result.remarks]
+    if result.runs > 1 and result.recall_per_run.value is not None:
+        remarks.append(f"recall {formatting.estimate(result.recall_per_run)}")
     if reviews.unneeded:
         made = reviews.planned - reviews.unneeded
         remarks.insert(0, f"stopped after {made:,} of {planned}, so its figures are rough")
@@ -201,8 +222,12 @@ def _fraction(estimate: Estimate | None) -> str:
     return f"{estimate.numerator}/{estimate.denominator}" if estimate else ""
 
 
+def _recall_by(name: str, results: list[Result]) -> str:
+    return f"{recall_name(results).capitalize()} by {name}"
+
+
 def _breakdown(
-    title: str, results: list[Result], groups: Callable[[Result], dict[str, Estimate]]
+    by: str, results: list[Result], groups: Callable[[Result], dict[str, Estimate]]
 ) -> Table:
     names = sorted({name for result in results for name in groups(result)})
     rows = [
@@ -213,11 +238,11 @@ def _breakdown(
     table = [["", *names], *rows]
     if len(names) > len(rows):  # the longer side runs down the page
         table = [list(column) for column in zip(*table, strict=True)]
-    return Table(title, table[0], table[1:] if names else [], minor=True)
+    return Table(_recall_by(by, results), table[0], table[1:] if names else [], minor=True)
 
 
 def _groups(results: list[Result]) -> Iterator[Table]:
-    """Each value has a row. Only the first way of grouping is shown in the terminal."""
+    """Give each value a row. The terminal shows only the first way of grouping."""
     results = [result for result in results if result.condition == "none"]
     for number, name in enumerate(dict.fromkeys(n for r in results for n in r.recall_by_group)):
         by_reviewer = [result.recall_by_group.get(name, {}) for result in results]
@@ -225,7 +250,7 @@ def _groups(results: list[Result]) -> Iterator[Table]:
             [value, *(_with_fraction(own.get(value)) for own in by_reviewer)]
             for value in sorted({value for own in by_reviewer for value in own})
         ]
-        yield Table(f"Recall by {name}", [name, *map(label, results)], rows, minor=number > 0)
+        yield Table(_recall_by(name, results), [name, *map(label, results)], rows, minor=number > 0)
 
 
 def _severities(results: list[Result]) -> Table:
@@ -240,13 +265,13 @@ def _severities(results: list[Result]) -> Table:
 
 
 def _with_fraction(estimate: Estimate | None) -> str:
-    return f"{words.estimate(estimate)}, {_fraction(estimate)}" if estimate else ""
+    return f"{formatting.estimate(estimate)}, {_fraction(estimate)}" if estimate else ""
 
 
 def _projects(results: list[Result]) -> Table:
     widest = max(results, key=lambda result: result.subjects)
     rows = [
-        [project, str(number), words.percent(number / widest.subjects)]
+        [project, str(number), formatting.percent(number / widest.subjects)]
         for project, number in widest.subjects_by_project.items()
     ]
     header = ["project", "subjects", "share"]
@@ -255,38 +280,34 @@ def _projects(results: list[Result]) -> Table:
 
 def _conditions(summary: Summary, key: tuple[str, str], results: list[Result]) -> Table:
     rows = [
-        [c.reviewer, f"{c.a} − {c.b}", words.points(c.precision), words.points(c.recall)]
+        [c.reviewer, f"{c.a} − {c.b}", formatting.points(c.precision), formatting.points(c.recall)]
         for c in summary.between_conditions
         if (c.dataset, c.scorer) == key
     ]
-    header = ["reviewer", "conditions", "precision", "recall"]
+    header = ["reviewer", "conditions", "precision", recall_name(results)]
     few = any(result.subjects < FEW_SUBJECTS for result in results)
     return Table("What verification changes, in points", header, rows, [_OPTIMISTIC] if few else [])
 
 
-def _ablations(summary: Summary, key: tuple[str, str]) -> Table:
+def _ablations(summary: Summary, key: tuple[str, str], results: list[Result]) -> Table:
     def cost(side: Side) -> str:
         if side.usd_per_subject is not None:
             return f"${side.usd_per_subject:.3g}"
         tokens = side.tokens_per_subject
-        return words.UNDEFINED if tokens is None else f"{tokens:,.0f} tokens"
+        return formatting.UNDEFINED if tokens is None else f"{tokens:,.0f} tokens"
 
     rows = [
         [
             pair_label(each.comparison),
-            words.points(each.comparison.recall),
+            formatting.points(each.comparison.recall),
             mcnemar(each.comparison),
             f"{cost(each.a)} : {cost(each.b)}",
         ]
         for each in summary.ablations
         if (each.comparison.dataset, each.comparison.scorer) == key
     ]
-    found = (
-        f"{result.reviewer} {result.categories_found}"
-        for result in summary.results
-        if (result.dataset, result.scorer, result.condition) == (*key, "none")
-    )
-    header = ["a − b", "recall", "McNemar", "cost a subject"]
+    found = (f"{r.reviewer} {r.categories_found}" for r in results if r.condition == "none")
+    header = ["a − b", recall_name(results), "McNemar", "cost a subject"]
     notes = [f"Categories found: {', '.join(found)}."]
     return Table("Against a first run, and against the union of runs", header, rows, notes)
 
@@ -296,10 +317,10 @@ def _execution(results: list[Result]) -> Iterator[Table]:
     for result in results:
         if (detail := result.execution) and result.verifiable_rate and result.verification_loss:
             figures = (result.verifiable_rate, result.verification_loss)
-            rates.append([result.reviewer, *map(words.estimate, figures)])
+            rates.append([result.reviewer, *map(formatting.estimate, figures)])
             figures = (detail.blocking_precision, detail.reproduced_precision)
-            gap = words.points(detail.blocking_minus_reproduced)
-            blocks.append([result.reviewer, *map(words.estimate, figures), gap])
+            gap = formatting.points(detail.blocking_minus_reproduced)
+            blocks.append([result.reviewer, *map(formatting.estimate, figures), gap])
             stops = ", ".join(f"{gate} {n}" for gate, n in detail.stopped_at.items() if n)
             if stops:
                 notes.append(f"{result.reviewer} was stopped at: {stops}.")
@@ -313,7 +334,7 @@ def _retrieval(results: list[Result]) -> Iterator[Table]:
     rows = [
         [
             name,
-            words.estimate(each.cold_start),
+            formatting.estimate(each.cold_start),
             f"{each.same_project} / {each.other_project}",
             f"{each.nothing_retrieved} / {each.nothing_said} / {each.judged_different}",
         ]
@@ -325,7 +346,7 @@ def _retrieval(results: list[Result]) -> Iterator[Table]:
     )
     yield Table("Retrieval", ["reviewer", "cold start", "hits", "misses"], rows, [note])
     rows = [
-        [name, project, _fraction(estimate), words.estimate(estimate)]
+        [name, project, _fraction(estimate), formatting.estimate(estimate)]
         for name, each in found
         for project, estimate in each.cold_start_by_project.items()
     ]
@@ -337,14 +358,14 @@ def _cost(results: list[Result]) -> Table:
     rows = [
         [
             label(result),
-            words.amount(cost.tokens_per_review, ",.0f", absent="unknown"),
-            words.amount(cost.seconds_per_review, ".1f"),
-            words.amount(cost.usd_per_review, ".3g", "$", "unknown"),
-            words.amount(
+            formatting.amount(cost.tokens_per_review, ",.0f", absent="unknown"),
+            formatting.amount(cost.seconds_per_review, ".1f"),
+            formatting.amount(cost.usd_per_review, ".3g", "$", "unknown"),
+            formatting.amount(
                 cost.usd_per_defect_found,
                 ".3g",
                 "$",
-                "unknown" if cost.usd is None else words.UNDEFINED,
+                "unknown" if cost.usd is None else formatting.UNDEFINED,
             ),
         ]
         for result in results
@@ -357,8 +378,13 @@ def _cost(results: list[Result]) -> Table:
 def _recall_against_cost(results: list[Result]) -> Iterator[Table]:
     if chart := tradeoff(results):
         rows = [
-            [f"{n}. {label(result)}", models, words.estimate(result.recall), chart.amount(cost)]
+            [
+                f"{n}. {label(result)}",
+                models,
+                formatting.estimate(result.recall),
+                chart.amount(cost),
+            ]
             for n, (result, models, cost) in enumerate(chart.points, start=1)
         ]
-        header = ["reviewer", "model", "recall", "a review"]
+        header = ["reviewer", "model", recall_name(results), "a review"]
         yield Table("Recall against cost, cheapest first", header, rows, chart=chart)

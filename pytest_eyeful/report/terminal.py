@@ -4,7 +4,7 @@ import itertools
 import textwrap
 from collections.abc import Iterator
 
-from pytest_eyeful.report import words
+from pytest_eyeful.report import formatting, verdicts
 from pytest_eyeful.report.summary import Summary
 from pytest_eyeful.report.tables import Section, Table, mcnemar, notes, pair_label, sections
 from pytest_eyeful.text import clip, escape_controls, one_line
@@ -16,7 +16,7 @@ _MOST_PROBLEMS = 5
 def render(summary: Summary) -> str:
     blocks = [block for section in sections(summary) for block in _section(section)]
     blocks += [list(_problems(summary)), list(_notes(summary)), list(_gates(summary))]
-    blocks.append(wrap(" ".join([f"{words.verdict(summary)[1]}.", *summary.incomplete_because])))
+    blocks.append(wrap(" ".join([f"{verdicts.verdict(summary)[1]}.", *summary.incomplete_because])))
     return escape_controls("\n\n".join("\n".join(block) for block in blocks if block))
 
 
@@ -31,7 +31,7 @@ def wrap(text: str, indent: int = 0, hang: int = 0) -> list[str]:
 
 
 def table(shown: Table) -> list[str]:
-    """Columns that do not fit go into further blocks, each with the first column again."""
+    """Lay out a table. Columns that do not fit go into further blocks, after the first again."""
     rows = [[one_line(cell, 60) for cell in row] for row in (shown.header, *shown.rows)]
     names, *columns = (
         [cell.ljust(max(map(len, c))) for cell in c] for c in zip(*rows, strict=True)
@@ -54,9 +54,10 @@ def _section(section: Section) -> Iterator[list[str]]:
     elif pairs := [pair for pair in section.comparisons if pair.condition == "none"]:
         lines = ["Paired differences, in points"]
         for pair in pairs:
-            lines += wrap(f"{pair_label(pair)}. {words.difference(pair)}", 2, 4)
-            lines += wrap(f"precision {words.points(pair.precision)}", 4)
-            lines += wrap(f"recall {words.points(pair.recall)}; McNemar {mcnemar(pair)}", 4, 2)
+            lines += wrap(f"{pair_label(pair)}. {formatting.difference(pair)}", 2, 4)
+            lines += wrap(f"precision {formatting.points(pair.precision)}", 4)
+            recall = f"{section.recall} {formatting.points(pair.recall)}"
+            lines += wrap(f"{recall}; McNemar {mcnemar(pair)}", 4, 2)
         yield lines + [line for note in section.pair_notes for line in wrap(note, 2)]
     yield from (table(detail) for detail in section.details if not detail.minor)
 
@@ -76,8 +77,9 @@ def _notes(summary: Summary) -> Iterator[str]:
 
 
 def _gates(summary: Summary) -> Iterator[str]:
-    for message, gates in itertools.groupby(summary.gates, lambda gate: gate.message):
+    for paragraphs, gates in itertools.groupby(summary.gates, verdicts.explain):
         for gate in gates:
-            yield from wrap(f"{words.gate_state(gate).upper()} {gate.name}", 0, 2)
-        for line in message.splitlines():
-            yield from wrap(line, 4 if line.startswith(" ") else 2, 2 * line.startswith(" "))
+            yield from wrap(f"{verdicts.gate_state(gate).upper()} {gate.name}", 0, 2)
+        for paragraph in paragraphs:
+            yield from wrap(paragraph.text, 2)
+            yield from (line for item in paragraph.items for line in wrap(item, 4, 2))

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pytest_eyeful.stats.measures import Result
+from pytest_eyeful.figures.measures import Result
 
 
 class Point(NamedTuple):
     result: Result
     models: str
     cost: float
-    """Of one review."""
+    """It is the cost of one review."""
 
 
 class Tradeoff(NamedTuple):
@@ -24,7 +24,7 @@ class Tradeoff(NamedTuple):
 
 
 def tradeoff(results: Sequence[Result]) -> Tradeoff | None:
-    """None for fewer than two metered reviewers. One that is not metered may not be free."""
+    """Return None for fewer than two metered reviewers. An unmetered one may not be free."""
     costs = [(r, r.cost) for r in results if r.cost and r.recall.value is not None]
     in_dollars = all(cost.usd is not None for _, cost in costs)
     points = [

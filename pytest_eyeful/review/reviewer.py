@@ -25,8 +25,8 @@ class Request:
     """Whether a failed review is cached too."""
     judge_model: Endpoint | None = None
     """The judge's own model, where it has one. It splits running text into findings."""
-    plan_only: bool = False
-    """Whether no model may be called."""
+    may_pay: bool = True
+    """Whether a model may be called in order to read the review."""
 
 
 class Attempt(NamedTuple):

@@ -1,5 +1,6 @@
 """Gets a review from the cache, or else makes it, with retries."""
 
+import dataclasses
 import time
 from collections.abc import Callable
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from pytest_eyeful.errors import Halt, Transient, Unreadable
 from pytest_eyeful.model import Origin, Review, Spend
 from pytest_eyeful.review.cache import StoredReviews
+from pytest_eyeful.review.failures import consequence_of
 from pytest_eyeful.review.inputs import Inputs
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
 from pytest_eyeful.text import clip
@@ -17,9 +19,10 @@ _FIRST_WAIT = 0.5
 
 
 def cached_spend(reviewer: Reviewer, request: Request) -> Spend | None:
-    """What the review cost. None unless `obtain` would now give it for nothing."""
+    """Give what the review cost, if `obtain` would now give it for nothing."""
     if (key := reviewer.cache_key(request)) is None:
         return Spend()
+    request = dataclasses.replace(request, may_pay=False)
     cached = _cached(reviewer, request, StoredReviews(reviewer, request, key))
     return request.context.meter.priced(cached[0].spend) if cached else None
 
@@ -27,7 +30,7 @@ def cached_spend(reviewer: Reviewer, request: Request) -> Spend | None:
 def obtain(
     reviewer: Reviewer, request: Request, on_void: Callable[[Review], None] = lambda review: None
 ) -> tuple[Review, Origin | None]:
-    """A reviewer's own failure is a review. Any other failure is an exception.
+    """Get the review. A reviewer's own failure is a review, and any other is an exception.
 
     Before that is raised, `on_void` gets any review that was paid for, without its findings.
     """
@@ -67,10 +70,10 @@ def _cached(
     if found := stored.get():
         review = _parsed(reviewer, request, found[0])
         kept = review, "old cache" if found[1].assumed else "cache"
-        if _is_final(review):
+        if consequence_of(review).is_cached:
             return kept
     for raw in stored.unread():
-        if _is_final(review := _parsed(reviewer, request, raw)):
+        if consequence_of(review := _parsed(reviewer, request, raw)).is_cached:
             return review, "cache"
     return kept if request.keeps_failure else None
 
@@ -84,9 +87,9 @@ def _made_and_stored(
     finally:
         if unread:
             stored.put_unread(unread)
-    if _is_final(review) or (request.keeps_failure and not request.context.fresh):
+    if consequence_of(review).is_cached or (request.keeps_failure and not request.context.fresh):
         stored.put(replace(review, findings=attempt.review.findings, splitter=None), attempt.inputs)
-    if _is_final(review):
+    if consequence_of(review).is_cached:
         stored.drop_unread()
     return review
 
@@ -97,7 +100,7 @@ def _made(
     on_void: Callable[[Review], None],
     unread: list[tuple[Review, Inputs]],
 ) -> tuple[Attempt, Review]:
-    """The last attempt, and its review with its findings and the spend of all attempts.
+    """Return the last attempt, and its review with its findings and all attempts' spend.
 
     `unread` gets each attempt that ran well, until the output of one is read.
     """
@@ -110,15 +113,15 @@ def _made(
             if not (latest := _parsed(reviewer, request, latest)).failure:
                 unread.clear()
         review = _after(review, replace(latest, void_attempts=int(bool(trouble))))
-        if isinstance(trouble, Transient) and number < reviewer.attempts:
-            time.sleep(trouble.seconds(number, reviewer.attempts, _FIRST_WAIT))
-        elif trouble:
-            if review.spend.usage:
-                spend = request.context.meter.priced(review.spend)
-                on_void(replace(review, findings=(), output="", spend=spend))
-            raise trouble.error if isinstance(trouble, Transient) else trouble
-        elif _is_final(review):
+        if number == reviewer.attempts or not consequence_of(review, trouble).is_retried:
             break
+        if isinstance(trouble, Transient):
+            time.sleep(trouble.seconds(number, reviewer.attempts, _FIRST_WAIT))
+    if trouble:
+        if review.spend.usage:
+            spend = request.context.meter.priced(review.spend)
+            on_void(replace(review, findings=(), output="", spend=spend))
+        raise trouble.error if isinstance(trouble, Transient) else trouble
     return attempt, review
 
 
@@ -138,8 +141,3 @@ def _parsed(reviewer: Reviewer, request: Request, review: Review) -> Review:
         return review if review.failure else reviewer.parse(review, request)
     except Unreadable as error:
         return replace(review, failure=f"gave output that cannot be read: {error}")
-
-
-def _is_final(review: Review) -> bool:
-    """Never retry a review that tried to read forbidden files: that would erase the evidence."""
-    return not review.failure or bool(review.audit and review.audit.forbidden)

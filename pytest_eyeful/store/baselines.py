@@ -40,29 +40,17 @@ def save(path: Path, records: Sequence[Record]) -> int:
     return len(kept)
 
 
-def is_abridged(record: Record) -> bool:
-    """Whether it is from a baseline of release 0.1.0, which kept only a part of each finding."""
-    return not record.batch and not record.versions
-
-
-def is_cut(finding: Finding) -> bool:
-    """Whether that release may have shortened its text."""
-    return len(finding.message) == 200 and finding.message.endswith("…")
-
-
-def as_kept_by(record: Record, finding: Finding) -> Finding:
-    """`finding` less the fields that the findings of `record` have lost."""
-    if record.batch:
-        return finding
-    kept = _slim_finding(finding, record.trial.rule)
-    if is_abridged(record):
-        return Finding(kept.message, kept.path, kept.line, verification=kept.verification)
-    return kept
+def without(fields: Sequence[str], finding: Finding) -> Finding:
+    """Return `finding` as a baseline keeps it, if that leaves out these fields."""
+    check = finding.verification and replace(finding.verification, objection="", output="")
+    return replace(finding, verification=check, **dict.fromkeys(fields))
 
 
 def _slim(record: Record) -> Record:
+    # A judge reads no patch, and patches quote the subject's code, which may not be the user's.
+    omitted = record.omitted or (("fix", "repro") if record.trial.rule == "judge" else ())
     review = record.review and Review(
-        tuple(_slim_finding(finding, record.trial.rule) for finding in record.review.findings),
+        tuple(without(omitted, finding) for finding in record.review.findings),
         attempts=record.review.crashes + 1,
         verified=dict.fromkeys(record.review.verified, Spend()),
     )
@@ -77,14 +65,9 @@ def _slim(record: Record) -> Record:
         review=review,
         scores={condition: _slim_score(score) for condition, score in record.scores.items()},
         versions={name: v for name, v in record.versions.items() if name == "pytest-eyeful"},
+        omitted=omitted,
+        cut=record.cut,
     )
-
-
-def _slim_finding(finding: Finding, rule: str) -> Finding:
-    """A judge reads no patch, and patches quote the subject's code, which may not be the user's."""
-    check = finding.verification and replace(finding.verification, objection="", output="")
-    finding = replace(finding, verification=check)
-    return replace(finding, fix=None, repro=None) if rule == "judge" else finding
 
 
 def _slim_score(score: Score) -> Score:
@@ -92,7 +75,7 @@ def _slim_score(score: Score) -> Score:
 
 
 def _slim_grade(grade: Grade) -> Grade:
-    """A gate on severity may leave out the credited finding, and so needs the other matches."""
+    """Keep a runner-up's matches, since a gate on severity may leave out the credited finding."""
     runner_up = not grade.valid and any(verdict.match for verdict in grade.verdicts)
     verdicts = tuple(map(_slim_verdict, grade.verdicts)) if runner_up else ()
     return replace(grade, reason="", verdicts=verdicts, remark=None)

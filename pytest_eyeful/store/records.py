@@ -7,11 +7,12 @@ import msgspec
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Record
+from pytest_eyeful.store import migrate
 from pytest_eyeful.store.files import FORMAT, append_to, write_whole
 
 FILE_NAME = "records.jsonl"
 COMPARED = "compared.jsonl"
-"""In a run's folder: the baseline's records, as that run was compared with them."""
+"""It holds the baseline's records in a run's folder, as that run was compared with them."""
 
 
 class _Stamp(msgspec.Struct):
@@ -25,6 +26,11 @@ def in_order(records: Iterable[Record]) -> list[Record]:
     return sorted(records, key=lambda record: record.trial)
 
 
+def is_in(named: Path | None, folder: Path | None) -> bool:
+    """Tell whether `named` stands for the records of the run in `folder`."""
+    return bool(named and folder and named.resolve() in (own := folder.resolve(), own / FILE_NAME))
+
+
 def append(path: Path, record: Record) -> None:
     append_to(path, _line(record))
 
@@ -34,7 +40,7 @@ def write(path: Path, records: Iterable[Record]) -> None:
 
 
 def read(path: Path, *, may_be_empty: bool = False) -> list[Record]:
-    """The records of a file, or of a run's folder. A retried trial's last record stands."""
+    """Read a file's records, or a run folder's. A retried trial's last record stands."""
     if path.is_dir():
         path /= FILE_NAME
     try:
@@ -70,7 +76,7 @@ def _parse(line: bytes, path: Path) -> Record:
             f"{path} has format {found}, and this release reads up to {FORMAT}. "
             "Upgrade pytest-eyeful."
         )
-    return _decode(line)
+    return migrate.record(_decode(line))
 
 
 def _line(record: Record) -> bytes:

@@ -16,5 +16,5 @@ def record(subject, run=1, *, hits=1, noise=0, known=1, runs=1, reviewer="mine",
     }
     if status == "scored":
         usual |= {"review": Review(findings), "scores": {"none": Score(grades)}}
-        usual["by"] = {"judge": Identity("lexical", "1"), "scorer": Identity("judge", "1")}
+        usual["by"] = {"judge": Identity("lexical", "1"), "scorer": Identity("judge", "2")}
     return Record(1, trial, status, **usual | fields)

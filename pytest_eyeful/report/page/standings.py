@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from pytest_eyeful.figures.measures import Result, estimate
+from pytest_eyeful.figures.metrics import METRICS, PRECISION, RECALL
+from pytest_eyeful.figures.pairs import Difference, all_pairs
+from pytest_eyeful.figures.resampling import Estimate, Interval
+from pytest_eyeful.figures.reviewer_runs import ReviewerRuns, by_reviewer
 from pytest_eyeful.model import Record
-from pytest_eyeful.report import tables, words
-from pytest_eyeful.stats.measures import Result, estimate
-from pytest_eyeful.stats.metrics import METRICS, PRECISION, RECALL
-from pytest_eyeful.stats.pairs import Comparison, all_pairs
-from pytest_eyeful.stats.resampling import Estimate, Interval
-from pytest_eyeful.stats.reviewer_runs import ReviewerRuns, by_reviewer
+from pytest_eyeful.report import formatting, tables
 
 FEWEST_COMPARED = 10
 """A part with fewer subjects gets no tests of differences and no F1, which need resampling."""
@@ -28,7 +28,7 @@ def whole(section: tables.Section) -> dict[str, Any]:
 
 
 def parts(records: Sequence[Record]) -> list[dict[str, Any]]:
-    """One for each project, category, and group such as a language, of one dataset's records."""
+    """Split a dataset's records by project, by category, and by each group such as language."""
     stopped = {record.trial.reviewer for record in records if record.status == "unneeded"}
     members: dict[tuple[str, str], list[Record]] = {}
     for record in records:
@@ -55,7 +55,7 @@ def _memberships(record: Record) -> Iterator[tuple[tuple[str, str], Record]]:
 
 
 def _part(by: str, records: list[Record], size: int, stopped: set[str]) -> dict[str, Any]:
-    """A category belongs to defects and not to findings, so it has a recall alone."""
+    """Measure one part. A category belongs to defects, so it has a recall alone."""
     sides = list(by_reviewer(records))
     metrics = list(METRICS.values()) if size >= FEWEST_COMPARED else [PRECISION, RECALL]
     if by == "category":
@@ -83,7 +83,7 @@ def _part(by: str, records: list[Record], size: int, stopped: set[str]) -> dict[
     return {"subjects": size, "rows": rows, "pairs": list(map(_pair, pairs)), "notes": notes}
 
 
-def _differences(sides: list[ReviewerRuns]) -> list[Comparison]:
+def _differences(sides: list[ReviewerRuns]) -> list[Difference]:
     conditions = dict.fromkeys(side.condition for side in sides)
     by_condition = ([side for side in sides if side.condition == each] for each in conditions)
     return [pair for table in by_condition for pair in all_pairs(table)]
@@ -103,14 +103,14 @@ def _measures(result: Result) -> dict[str, Any]:
         ]
     shares = {metric.label: _share(getattr(result, name)) for name, metric in METRICS.items()}
     return shares | {
-        name: {"value": figure.value, "text": words.amount(figure, style, unit)}
+        name: {"value": figure.value, "text": formatting.amount(figure, style, unit)}
         for name, figure, style, unit in amounts
         if figure.value is not None
     }
 
 
 def _share(figure: Interval) -> dict[str, Any]:
-    drawn = _drawn(figure, words.estimate(figure)) | {"share": True}
+    drawn = _drawn(figure, formatting.estimate(figure)) | {"share": True}
     if isinstance(figure, Estimate):
         drawn["fraction"] = f"{figure.numerator}/{figure.denominator}"
     return drawn
@@ -120,14 +120,17 @@ def _drawn(figure: Interval, text: str) -> dict[str, Any]:
     return {"value": figure.value, "low": figure.low, "high": figure.high, "text": text}
 
 
-def _pair(pair: Comparison) -> dict[str, Any]:
+def _pair(pair: Difference) -> dict[str, Any]:
     return {
         "a": pair.a,
         "b": pair.b,
         "condition": pair.condition,
-        "precision": _drawn(pair.precision, words.points(pair.precision)),
-        "recall": _drawn(pair.recall, words.points(pair.recall)),
-        "leaders": {"precision": words.precision_leader(pair), "recall": words.recall_leader(pair)},
-        "verdict": words.difference(pair),
+        "precision": _drawn(pair.precision, formatting.points(pair.precision)),
+        "recall": _drawn(pair.recall, formatting.points(pair.recall)),
+        "leaders": {
+            "precision": formatting.precision_leader(pair),
+            "recall": formatting.recall_leader(pair),
+        },
+        "verdict": formatting.difference(pair),
         "mcnemar": tables.mcnemar(pair),
     }

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_eyeful.errors import Unreadable
+from pytest_eyeful.gate.losses import is_same_subject
 from pytest_eyeful.model import Finding, Grade, Record, Review
 from pytest_eyeful.repo import diffs
 from pytest_eyeful.store import transcripts
@@ -24,7 +25,7 @@ class Reviewed:
         return max(self.records, key=lambda record: (len(record.defects), len(record.diff)))
 
     def entry(self) -> dict[str, Any]:
-        """What the grid and the filters need."""
+        """Give what the grid and the filters need."""
         known = self.fullest
         marks: dict[str, list[str]] = {}
         for record in self.records:
@@ -43,7 +44,7 @@ class Reviewed:
         return list(map(_review, self.baseline))
 
     def diff(self) -> list[dict[str, Any]] | str:
-        """The files and their hunks, or the plain text of a diff that cannot be read."""
+        """Give the files and their hunks, or the plain text of a diff that cannot be read."""
         text = self.fullest.diff
         try:
             return list(_files(text)) or text
@@ -54,28 +55,23 @@ class Reviewed:
 def gather(
     records: Sequence[Record], baseline: Sequence[Record]
 ) -> dict[tuple[str, str, str], Reviewed]:
-    """By dataset, rule and subject. A baseline's review of another change or key is left out."""
+    """Group by subject, and leave out a baseline's review of another change or key."""
     subjects: dict[tuple[str, str, str], Reviewed] = {}
     for record in records:
         if record.status != "unneeded":
             subjects.setdefault(_subject_of(record), Reviewed()).records.append(record)
     for record in baseline:
         subject = subjects.get(_subject_of(record))
-        if subject and any(_are_comparable(record, own) for own in subject.records):
+        own = (
+            (r for r in subject.records if r.trial.series == record.trial.series) if subject else ()
+        )
+        if subject and any(is_same_subject(record, each) for each in own):
             subject.baseline.append(record)
     return dict(sorted(subjects.items()))
 
 
 def _subject_of(record: Record) -> tuple[str, str, str]:
     return record.trial.dataset, record.trial.rule, record.trial.subject
-
-
-def _are_comparable(a: Record, b: Record) -> bool:
-    return (
-        a.trial.reviewer == b.trial.reviewer
-        and len({a.change_id, b.change_id} - {""}) < 2
-        and [each.description for each in a.defects] == [each.description for each in b.defects]
-    )
 
 
 def _mark(record: Record) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pytest_eyeful.report import words
-from pytest_eyeful.report.trend.runs import Run
-from pytest_eyeful.stats.resampling import Interval
-from pytest_eyeful.stats.trend import ALPHA, Change, History, Point, histories
+from pytest_eyeful.figures.resampling import Interval
+from pytest_eyeful.report import formatting
+from pytest_eyeful.report.trend.history import ALPHA, History, Standing, Step, histories
+from pytest_eyeful.report.trend.runs import PastRun
 from pytest_eyeful.text import count
 
 METHOD = (
@@ -21,8 +21,8 @@ _TITLES = {"usd": "cost per review", "tokens": "tokens per review"}
 
 
 class Dot(NamedTuple):
-    point: Point
-    run: Run
+    point: Standing
+    run: PastRun
     figure: Interval
     text: str
     sign: str
@@ -67,11 +67,11 @@ class Panel:
     notes: list[Note]
 
 
-def panels(runs: Sequence[Run]) -> list[Panel]:
+def panels(runs: Sequence[PastRun]) -> list[Panel]:
     return [_panel(history, runs) for history in histories([run.records for run in runs])]
 
 
-def _panel(history: History, runs: Sequence[Run]) -> Panel:
+def _panel(history: History, runs: Sequence[PastRun]) -> Panel:
     side = history.points[0].side
     checked = "" if side.condition == "none" else f", after {side.condition} verification"
     charts = [
@@ -82,9 +82,9 @@ def _panel(history: History, runs: Sequence[Run]) -> Panel:
     return Panel(title, charts, list(_notes(history, runs)))
 
 
-def _dot(history: History, measure: str, point: Point, run: Run) -> Dot:
+def _dot(history: History, measure: str, point: Standing, run: PastRun) -> Dot:
     figure = point.figure(measure)
-    text = words.estimate(figure)
+    text = formatting.estimate(figure)
     if measure in _TITLES and figure.value is not None:
         value, low, high = (
             _amount(measure, x or 0) for x in (figure.value, figure.low, figure.high)
@@ -97,12 +97,12 @@ def _dot(history: History, measure: str, point: Point, run: Run) -> Dot:
     return Dot(point, run, figure, text, *(("×", "unsound") if point.unsound else (sign, tone)))
 
 
-def _mark(change: Change) -> tuple[str, str]:
+def _mark(change: Step) -> tuple[str, str]:
     rose = change.after > change.before
     return "▲" if rose else "▼", "worse" if rose == (change.measure in _TITLES) else "better"
 
 
-def _notes(history: History, runs: Sequence[Run]) -> Iterator[Note]:
+def _notes(history: History, runs: Sequence[PastRun]) -> Iterator[Note]:
     for change in sorted(history.changes, key=lambda change: change.later.run):
         yield Note(*_mark(change), _sentence(change, runs))
     sound = [point for point in history.points if not point.unsound]
@@ -123,7 +123,7 @@ def _notes(history: History, runs: Sequence[Run]) -> Iterator[Note]:
             yield Note("", "", f"{text} Its bars cover all of its own.")
 
 
-def _sentence(change: Change, runs: Sequence[Run]) -> str:
+def _sentence(change: Step, runs: Sequence[PastRun]) -> str:
     first, last = (
         f"run {point.run + 1}" + (f" ({commit})" if (commit := runs[point.run].commit) else "")
         for point in (change.earlier, change.later)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import jinja2
 
 from pytest_eyeful.report.trend.charts import METHOD, Chart, Dot, Panel
-from pytest_eyeful.report.trend.runs import Run
+from pytest_eyeful.report.trend.runs import PastRun
 from pytest_eyeful.text import escape_controls
 
 _TEMPLATES = jinja2.Environment(
@@ -18,13 +18,13 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def render(runs: Sequence[Run], panels: Sequence[Panel]) -> str:
+def render(runs: Sequence[PastRun], panels: Sequence[Panel]) -> str:
     page = _TEMPLATES.get_template("page.html")
     return escape_controls(page.render(runs=runs, panels=panels, method=METHOD, joined=_joined))
 
 
 def _joined(chart: Chart) -> list[tuple[Dot, Dot]]:
-    """A line joins only two figures that were scored alike, on the same subjects."""
+    """Join two figures only if they were scored alike, on the same subjects."""
     sound = (dot for dot in chart.dots if not dot.point.unsound)
     return [
         (first, second)

@@ -12,7 +12,7 @@ from pytest_eyeful.store import records as record_files
 
 
 @dataclass(frozen=True)
-class Run:
+class PastRun:
     path: Path
     source: Source | None
     records: list[Record]
@@ -31,8 +31,8 @@ class Run:
         return (self.source and self.source.branch) or ""
 
 
-def load(paths: Sequence[Path]) -> list[Run]:
-    """Runs with no date come first, as they were named. A run that is named twice counts once."""
+def load(paths: Sequence[Path]) -> list[PastRun]:
+    """Read runs in order of time, with undated ones first. One that is named twice counts once."""
     files: dict[Path, Path] = {}
     for path in paths:
         files.setdefault((path / record_files.FILE_NAME if path.is_dir() else path).resolve(), path)
@@ -40,11 +40,11 @@ def load(paths: Sequence[Path]) -> list[Run]:
     return sorted(runs, key=lambda run: run.source.date.timestamp() if run.source else 0)
 
 
-def _read(path: Path) -> Run:
+def _read(path: Path) -> PastRun:
     records = record_files.read(path, may_be_empty=True)
     sources = (record.source for record in records if record.source)
     first = min(sources, key=lambda source: source.date, default=None)
-    return Run(path, first, list(map(_without_bulk, records)))
+    return PastRun(path, first, list(map(_without_bulk, records)))
 
 
 def _without_bulk(record: Record) -> Record:

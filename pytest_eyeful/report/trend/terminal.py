@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from pytest_eyeful.report.terminal import WIDTH, wrap
 from pytest_eyeful.report.trend.charts import METHOD, Chart, Dot, Panel
-from pytest_eyeful.report.trend.runs import Run
+from pytest_eyeful.report.trend.runs import PastRun
 from pytest_eyeful.text import one_line
 
 
-def render(runs: Sequence[Run], panels: Sequence[Panel]) -> str:
+def render(runs: Sequence[PastRun], panels: Sequence[Panel]) -> str:
     blocks = [list(_runs(runs))]
     for panel in panels:
         notes = (wrap(f"{note.sign or '-'} {note.text}", 2, 2) for note in panel.notes)
@@ -18,7 +18,7 @@ def render(runs: Sequence[Run], panels: Sequence[Panel]) -> str:
     return "\n\n".join("\n".join(block) for block in [*blocks, wrap(METHOD)])
 
 
-def _runs(runs: Sequence[Run]) -> Iterator[str]:
+def _runs(runs: Sequence[PastRun]) -> Iterator[str]:
     yield f"{'run':>4}  {'date':16}  {'commit':8}  branch, or else file"
     for number, run in enumerate(runs, start=1):
         where = _end_of(one_line(run.branch or str(run.path), 4096), WIDTH - 34)

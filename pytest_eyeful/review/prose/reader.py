@@ -79,5 +79,5 @@ def _split(text: str, places: MentionFinder, request: Request) -> tuple[list[Fin
         return findings, Identity("structure", rules.VERSION)
     if not (endpoint := request.context.endpoints.for_judge(request.judge_model)):
         return by_rule.by_paragraph(), Identity("paragraphs", rules.VERSION)
-    findings = [] if request.plan_only else by_model.split(text, places, endpoint)
+    findings = by_model.split(text, places, endpoint) if request.may_pay else []
     return findings, by_model.identity(endpoint)

@@ -3,7 +3,7 @@ from kit.records import record
 
 from pytest_eyeful.llm.model_names import is_another_model
 from pytest_eyeful.model import Review
-from pytest_eyeful.report import calls
+from pytest_eyeful.report.notes import notes_on
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,6 @@ def test_another_spelling_is_not_another_model(asked, answered, differs):
 
 
 def test_the_report_says_that_another_model_answered():
-    [note] = calls.notes([record(1, review=Review(answered_as=(("big", "small"),)))])
+    [note] = notes_on([record(1, review=Review(answered_as=(("big", "small"),)))])
     assert "in 1 review by mine, the server answered as small" in note
     assert "when it was asked for big" in note

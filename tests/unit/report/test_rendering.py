@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from pytest_eyeful import report
 from pytest_eyeful.model import Defect
-from pytest_eyeful.report import markdown, terminal, words
+from pytest_eyeful.report import markdown, terminal, verdicts
 from pytest_eyeful.report.summary import GateOutcome, summarise
 from pytest_eyeful.stats import Results
 from pytest_eyeful.store.records import in_order
@@ -33,7 +33,7 @@ def study(**fields):
 
 def gated(records):
     shift = Results(records).compare("good", reviewer="poor", metric="recall")
-    gate = GateOutcome("test_gate", "failed", "\n".join(words.explain(shift)), [shift])
+    gate = verdicts.outcome_of("test_gate", "failed", [shift], None, "")
     return summarise(records, [gate])
 
 
@@ -74,7 +74,9 @@ def test_many_reviewers_stay_readable_and_within_githubs_limit():
         for n in range(25)
         if (defects := (Defect(long, category=f"{n}{long}"),))
     )
-    summary = summarise(records, [GateOutcome(f"gate{n}", "failed", long, []) for n in range(90)])
+    summary = summarise(
+        records, [GateOutcome(f"gate{n}", "failed", "", [], error=long) for n in range(90)]
+    )
     comment = markdown.render(summary)
     assert len(comment.encode()) <= 60_000
     assert comment.startswith("## ❌")

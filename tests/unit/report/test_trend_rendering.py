@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pytest_eyeful.model import Source, Spend, Usage
 from pytest_eyeful.report.trend import charts, page, terminal
-from pytest_eyeful.report.trend.runs import Run
+from pytest_eyeful.report.trend.runs import PastRun
 
 NASTY = "</title><img src=x onerror=alert(1)>\x1b[31m\n::error::x\u202e"
 
@@ -23,7 +23,7 @@ def run(day, found, price=0.02, branch="main", **fields):
         review = made.review and replace(made.review, spend=Spend(usage=(usage,)))
         records.append(replace(made, review=review))
     source = Source(datetime(2026, 3, day, tzinfo=UTC), f"{day}abcdef0", branch, day == 6)
-    return Run(Path(f"runs/{day}"), source, records)
+    return PastRun(Path(f"runs/{day}"), source, records)
 
 
 def history(**fields):

@@ -29,17 +29,17 @@ function measureCell(name, figure, verdict) {
     track(figure, 0, 1));
 }
 
-function pairsTable(pairs) {
+function pairsTable(pairs, shown) {
   const ends = pairs.flatMap(({ precision, recall }) => [precision.low, precision.high, recall.low, recall.high]);
   const span = [0.1, 0.2, 0.5].find((reach) => ends.every((end) => Math.abs(end) <= reach)) ?? 1;
   const measures = ["precision", "recall"];
   const row = (pair) => make("tr",
     make("th", { scope: "row" }, rowName({ reviewer: `${pair.a} − ${pair.b}`, condition: pair.condition })),
-    measures.map((name) => make(`td.plot.${pair.leaders[name] ? "" : "chance"}`, { "data-label": name },
+    measures.map((name) => make(`td.plot.${pair.leaders[name] ? "" : "chance"}`, { "data-label": shown(name) },
       make("span.figure", pair[name].text), track(pair[name], -span, span))),
     make("td.prose", pair.verdict, note(`McNemar ${pair.mcnemar}`)));
   return make("div.scroll", make("table.stacked", { id: "pairs" },
-    headerRow(["a − b", ...measures.map((name) => `${name}, ±${100 * span} points`), "verdict"]),
+    headerRow(["a − b", ...measures.map((name) => `${shown(name)}, ±${100 * span} points`), "verdict"]),
     make("tbody", pairs.map(row))));
 }
 
@@ -51,6 +51,7 @@ function reviewersView(at) {
   const sort = ["reviewer", ...measures].includes(at.sort) ? at.sort : measures.includes("F1") ? "F1" : "recall";
   const firstOrder = (name) => ["precision", "recall", "F1"].includes(name) ? "descending" : "ascending";
   const order = ["ascending", "descending"].includes(at.order) ? at.order : firstOrder(sort);
+  const shown = (name) => name === "recall" ? dataset.recall : name;
   const rows = sortedRows(part.rows, sort, order);
   const chosen = part.pairs.length > 0 && (rows.find((row) => rowName(row) === at.against) ?? rows[0]);
   const pairs = part.pairs.length > MANY_PAIRS ? part.pairs.filter((pair) => involves(pair, chosen)) : part.pairs;
@@ -58,19 +59,19 @@ function reviewersView(at) {
   const column = (name, index) => {
     const next = name !== sort ? firstOrder(name) : order === "ascending" ? "descending" : "ascending";
     return make("th", { scope: "col", "aria-sort": name === sort && order },
-      make("a", { id: `sort-${index}`, href: address({ ...at, sort: name, order: next }) }, name));
+      make("a", { id: `sort-${index}`, href: address({ ...at, sort: name, order: next }) }, shown(name)));
   };
   const tableRow = (row) => make(row === chosen ? "tr.chosen" : "tr",
     make("th", { scope: "row" }, link({ view: "findings", dataset: dataset.key, by: row.reviewer }, rowName(row))),
-    measures.map((name) => measureCell(name, row.measures[name], standing(part, row, chosen, name))));
+    measures.map((name) => measureCell(shown(name), row.measures[name], standing(part, row, chosen, name))));
   const tables = template(`tables-${dataset.number}`);
   return {
     title: part.by ? `${dataset.key}, ${part.by} ${part.name}: ${count(part.subjects, "subject")}` : dataset.title,
-    summary: `Sorted by ${sort}, ${order}`,
+    summary: `Sorted by ${shown(sort)}, ${order}`,
     controls: [
       datasetMenu(at),
       menu("Narrow to", "part", parts.map((each) => [partKey(each), each.name ?? "All subjects", each.by]), partKey(part)),
-      rows.length > 1 && menu("Sort by", "sort", plainOptions(["reviewer", ...measures]), sort,
+      rows.length > 1 && menu("Sort by", "sort", ["reviewer", ...measures].map((name) => [name, shown(name)]), sort,
         (name) => ({ ...at, sort: name, order: "" })),
       chosen && menu("Compare with", "against", plainOptions(rows.map(rowName)), rowName(chosen)),
     ],
@@ -81,9 +82,8 @@ function reviewersView(at) {
           headerRow(["reviewer", ...measures].map(column)), make("tbody", rows.map(tableRow)))),
         note(chosen && "Recall's tests have Holm's adjustment for the number of pairs, and precision's have none."),
         part.notes.map((text) => note(text)),
-        note("Here a defect is found when enough of the runs find it: most of them, by default. "
-          + "A gate's recall is the mean over single runs.")),
-      pairs.length > 0 && make("section", make("h3", make("b", "Paired differences")), pairsTable(pairs)),
+        note(dataset.recall !== "recall" && dataset.twoRecalls)),
+      pairs.length > 0 && make("section", make("h3", make("b", "Paired differences")), pairsTable(pairs, shown)),
       !part.by && tables.childElementCount > 0 && make("section", tables),
     ],
   };

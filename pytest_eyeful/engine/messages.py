@@ -1,0 +1,33 @@
+"""All that passes between the controller and an item, which may be on another machine."""
+
+from msgspec import Struct
+
+from pytest_eyeful.model import Record, Spend, Trial
+
+
+class Stored(Struct, frozen=True, omit_defaults=True):
+    """Earlier reviews of one subject by one reviewer."""
+
+    given: list[Record] = []
+    """They come from --eyeful-records."""
+    baseline: list[Record] = []
+
+
+class Ticket(Struct, frozen=True):
+    """What an item is told before it starts."""
+
+    is_needed: bool = True
+    stored: Stored = Stored()
+    """The item scores these again, as far as they are outdated."""
+
+
+class Receipt(Struct, omit_defaults=True):
+    """What an item hands back."""
+
+    trial: Trial
+    record: Record | None = None
+    cached: Spend | None = None
+    """A plan notes here what the review cost, if it need not be made."""
+    rescored: Stored | None = None
+    left_because: str = ""
+    """Why the stored reviews keep their scores."""

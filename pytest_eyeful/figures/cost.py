@@ -1,0 +1,80 @@
+"""Tokens, money and seconds."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from pytest_eyeful.figures.resampling import Interval, bootstrap, share
+from pytest_eyeful.figures.reviewer_runs import ReviewerRuns
+from pytest_eyeful.model import CONDITIONS, Condition, Record, Spend, Usage
+
+_UNKNOWN = Interval(None, None, None)
+
+
+class Cost(Struct, frozen=True):
+    """Of reviews and their verification. The review that conditions share counts once."""
+
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    usd: float | None
+    tokens_per_review: Interval
+    seconds_per_review: Interval
+    usd_per_review: Interval
+    usd_per_defect_found: Interval
+    models: list[str]
+    """These are the models that were really called."""
+
+
+def dollars(usage: Iterable[Usage]) -> float | None:
+    amounts = [each.usd for each in usage]
+    return None if None in amounts else round(sum(filter(None, amounts)), 12)
+
+
+def tokens(usage: Iterable[Usage]) -> int:
+    return sum(
+        each.input_tokens + each.cached_tokens + each.cache_write_tokens + each.output_tokens
+        for each in usage
+    )
+
+
+def spend_of(record: Record, condition: Condition) -> Spend:
+    """Add up the spend of a review and of the verification that `condition` needs."""
+    if not (review := record.review):
+        return Spend()
+    stages = CONDITIONS[1 : CONDITIONS.index(condition) + 1]
+    checks = [review.verified[stage] for stage in stages if stage in review.verified]
+    return sum(checks[-1:], review.spend)
+
+
+def cost_of(side: ReviewerRuns) -> Cost | None:
+    """Return None if nothing was metered or verified, since timings would make reports differ."""
+    spends: dict[str, list[Spend]] = {}
+    for record in side.records:
+        if record.review:
+            spends.setdefault(record.trial.subject, []).append(spend_of(record, side.condition))
+    usage = [each for own in spends.values() for spend in own for each in spend.usage]
+    if not usage and side.condition == "none":
+        return None
+    totals = {subject: sum(own, Spend()) for subject, own in spends.items()}
+    reviews = [len(own) for own in spends.values()]
+    found = [side.counts[subject].found if subject in side.counts else 0 for subject in spends]
+    money = [dollars(total.usage) or 0 for total in totals.values()]
+    usd = dollars(usage)
+    return Cost(
+        sum(each.input_tokens + each.cache_write_tokens for each in usage),
+        sum(each.cached_tokens for each in usage),
+        sum(each.output_tokens for each in usage),
+        usd,
+        _per([tokens(total.usage) for total in totals.values()], reviews)
+        if all(each.metered for each in usage)
+        else _UNKNOWN,
+        _per([total.seconds for total in totals.values()], reviews),
+        _UNKNOWN if usd is None else _per(money, reviews),
+        _UNKNOWN if usd is None else _per(money, found),
+        sorted({each.model for each in usage}),
+    )
+
+
+def _per(amounts: Sequence[float], units: Sequence[int]) -> Interval:
+    return bootstrap(list(zip(amounts, units, strict=True)), share)

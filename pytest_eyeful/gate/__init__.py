@@ -1,0 +1,1 @@
+"""Compares a reviewer with its baseline, and decides. It works on plain records."""

@@ -1,0 +1,38 @@
+"""The comparisons behind a report, made again from the records so that it can show them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
+
+from pytest_eyeful.figures.reviewer_runs import ReviewerRuns, by_reviewer
+from pytest_eyeful.gate.comparison import BASELINE, Comparison
+from pytest_eyeful.gate.decision import Decision
+from pytest_eyeful.gate.regression import MetricChange
+from pytest_eyeful.model import Condition, Record
+
+
+class Compared(NamedTuple):
+    dataset: str
+    reviewer: str
+    against: str = BASELINE
+    condition: Condition = "none"
+    severity: str | None = None
+
+    @classmethod
+    def by(cls, gate: Decision | MetricChange) -> Self:
+        if isinstance(gate, Decision):
+            return cls(gate.dataset, gate.reviewer, BASELINE, gate.condition, gate.severity)
+        return cls(gate.dataset, gate.reviewer, gate.against, gate.condition)
+
+    def among(self, records: Sequence[Record], baseline: Sequence[Record]) -> Iterator[Comparison]:
+        """Yield one comparison for each scoring rule that both sides have."""
+        other = (baseline, self.reviewer) if self.against == BASELINE else (records, self.against)
+        others = {side.rule: side for side in self._sides(*other)}
+        for side in self._sides(records, self.reviewer):
+            if side.rule in others:
+                yield Comparison(side, others[side.rule], self.against, self.severity)
+
+    def _sides(self, records: Sequence[Record], reviewer: str) -> Iterator[ReviewerRuns]:
+        own = (
+            r for r in records if (r.trial.dataset, r.trial.reviewer) == (self.dataset, reviewer)
+        )
+        return (side.under(self.condition) for side in by_reviewer(own) if side.condition == "none")

@@ -1,0 +1,130 @@
+"""Reads finished runs back: their records, and what only their reports know."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.model import Record
+from pytest_eyeful.report.summary import GateOutcome, Origins, Summary, decisions_of, summarise
+from pytest_eyeful.store import migrate
+from pytest_eyeful.store import records as record_files
+from pytest_eyeful.store.batches import merge
+from pytest_eyeful.store.files import FORMAT
+
+
+@dataclass(frozen=True)
+class FinishedRun:
+    summary: Summary
+    records: list[Record]
+    baseline: list[Record]
+
+
+class _Ratio(Struct, frozen=True):
+    numerator: int
+    denominator: int
+
+
+class _Counted(Struct, frozen=True):
+    dataset: str
+    reviewer: str
+    condition: str
+    precision: _Ratio
+    recall: _Ratio
+
+
+class Reported(Struct, frozen=True):
+    """The parts of report.json that records cannot give, and the counts that they rest on."""
+
+    format: int = FORMAT
+    results: frozenset[_Counted] = frozenset()
+    incomplete_because: list[str] = []
+    gates: list[GateOutcome] = []
+    caveats: list[str] = []
+    baseline: str | None = None
+    labels: str | None = None
+    reviews: Origins | None = None
+
+
+def merged(paths: Sequence[Path]) -> FinishedRun:
+    """Read one run as it was reported, or merge several."""
+    records = merge(paths)
+    folders = [folder for path in paths if (folder := folder_of(path))]
+    reports = list(map(reported, folders))
+    summary = summarise(records)
+    summary = replace(
+        summary,
+        baseline=next((each.baseline for each in reports if each.baseline), None),
+        labels=next((each.labels for each in reports if each.labels), None),
+    )
+    if len(paths) == len(reports) == 1 and reports[0].results == _counts(summary):
+        summary = _as_reported(summary, reports[0])
+    else:
+        summary = _with_failures(summary, reports)
+    return FinishedRun(summary, records, _compared(folders))
+
+
+def folder_of(run: Path) -> Path | None:
+    """Return None for a file of records that is no run's own, such as a baseline."""
+    return run if run.is_dir() else run.parent if run.name == record_files.FILE_NAME else None
+
+
+def reported(folder: Path) -> Reported:
+    """Read a run's report, which is empty if the run died before it wrote one."""
+    if not (path := folder / "report.json").exists():
+        return Reported()
+    try:
+        report = msgspec.convert(migrate.report(path.read_bytes()), Reported)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, KeyError, TypeError) as error:
+        raise EyefulError(
+            f"{path} is not a report ({error}). Restore it, or delete it to do without its gates."
+        ) from None
+    if report.format > FORMAT:
+        raise EyefulError(
+            f"{path} has format {report.format}, and this release reads up to {FORMAT}. "
+            "Upgrade pytest-eyeful."
+        )
+    return report
+
+
+def _counts(summary: Summary) -> frozenset[_Counted]:
+    return msgspec.convert(summary.results, frozenset[_Counted], from_attributes=True)
+
+
+def _as_reported(summary: Summary, report: Reported) -> Summary:
+    shortfalls = list(dict.fromkeys([*report.incomplete_because, *summary.incomplete_because]))
+    return replace(
+        summary,
+        complete=not shortfalls,
+        incomplete_because=shortfalls,
+        gates=report.gates,
+        decisions=decisions_of(report.gates),
+        reviews=report.reviews or summary.reviews,
+        caveats=list(dict.fromkeys([*report.caveats, *summary.caveats])),
+    )
+
+
+def _with_failures(summary: Summary, reports: Sequence[Reported]) -> Summary:
+    """Keep the gates that were red. One that passed on other records says nothing of these."""
+    gates = [gate for report in reports for gate in report.gates]
+    note = (
+        "A gate passed on other records than these, and is left out. To run the gates on these, "
+        "use --eyeful-records."
+    )
+    red = [g for g in gates if g.outcome == "failed" or not all(decisions_of([g]))]
+    return replace(
+        summary,
+        gates=red,
+        decisions=decisions_of(red),
+        caveats=summary.caveats + [note] * any(gate.outcome == "passed" for gate in gates),
+    )
+
+
+def _compared(folders: Sequence[Path]) -> list[Record]:
+    files = (folder / record_files.COMPARED for folder in folders)
+    records = {r.trial.key: r for file in files if file.exists() for r in record_files.read(file)}
+    return record_files.in_order(records.values())

@@ -1,0 +1,133 @@
+"""How gates and whole runs ended, in words. Each format chooses among these paragraphs."""
+
+from collections.abc import Container, Iterable, Iterator
+
+from msgspec.structs import replace
+
+from pytest_eyeful.gate.decision import Decision
+from pytest_eyeful.gate.regression import MetricChange
+from pytest_eyeful.report import decisions
+from pytest_eyeful.report.formatting import Paragraph, listed, p_value, points
+from pytest_eyeful.report.summary import Ending, GateOutcome, Summary
+from pytest_eyeful.text import count, escape_controls
+
+
+def outcome_of(
+    name: str, ending: Ending, shifts: list[MetricChange], decision: Decision | None, error: str
+) -> GateOutcome:
+    gate = GateOutcome(name, ending, "", shifts, decision, escape_controls(error))
+    return replace(gate, message=as_text(explain(gate)))
+
+
+def explain(gate: GateOutcome, without: Container[str] = ()) -> list[Paragraph]:
+    """Give all that a gate says, less the kinds of paragraph that are shown in another way."""
+    return [paragraph for paragraph in _paragraphs(gate) if paragraph.kind not in without]
+
+
+def as_text(paragraphs: Iterable[Paragraph]) -> str:
+    lines = (line for p in paragraphs for line in (p.text, *(f"  {item}" for item in p.items)))
+    return escape_controls("\n".join(lines))
+
+
+def _paragraphs(gate: GateOutcome) -> Iterator[Paragraph]:
+    yield from map(Paragraph, gate.error.splitlines())
+    if gate.decision is not None:
+        yield from decisions.explain(gate.decision)
+        yield from _losses(gate.decision)
+    for shift in sorted(gate.shifts, key=lambda shift: not shift.regressed):
+        yield Paragraph(shift_sentence(shift) + ("" if shift.regressed else f" {reach(shift)}"))
+        yield from _losses(shift) if shift.fell else ()
+
+
+def _losses(drop: Decision | MetricChange) -> Iterator[Paragraph]:
+    yield from listed("losses", "Defects newly missed:", drop.newly_missed)
+    yield from listed("losses", "New unconfirmed findings:", drop.newly_invalid)
+
+
+def shift_state(shift: MetricChange) -> str:
+    return "regressed" if shift.regressed else "inconclusive" if shift.inconclusive else "held"
+
+
+def shift_sentence(shift: MetricChange) -> str:
+    view = "" if shift.condition == "none" else f" ({shift.condition})"
+    state = {"held": "did not regress", "inconclusive": "is inconclusive"}.get(
+        shift_state(shift), "regressed"
+    )
+    return (
+        f"The {shift.metric} of {shift.reviewer}{view} {state} against {shift.against}: "
+        f"{shift.before:.1%} to {shift.after:.1%}, {points(shift)} points, {p_value(shift.p)}, "
+        f"on {count(shift.subjects, 'subject')}."
+    )
+
+
+def reach(shift: MetricChange) -> str:
+    """Say what a comparison that passed could have seen."""
+    left_out = ""
+    if shift.uncompared:
+        left_out = (
+            f"{count(shift.uncompared, 'subject')} of this run could not be compared, "
+            f"being absent from {shift.against}. "
+        )
+    if not shift.before:
+        return f"{left_out}It was zero before, so this gate cannot fail."
+    if shift.detectable >= shift.before:
+        power = "This run is too small to count on catching a drop of any size."
+    else:
+        power = f"It would catch a drop of {100 * shift.detectable:.0f} points with 80% power."
+    # A real drop would be taken for noise here, and the advice be far too high.
+    if shift.detectable > 0.05 and shift.tolerance < 0.05 and not shift.fell:
+        runs, subjects = shift.runs_for_5_points, shift.subjects_for_5_points
+        power += f" To catch 5 points takes {count(runs, 'run')} or {count(subjects, 'subject')}."
+    return left_out + power
+
+
+def gate_state(gate: GateOutcome) -> str:
+    unsure = (gate.decision is not None and not gate.decision.not_worse) or any(
+        shift.inconclusive for shift in gate.shifts
+    )
+    return "inconclusive" if unsure and gate.outcome == "passed" else gate.outcome
+
+
+def verdict(summary: Summary) -> tuple[str, str]:
+    """Give a state and its headline. Only a whole run whose gates all passed is "passed"."""
+    states = [gate_state(gate) for gate in summary.gates]
+    red = [decisions.headline(each) for each in summary.decisions if not each.not_worse]
+    if red and any(
+        gate.outcome == "failed" and gate.decision is not None for gate in summary.gates
+    ):
+        return "failed", f"Failed: {'; '.join(dict.fromkeys(red))}"
+    if "failed" in states:
+        failed = (shift for g in summary.gates if g.outcome == "failed" for shift in g.shifts)
+        drops = {f"{s.metric} of {s.reviewer}": None for s in failed if s.regressed}
+        cause = f"{', '.join(drops)} regressed" if drops else count(states.count("failed"), "gate")
+        return "failed", f"Failed: {cause}"
+    if lost := summary.unmeasured_reviewers:
+        return "failed", f"Failed: every review by {', '.join(lost)} failed or was excluded"
+    if red:
+        return "inconclusive", f"No gate failed, but {red[0]}"
+    if any(shift.regressed for gate in summary.gates for shift in gate.shifts):
+        return "partial", "A comparison regressed, though no gate failed"
+    if not summary.complete:
+        return "partial", "Partial run: these figures are incomplete"
+    if summary.problems:
+        return "partial", f"{count(len(summary.problems), 'review')} could not be scored"
+    shifts = [shift for gate in summary.gates for shift in gate.shifts]
+    if falls := {f"{s.metric} of {s.reviewer}": None for s in shifts if s.fell}:
+        return "inconclusive", f"Inconclusive: {', '.join(falls)} fell, but not past the gate"
+    if "inconclusive" in states:
+        return "inconclusive", "Inconclusive: no regression seen, but too little data to see one"
+    if "passed" not in states:
+        return "measured", "Measured, but no gate ran"
+    if "skipped" in states:
+        return "measured", f"{count(states.count('passed'), 'gate')} passed, and others skipped"
+    if len(states) == len(summary.decisions) == 1:
+        return "passed", f"Passed: {decisions.headline(summary.decisions[0])}"
+    # A drop that was not proved is not thereby ruled out.
+    if falls := {
+        f"{s.metric} of {s.reviewer}": None for s in shifts if s.value < -s.tolerance - 1e-9
+    }:
+        return (
+            "inconclusive",
+            f"Inconclusive: {', '.join(falls)} is lower, but that could be chance",
+        )
+    return "passed", f"Passed: {count(len(states), 'gate')} held"

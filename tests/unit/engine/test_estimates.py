@@ -1,0 +1,30 @@
+from types import SimpleNamespace
+
+from kit.records import record
+
+from pytest_eyeful.engine.estimates import Estimates
+from pytest_eyeful.model import Review, Spend, Usage
+
+
+def costing(subject, usd, status="scored"):
+    usage = (Usage("m", usd=usd),) if usd else ()
+    return record(subject, status=status, review=Review(spend=Spend(1, usage)))
+
+
+def plan(home, earlier, *, cached=0, new=0):
+    trials = [record(subject).trial for subject in range(len(earlier) + new)]
+    settings = SimpleNamespace(out=None, home=home, prices={})
+    spent = {each.trial: each.review.spend for each in earlier[:cached]}
+    return Estimates(settings, trials, earlier, spent).in_words()
+
+
+def test_a_failed_review_is_expected_to_cost_the_same_again(tmp_path):
+    earlier = [costing(0, 1), costing(1, 1), costing(2, 3, "failed"), costing(3, 3, "failed")]
+    assert "2 to run, for about $6.00" in plan(tmp_path, earlier, cached=2)
+    assert "4 to run, for about $8.00" in plan(tmp_path, earlier)
+    assert "3 to run, for about $8.00" in plan(tmp_path, earlier, cached=2, new=1)
+
+
+def test_a_crash_before_any_call_does_not_lower_the_estimate(tmp_path):
+    earlier = [costing(0, 1), costing(1, 0, "failed")]
+    assert "1 to run, for about $1.00" in plan(tmp_path, earlier, cached=1)

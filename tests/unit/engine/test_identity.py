@@ -1,0 +1,61 @@
+import importlib.util
+import itertools
+import sys
+
+import pytest
+
+from pytest_eyeful import judges
+from pytest_eyeful.engine.identity import identify
+
+NUMBERS = itertools.count()
+
+
+@pytest.fixture
+def identity_of(tmp_path, monkeypatch):
+    """Of the `judge` of a module, in which SETTING is replaced."""
+
+    def load(code, setting):
+        path = tmp_path / f"judge{next(NUMBERS)}.py"
+        path.write_text(f"from pytest_eyeful import judges\n{code.replace('SETTING', setting)}")
+        spec = importlib.util.spec_from_file_location(path.stem, path)
+        monkeypatch.setitem(sys.modules, path.stem, module := importlib.util.module_from_spec(spec))
+        spec.loader.exec_module(module)
+        return identify(module.judge)
+
+    return load
+
+
+KEEPS = "class Mine:\n    def __init__(self, kept): self.kept = kept\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "class Mine(judges.Lexical):\n    version = 'SETTING'\njudge = Mine()",
+        "class Mine(judges.Lexical):\n    def compare(self, a, b): return SETTING\njudge = Mine()",
+        "class Mine(judges.Lexical):\n    version = '1'\njudge = Mine(threshold=0.SETTING)",
+        "class Base:\n    def compare(self): return SETTING\nclass Mine(Base): ...\njudge = Mine()",
+        "PROMPT = 'SETTING'\nclass Mine:\n    def compare(self): return PROMPT\njudge = Mine()",
+        "def ask(): return SETTING\nclass Mine:\n    def compare(self): ask()\njudge = Mine()",
+        f"{KEEPS}judge = Mine(['SETTING'])",
+        f"{KEEPS}judge = Mine({{'words': {{'a', 'SETTING'}}}})",
+        f"{KEEPS}judge = Mine([judges.Lexical(threshold=0.SETTING)])",
+        f"{KEEPS}judge = Mine(Mine(SETTING))",
+        f"{KEEPS}judge = Mine(lambda: SETTING)",
+    ],
+)
+def test_whatever_changes_a_judge_changes_its_identity(identity_of, code):
+    first, same, other = (identity_of(code, setting) for setting in "112")
+    assert first == same
+    assert first != other
+    assert first.version != judges.Lexical().identity.version
+
+
+def test_what_a_judge_notes_while_it_works_is_no_setting():
+    class Mine:
+        def __init__(self):
+            self.asked = []
+
+    first = identify(judge := Mine())
+    judge.asked.append("a finding")
+    assert identify(judge) == first

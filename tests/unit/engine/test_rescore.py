@@ -1,0 +1,66 @@
+import pytest
+from kit.records import record
+from msgspec.structs import replace
+
+from pytest_eyeful.engine.messages import Stored
+from pytest_eyeful.engine.rescore import rescore, rescore_outdated
+from pytest_eyeful.engine.scoring import Assignment, Scoring
+from pytest_eyeful.engine.worker import Case
+from pytest_eyeful.model import Change, Defect, Finding, Review, Subject, Verdict
+from pytest_eyeful.scoring.by_judge import ByJudge
+from pytest_eyeful.scoring.labelled import Key
+from pytest_eyeful.subjects.dataset import Dataset, Entry
+
+DEFECT = Defect("The total ignores the discount")
+SAID = Review((Finding("It ignores the discount"), Finding("Rename this")))
+
+
+class Judge:
+    def __init__(self, word):
+        self.word = word
+
+    def compare(self, finding, defect):
+        return Verdict(self.word in finding.message)
+
+
+@pytest.fixture
+def scoring(context):
+    def scoring(word, defects=(DEFECT,)):
+        subject = Subject("s000", "shop", Change("change"), defects)
+        entry = Entry(subject.id, subject.project, Entry.ready(subject), None)
+        case = Case(Dataset("shop", "judge", None), entry, None, record(0).trial)
+        assignment = Assignment(case, context, subject, Key(defects, []))
+        return Scoring(assignment, ByJudge(subject), Judge(word))
+
+    return scoring
+
+
+@pytest.fixture
+def stored(scoring):
+    return rescore(record(0, review=SAID, change_id="change"), scoring("discount"))
+
+
+def test_only_outdated_records_are_scored_again(scoring, stored):
+    assert stored.score("none").found == {0}
+    assert rescore_outdated(Stored([stored], [stored]), scoring("discount")) == Stored()
+    newer = rescore_outdated(Stored([stored], [stored]), scoring("tax"))
+    for [each] in (newer.given, newer.baseline):
+        assert (each.score("none").valid, each.rescored_for) == (0, ("judge",))
+        assert each.by["judge"] == scoring("tax").by["judge"]
+
+
+def test_a_defect_that_the_key_gained_counts_against_a_stored_review(scoring, stored):
+    longer = scoring("discount", (DEFECT, Defect("The tax is doubled")))
+    [newer] = rescore_outdated(Stored(baseline=[stored]), longer).baseline
+    assert (len(newer.defects), len(newer.score("none").found)) == (2, 1)
+    assert newer.rescored_for == ("key",)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [({"change_id": "other"}, "the change itself differs"), ({"cut": (0,)}, "the whole text")],
+)
+def test_a_record_that_cannot_be_scored_again_becomes_an_error(scoring, stored, fields, cause):
+    newer = rescore(replace(stored, **fields), scoring("tax"))
+    assert (newer.status, newer.scores) == ("error", {})
+    assert cause in newer.problem
