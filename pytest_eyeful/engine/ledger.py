@@ -15,6 +15,7 @@ from pytest_eyeful.gate.decision import Decider
 from pytest_eyeful.gate.results import Asked, Results, comparison_for
 from pytest_eyeful.gate.spec import GateSpec
 from pytest_eyeful.model import Record, Series, Source, Spend, Trial
+from pytest_eyeful.store import migrate
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.files import FORMAT
 from pytest_eyeful.text import count
@@ -152,7 +153,7 @@ class Ledger:
         try:
             if (found := record_files.read(self.settings.baseline)) == self.given:
                 raise EyefulError("It holds the very records that --eyeful-records names.")
-            self.stored_baseline = found
+            self.stored_baseline = list(map(migrate.for_a_gate, found))
         except EyefulError as error:
             self.baseline_problem = f"The baseline is unusable. {error}"
 

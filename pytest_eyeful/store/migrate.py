@@ -16,10 +16,6 @@ _LONGEST_TEXT = 200
 
 
 def record(stored: Record) -> Record:
-    # The default rule's first two versions differ only on optional defects.
-    is_first_rule = stored.by.get("scorer") == Identity("judge", "1")
-    if is_first_rule and all(defect.counted for defect in stored.defects):
-        stored = replace(stored, by=stored.by | {"scorer": Identity("judge", "2")})
     if stored.batch or stored.omitted or not stored.review:
         return stored
     # It is a baseline's. Before 0.3.0, those did not say what they left out of their findings.
@@ -31,6 +27,15 @@ def record(stored: Record) -> Record:
         omitted=("end_line", "severity", "category", "fix", "repro", "unresolved"),
         cut=tuple(n for n, text in enumerate(texts) if text[_LONGEST_TEXT - 1 :] == "…"),
     )
+
+
+def for_a_gate(stored: Record) -> Record:
+    """Spare an abridged baseline from being scored again by a rule that would score it alike."""
+    # The default rule's first two versions differ only on optional defects.
+    is_first_rule = stored.by.get("scorer") == Identity("judge", "1")
+    if is_first_rule and all(defect.counted for defect in stored.defects):
+        return replace(stored, by=stored.by | {"scorer": Identity("judge", "2")})
+    return stored
 
 
 class _Gates(Struct):

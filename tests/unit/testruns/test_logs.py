@@ -1,9 +1,12 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kit.logs import statuses
 
 from pytest_eyeful.testruns.runners import RUNNERS
+
+
+def statuses(framework, log):
+    return {test.name: test.result for test in RUNNERS[framework].read(log)}
 
 
 @pytest.mark.slow

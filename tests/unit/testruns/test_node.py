@@ -3,7 +3,12 @@ import subprocess
 
 import pytest
 from kit import needs
-from kit.logs import statuses
+
+from pytest_eyeful.testruns.runners import RUNNERS
+
+
+def statuses(framework, log):
+    return {test.name: test.result for test in RUNNERS[framework].read(log)}
 
 
 def test_nodes_own_runner_is_read_by_outermost_test(tmp_path):
