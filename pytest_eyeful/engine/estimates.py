@@ -11,6 +11,7 @@ from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.gate import forecast
 from pytest_eyeful.gate.results import Asked
 from pytest_eyeful.gate.sequential import SequentialTest
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.llm.meter import priced
 from pytest_eyeful.model import Record, Series, Spend, Trial
 from pytest_eyeful.report import decisions, terminal
@@ -52,9 +53,7 @@ class Estimates:
         cached: Mapping[Trial, Spend],
     ) -> None:
         self._settings, self._baseline = settings, baseline
-        self._planned: dict[Series, list[Trial]] = {}
-        for trial in trials:
-            self._planned.setdefault(trial.series, []).append(trial)
+        self._planned = grouped(trials, lambda trial: trial.series)
         self._cached: dict[Series, dict[Trial, Spend]] = {series: {} for series in self._planned}
         for trial, spend in cached.items():
             self._cached[trial.series][trial] = spend
@@ -65,10 +64,8 @@ class Estimates:
         return f" Those would cost about {_money(usd)}." if usd else ""
 
     def in_words(self) -> str:
-        by_reviewer: dict[str, list[Series]] = {}
-        for series in sorted(self._planned, key=lambda series: series[2]):
-            by_reviewer.setdefault(series[2], []).append(series)
-        rows = [*by_reviewer.items(), ("In all", list(self._planned))]
+        by_reviewer = grouped(self._planned, lambda series: series[2])
+        rows = [*sorted(by_reviewer.items()), ("In all", list(self._planned))]
         lines = [f"{name}: {self._row(group)}" for name, group in rows]
         return "\n".join(map(escape_controls, [*lines, *self._bases()]))
 
@@ -137,10 +134,7 @@ class Estimates:
 
 
 def _by_series(records: list[Record]) -> dict[Series, list[Record]]:
-    found: dict[Series, list[Record]] = {}
-    for record in filter(_tells_cost, records):
-        found.setdefault(record.trial.series, []).append(record)
-    return found
+    return grouped(filter(_tells_cost, records), lambda record: record.trial.series)
 
 
 def _tells_cost(record: Record) -> bool:

@@ -1,7 +1,7 @@
 """Owns a run's records and its baseline, and knows which reviews the gates still need."""
 
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container
 
 from msgspec.structs import replace
 
@@ -14,6 +14,7 @@ from pytest_eyeful.gate.comparison import BASELINE
 from pytest_eyeful.gate.decision import Decider
 from pytest_eyeful.gate.results import Asked, Results, comparison_for
 from pytest_eyeful.gate.spec import GateSpec
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Record, Series, Source, Spend, Trial
 from pytest_eyeful.store import migrate
 from pytest_eyeful.store import records as record_files
@@ -44,7 +45,9 @@ class Ledger:
         """The baseline's records, by the trial whose item scored them again."""
         self._diffs: dict[str, str] = {}
         self._rescorers = plan.rescorers(settings)
-        self._stored = _by_subject(self.given), _by_subject(self.stored_baseline)
+        self._stored = [
+            grouped(side, lambda r: r.trial.key[:-1]) for side in (self.given, self.stored_baseline)
+        ]
         self.schedules = self._schedules()
 
     def ticket(self, trial: Trial) -> Ticket:
@@ -172,10 +175,3 @@ class Ledger:
                 f"--eyeful-out would overwrite --eyeful-records, and lose the "
                 f"{count(len(lost), 'review')} that this run leaves out. Name another folder."
             )
-
-
-def _by_subject(records: Iterable[Record]) -> dict[object, list[Record]]:
-    grouped: dict[object, list[Record]] = {}
-    for record in records:
-        grouped.setdefault(record.trial.key[:-1], []).append(record)
-    return grouped

@@ -8,6 +8,7 @@ from pathlib import Path
 from pytest_eyeful.context import Context
 from pytest_eyeful.engine.settings import Settings
 from pytest_eyeful.errors import EyefulError, Halt
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.model import Subject, Trial
 from pytest_eyeful.review.reviewer import Reviewer
@@ -18,7 +19,7 @@ from pytest_eyeful.store import runs
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.downloads import Downloads, data_folder
 from pytest_eyeful.store.label_numbers import EarlierKeys
-from pytest_eyeful.store.labels import Written, is_about
+from pytest_eyeful.store.labels import is_about
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 
 
@@ -57,9 +58,7 @@ class Worker:
         self._sandboxes: dict[str, Sandbox] = {}
         self._proven: list[Sandbox] = []
         self._subjects: dict[int, Subject] = {}
-        self._labels: dict[str, list[Written]] = {}
-        for each in settings.labels:
-            self._labels.setdefault(each.label.subject, []).append(each)
+        self._labels = grouped(settings.labels, lambda each: each.label.subject)
         scratch.sweep()
 
     def entries(self, dataset: Dataset, beside: Path) -> Sequence[Entry]:

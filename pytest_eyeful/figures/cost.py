@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from pytest_eyeful.figures.resampling import Interval, bootstrap, share
 from pytest_eyeful.figures.reviewer_runs import ReviewerRuns
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import CONDITIONS, Condition, Record, Spend, Usage
 
 _UNKNOWN = Interval(None, None, None)
@@ -49,10 +50,8 @@ def spend_of(record: Record, condition: Condition) -> Spend:
 
 def cost_of(side: ReviewerRuns) -> Cost | None:
     """Return None if nothing was metered or verified, since timings would make reports differ."""
-    spends: dict[str, list[Spend]] = {}
-    for record in side.records:
-        if record.review:
-            spends.setdefault(record.trial.subject, []).append(spend_of(record, side.condition))
+    reviewed = grouped((r for r in side.records if r.review), lambda r: r.trial.subject)
+    spends = {name: [spend_of(r, side.condition) for r in own] for name, own in reviewed.items()}
     usage = [each for own in spends.values() for spend in own for each in spend.usage]
     if not usage and side.condition == "none":
         return None

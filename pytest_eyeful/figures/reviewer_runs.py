@@ -1,7 +1,6 @@
 """One reviewer's records on one dataset, seen under one condition."""
 
 import functools
-import itertools
 import math
 import statistics
 from collections import Counter
@@ -10,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from pytest_eyeful.figures.metrics import Counts
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import CONDITIONS, Condition, Defect, Record
 
 
@@ -26,9 +26,7 @@ class ReviewerRuns:
     @functools.cached_property
     def subjects(self) -> dict[str, list[Record]]:
         """The measured runs of each subject that has any, in order."""
-        measured = (record for record in self.records if record.measured)
-        by_subject = itertools.groupby(measured, lambda record: record.trial.subject)
-        return {subject: list(runs) for subject, runs in by_subject}
+        return grouped((r for r in self.records if r.measured), lambda r: r.trial.subject)
 
     @functools.cached_property
     def found(self) -> dict[tuple[str, int], bool]:
@@ -101,8 +99,6 @@ class ReviewerRuns:
 
 def by_reviewer(records: Iterable[Record]) -> Iterator[ReviewerRuns]:
     """Group sorted records by dataset and reviewer, once for each condition that was scored."""
-    for _, group in itertools.groupby(records, lambda record: record.trial.series):
-        own = list(group)
-        key = (own[0].trial.dataset, own[0].trial.rule, own[0].trial.reviewer)
+    for series, own in grouped(records, lambda record: record.trial.series).items():
         scored = {"none", *(condition for record in own for condition in record.scores)}
-        yield from (ReviewerRuns(*key, each, own) for each in CONDITIONS if each in scored)
+        yield from (ReviewerRuns(*series, each, own) for each in CONDITIONS if each in scored)

@@ -7,6 +7,7 @@ import hashlib
 import math
 from collections.abc import Iterable, Mapping
 
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Trial
 
 FIRST_LOOK = 30
@@ -19,12 +20,10 @@ def subject_order(seed: str, projects: Mapping[str, str]) -> list[str]:
         digest = hashlib.sha256("\n".join((seed, *words)).encode()).digest()
         return int.from_bytes(digest[:8]) / 2**64
 
-    members: dict[str, list[str]] = {}
-    for subject in sorted(projects, key=lambda subject: key("subject", subject)):
-        members.setdefault(projects[subject], []).append(subject)
+    shuffled = sorted(projects, key=lambda subject: key("subject", subject))
     places = {
         subject: (rank + offset) / len(own)
-        for project, own in members.items()
+        for project, own in grouped(shuffled, projects.__getitem__).items()
         for offset in [key("project", project)]
         for rank, subject in enumerate(own)
     }

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from pytest_eyeful.figures.cost import dollars, tokens
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Record
 from pytest_eyeful.store.labels import Written, fits, is_about
 from pytest_eyeful.text import count
@@ -33,10 +34,8 @@ def of_labels(
     """Say what the labels did. One of a `listed` subject that was not reviewed is no mistake."""
     if not labels:
         return
-    reviews: dict[str, list[Record]] = {}
-    for record in (*records, *baseline):
-        if record.status == "scored":
-            reviews.setdefault(record.trial.subject, []).append(record)
+    scored = (record for record in (*records, *baseline) if record.status == "scored")
+    reviews = grouped(scored, lambda record: record.trial.subject)
     unknown, unused = [], []
     for each in labels:
         label = each.label

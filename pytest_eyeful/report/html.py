@@ -15,7 +15,7 @@ from pytest_eyeful.report import decisions, formatting, page, tables, verdicts
 from pytest_eyeful.report.page import changes, standings, subjects
 from pytest_eyeful.report.summary import Summary
 
-_TEMPLATES = jinja2.Environment(
+TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("pytest_eyeful.report", "page"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
@@ -59,7 +59,7 @@ def render(summary: Summary, records: Sequence[Record], baseline: Sequence[Recor
     ]
     modules = {each.__name__.rpartition(".")[2]: each for each in _MODULES}
     helpers = {"embed": _embed, "reach": _reach}
-    return _TEMPLATES.get_template("report.html", globals=modules | helpers).render(
+    return TEMPLATES.get_template("report.html", globals=modules | helpers).render(
         summary=summary,
         source=min((r.source for r in records if r.source), key=attrgetter("date"), default=None),
         gates=sorted(summary.gates, key=lambda gate: gate.outcome != "failed"),
@@ -74,7 +74,7 @@ def render(summary: Summary, records: Sequence[Record], baseline: Sequence[Recor
 
 
 def render_transcript(calls: list[dict[str, Any]]) -> str:
-    return _TEMPLATES.get_template("transcript.html").render(calls=calls)
+    return TEMPLATES.get_template("transcript.html").render(calls=calls)
 
 
 def _script() -> Markup:

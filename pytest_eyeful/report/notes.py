@@ -1,18 +1,17 @@
 """What a reader should keep in mind about a run's figures."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pytest_eyeful.figures.cost import dollars, tokens
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Record, Review, ToolCalls
 from pytest_eyeful.text import count, one_line
 
 
 def notes_on(records: Sequence[Record]) -> Iterator[str]:
     """Yield the notes on each reviewer of the sorted `records`, and then those on the whole."""
-    for (dataset, _, reviewer), group in itertools.groupby(records, lambda r: r.trial.series):
-        own = list(group)
+    for (dataset, _, reviewer), own in grouped(records, lambda r: r.trial.series).items():
         reviews = [record.review for record in own if record.review]
         told = *_on_reading(reviewer, own), *_on_model_calls(reviewer, reviews)
         yield from (f"{dataset}: {note}" for note in (*told, *_on_tool_calls(reviewer, own)))

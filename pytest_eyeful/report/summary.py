@@ -1,6 +1,5 @@
 """Everything that a report says, as a pure function of sorted records. It is report.json."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -13,6 +12,7 @@ from pytest_eyeful.figures.reviewer_runs import ReviewerRuns, by_reviewer
 from pytest_eyeful.gate.decision import Decision
 from pytest_eyeful.gate.regression import MetricChange
 from pytest_eyeful.gate.results import plan_of
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Record
 from pytest_eyeful.report.notes import notes_on
 from pytest_eyeful.store.batches import gaps
@@ -97,10 +97,8 @@ def summarise(
     everyone = list(by_reviewer(records))
     # The figures of a reviewer that stopped early are biased, so it is compared with no other.
     sides = [side for side in everyone if not side.stopped_early]
-    tables: dict[tuple[str, ...], list[ReviewerRuns]] = {}
-    for side in sides:
-        tables.setdefault((side.dataset, side.rule, side.condition), []).append(side)
-    views = itertools.groupby(sides, lambda side: (side.dataset, side.rule, side.reviewer))
+    tables = grouped(sides, lambda side: (side.dataset, side.rule, side.condition))
+    views = grouped(sides, lambda side: (side.dataset, side.rule, side.reviewer))
     studies = (
         table
         for (dataset, rule, condition), table in tables.items()
@@ -119,7 +117,7 @@ def summarise(
         decisions_of(gates),
         [measure(side) for side in everyone],
         [pair for table in tables.values() for pair in pairs.all_pairs(table)],
-        [change for _, own in views for change in pairs.between_conditions(list(own))],
+        [change for own in views.values() for change in pairs.between_conditions(own)],
         [ablation for table in studies for ablation in pairs.ablations(table)],
         [
             _problem(record)

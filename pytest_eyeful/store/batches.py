@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Batch, Record
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.files import digest
@@ -40,11 +41,8 @@ def batch_of(keys: Sequence[object], shard: tuple[int, int] | None) -> Batch:
 
 
 def gaps(records: Sequence[Record]) -> Iterator[str]:
-    batches: dict[str, list[Batch]] = {}
-    for record in records:
-        if record.batch:
-            batches.setdefault(record.batch.id, []).append(record.batch)
-    for members in batches.values():
+    batches = (record.batch for record in records if record.batch)
+    for members in grouped(batches, lambda batch: batch.id).values():
         if (absent := members[0].size - len(members)) > 0:
             shards = {batch.shard for batch in members if batch.shard}
             total = max((of for _, of in shards), default=0)

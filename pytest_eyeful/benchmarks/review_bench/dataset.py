@@ -11,6 +11,7 @@ from msgspec import Struct
 from pytest_eyeful.benchmarks.review_bench.scorers import ByGolden, ByImportedScores
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, one_of
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Change, Defect, Subject, Trial
 from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
 from pytest_eyeful.store.downloads import data_folder
@@ -77,9 +78,8 @@ def review_bench(
 
 def pick(languages: Mapping[str, str], size: int) -> list[str]:
     """Give seats to languages by largest remainder, and within a language by the key's hash."""
-    groups: dict[str, list[str]] = {}
-    for key in sorted(languages, key=lambda key: hashlib.sha256(key.encode()).hexdigest()):
-        groups.setdefault(languages[key], []).append(key)
+    by_hash = sorted(languages, key=lambda key: hashlib.sha256(key.encode()).hexdigest())
+    groups = grouped(by_hash, languages.__getitem__)
     shares = {name: divmod(size * len(keys), len(languages)) for name, keys in groups.items()}
     spare = size - sum(seats for seats, _ in shares.values())
     lucky = sorted(shares, key=lambda name: (-shares[name][1], name))[:spare]

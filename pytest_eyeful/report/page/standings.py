@@ -9,7 +9,8 @@ from pytest_eyeful.figures.measures import Result, estimate
 from pytest_eyeful.figures.metrics import METRICS, PRECISION, RECALL
 from pytest_eyeful.figures.pairs import Difference, all_pairs
 from pytest_eyeful.figures.resampling import Estimate, Interval
-from pytest_eyeful.figures.reviewer_runs import ReviewerRuns, by_reviewer
+from pytest_eyeful.figures.reviewer_runs import by_reviewer
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Record
 from pytest_eyeful.report import formatting, tables
 
@@ -68,9 +69,9 @@ def _part(by: str, records: list[Record], size: int, stopped: set[str]) -> dict[
         )
         for side in sides
     ]
-    pairs = _differences(
-        [s for s in sides if s.reviewer not in stopped and size >= FEWEST_COMPARED]
-    )
+    compared = (s for s in sides if s.reviewer not in stopped and size >= FEWEST_COMPARED)
+    by_condition = grouped(compared, lambda side: side.condition)
+    pairs = [pair for table in by_condition.values() for pair in all_pairs(table)]
     notes = ["Among many parts, one will show a difference by chance."] if pairs else []
     if size < FEWEST_COMPARED:
         notes.append(f"With under {FEWEST_COMPARED} subjects, differences are not tested.")
@@ -81,12 +82,6 @@ def _part(by: str, records: list[Record], size: int, stopped: set[str]) -> dict[
         notes.append("A category belongs to defects, so it has a recall and no precision.")
     notes += [f"{name} stopped early, so its figures are rough." for name in sorted(stopped)]
     return {"subjects": size, "rows": rows, "pairs": list(map(_pair, pairs)), "notes": notes}
-
-
-def _differences(sides: list[ReviewerRuns]) -> list[Difference]:
-    conditions = dict.fromkeys(side.condition for side in sides)
-    by_condition = ([side for side in sides if side.condition == each] for each in conditions)
-    return [pair for table in by_condition for pair in all_pairs(table)]
 
 
 def _row(reviewer: str, condition: str, measures: dict[str, Any]) -> dict[str, Any]:

@@ -3,23 +3,14 @@
 import itertools
 from collections.abc import Sequence
 
-import jinja2
-
+from pytest_eyeful.report.html import TEMPLATES
 from pytest_eyeful.report.trend.charts import METHOD, Chart, Dot, Panel
 from pytest_eyeful.report.trend.runs import PastRun
 from pytest_eyeful.text import escape_controls
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("pytest_eyeful.report.trend", "."),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-
 
 def render(runs: Sequence[PastRun], panels: Sequence[Panel]) -> str:
-    page = _TEMPLATES.get_template("page.html")
+    page = TEMPLATES.get_template("trend.html")
     return escape_controls(page.render(runs=runs, panels=panels, method=METHOD, joined=_joined))
 
 

@@ -1,62 +1,36 @@
 """Our own reviewers, so that the study needs nothing but an endpoint."""
 
 import os
+from dataclasses import dataclass
 
 from pytest_eyeful.endpoint import ModelOption
 from pytest_eyeful.review.adapter import PROGRAMS, Adapter
 from pytest_eyeful.review.command import Command
 
-_PROMPTS = PROGRAMS.with_name("prompts")
-_MOST_TOKENS = 300_000
 
-Folder = str | os.PathLike[str]
+@dataclass(frozen=True)
+class _Arrangement:
+    kind: str
 
-
-def single(
-    *,
-    name: str = "single",
-    prompts: Folder = _PROMPTS,
-    max_tokens: int = _MOST_TOKENS,
-    model: ModelOption = None,
-    deterministic: bool = False,
-) -> Command:
-    """Review with one agent with every skill."""
-    return _reference(name, "single", prompts, max_tokens, model, deterministic)
-
-
-def fixed(
-    *,
-    name: str = "fixed",
-    prompts: Folder = _PROMPTS,
-    max_tokens: int = _MOST_TOKENS,
-    model: ModelOption = None,
-    deterministic: bool = False,
-) -> Command:
-    """Review with an expert on correctness and one on security, with no planner."""
-    return _reference(name, "fixed", prompts, max_tokens, model, deterministic)
+    def __call__(
+        self,
+        *,
+        name: str | None = None,
+        prompts: str | os.PathLike[str] = PROGRAMS.parent / "prompts",
+        max_tokens: int = 300_000,
+        model: ModelOption = None,
+        deterministic: bool = False,
+    ) -> Command:
+        """Make the reviewer. By default it has the arrangement's name."""
+        given = ["python", "-I", PROGRAMS / "agent.py", self.kind, "{diff}", prompts, max_tokens]
+        argv, name = list(map(str, given)), self.kind if name is None else name
+        command = Command(name, argv, sources=[prompts], model=model, deterministic=deterministic)
+        return command.adapted(Adapter(model="required", adapts_requests=True))
 
 
-def panel(
-    *,
-    name: str = "panel",
-    prompts: Folder = _PROMPTS,
-    max_tokens: int = _MOST_TOKENS,
-    model: ModelOption = None,
-    deterministic: bool = False,
-) -> Command:
-    """Let a planner group the change and pick experts, whose findings are merged."""
-    return _reference(name, "panel", prompts, max_tokens, model, deterministic)
-
-
-def _reference(
-    name: str,
-    arrangement: str,
-    prompts: Folder,
-    max_tokens: int,
-    model: ModelOption,
-    deterministic: bool,
-) -> Command:
-    argv = ["python", "-I", PROGRAMS / "agent.py", arrangement, "{diff}", prompts, max_tokens]
-    return Command(
-        name, list(map(str, argv)), sources=[prompts], model=model, deterministic=deterministic
-    ).adapted(Adapter(model="required", adapts_requests=True))
+single = _Arrangement("single")
+"""One agent has every skill."""
+fixed = _Arrangement("fixed")
+"""An expert on correctness and one on security review, with no planner."""
+panel = _Arrangement("panel")
+"""A planner groups the change and picks experts, whose findings are merged."""
