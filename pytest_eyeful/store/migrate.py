@@ -16,7 +16,7 @@ _LONGEST_TEXT = 200
 
 
 def record(stored: Record) -> Record:
-    if stored.batch or stored.omitted or not stored.review:
+    if stored.batch or (stored.versions and stored.omitted) or not stored.review:
         return stored
     # It is a baseline's. Before 0.3.0, those did not say what they left out of their findings.
     if stored.versions:

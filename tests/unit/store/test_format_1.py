@@ -17,7 +17,6 @@ from pytest_eyeful.store.cache import Cache
 
 FOLDER = ROOT / "tests/format-1"
 UNKEPT = ["end_line", "severity", "category", "fix", "repro", "unresolved"]
-SECOND_RULE = {"name": "judge", "version": "2"}
 
 
 @pytest.mark.parametrize(
@@ -34,8 +33,6 @@ def test_records_open_whole_and_migrate_once(tmp_path, name, omitted):
     expected = list(map(json.loads, (FOLDER / name).read_text().splitlines()))
     for each in expected:
         each |= {"omitted": omitted} if omitted and "review" in each else {}
-        if "scorer" in each.get("by", ()):
-            each["by"]["scorer"] = SECOND_RULE
     records.write(again := tmp_path / "again.jsonl", read := records.read(FOLDER / name))
     assert list(map(json.loads, again.read_text().splitlines())) == expected
     assert records.read(again) == read
