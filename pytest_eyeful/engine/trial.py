@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.endpoint import Endpoint, named_model
+from pytest_eyeful.endpoint import Endpoint
 from pytest_eyeful.engine.identity import identify
 from pytest_eyeful.engine.messages import Receipt, Stored
 from pytest_eyeful.engine.rescore import rescore_outdated
@@ -33,7 +33,6 @@ from pytest_eyeful.review import places, runner
 from pytest_eyeful.review.failures import consequence_of
 from pytest_eyeful.review.formats.reader import Reader
 from pytest_eyeful.review.reviewer import Request
-from pytest_eyeful.scoring.judges.model import Model
 from pytest_eyeful.store.files import FORMAT
 from pytest_eyeful.text import clip, count, escape_controls, one_line, tail, well_formed
 
@@ -95,8 +94,7 @@ class Recorder:
     def watching(self, fixtures: dict[str, object]) -> Iterator[None]:
         """Wrap the test's scorer and verifier, so that what they return is recorded."""
         given = dict(fixtures)
-        if isinstance(judge := fixtures.get("judge"), Model):
-            self._judge_model = named_model(judge.model)
+        self._judge_model = getattr(fixtures.get("judge"), "own_endpoint", None)
         for name, method, watch in (
             ("scorer", "score", self._score),
             ("verifier", "verify", self._verify),

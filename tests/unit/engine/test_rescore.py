@@ -5,7 +5,9 @@ from msgspec.structs import replace
 from pytest_eyeful.engine.messages import Stored
 from pytest_eyeful.engine.rescore import rescore, rescore_outdated
 from pytest_eyeful.engine.scoring import Assignment, Scoring
-from pytest_eyeful.engine.worker import Case
+from pytest_eyeful.engine.settings import Settings
+from pytest_eyeful.engine.trial import Recorder
+from pytest_eyeful.engine.worker import Case, Worker
 from pytest_eyeful.model import Change, Defect, Finding, Review, Subject, Verdict
 from pytest_eyeful.scoring.by_judge import ByJudge
 from pytest_eyeful.scoring.labelled import Key
@@ -47,6 +49,17 @@ def test_only_outdated_records_are_scored_again(scoring, stored):
     for [each] in (newer.given, newer.baseline):
         assert (each.score("none").valid, each.rescored_for) == (0, ("judge",))
         assert each.by["judge"] == scoring("tax").by["judge"]
+
+
+def test_an_item_scores_its_subjects_stored_reviews_with_its_own_judge(scoring, stored, tmp_path):
+    today = scoring("tax")
+    worker = Worker(Settings(root=tmp_path, start=tmp_path, cache=tmp_path / "cache"))
+    recorder = Recorder(worker, today.assignment.case, Stored(baseline=[stored]))
+    recorder.start(today.assignment.context, today.assignment.subject)
+    with recorder.watching(fixtures := {"scorer": today.scorer, "judge": today.judge}):
+        fixtures["scorer"].score(SAID, fixtures["judge"])
+    [newer] = recorder.receipt(None).rescored.baseline
+    assert (newer.score("none").valid, newer.rescored_for) == (0, ("judge",))
 
 
 def test_a_defect_that_the_key_gained_counts_against_a_stored_review(scoring, stored):

@@ -110,3 +110,10 @@ def test_a_judge_that_takes_all_credit_from_the_baseline_is_refused():
     preconditions.require_some_credit(run_of(), rescored("key"))
     with pytest.raises(EyefulError, match="accept no finding"):
         preconditions.require_some_credit(run_of(), rescored("judge"))
+
+
+def test_no_forecast_is_made_from_a_baseline_that_lacks_the_subjects():
+    spec = GateSpec(reviewer="mine", margin=0.3)
+    comparison = comparison_for(spec, *sides(run_of(), run_of(subjects=range(18))))
+    with pytest.raises(EyefulError, match="Too few subjects"):
+        Decider(spec, comparison, "seed").forecast()

@@ -1,5 +1,6 @@
 import pytest
 from kit.records import record
+from msgspec.structs import replace
 
 from pytest_eyeful import EyefulError
 from pytest_eyeful.model import Identity
@@ -51,6 +52,19 @@ OTHER = {"judge": Identity("lexical", "1"), "scorer": Identity("judge", "2")}
 def test_no_false_green(current, cause, metric):
     with pytest.raises(EyefulError, match=cause):
         compare(current, run_of(), metric)
+
+
+def test_a_reviewer_on_two_datasets_needs_one_chosen():
+    elsewhere = [replace(r, trial=replace(r.trial, dataset="bank")) for r in run_of()]
+    with pytest.raises(EyefulError, match="Choose with dataset="):
+        compare(run_of() + elsewhere, run_of())
+    assert compare(run_of() + elsewhere, run_of(), dataset="shop").value == 0
+
+
+def test_an_undefined_figure_is_not_compared():
+    clean = run_of(special=ALL, hits=0, known=0, noise=1)
+    with pytest.raises(EyefulError, match="recall of mine is undefined"):
+        compare(clean, clean)
 
 
 def test_a_broken_baseline_is_refused_too():
