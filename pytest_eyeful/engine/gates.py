@@ -80,7 +80,15 @@ class Gatekeeper:
             name = self._silent[0]
             return f"The gate {name} was skipped, so it gave no verdict. {WITHOUT_VERDICT}"
         is_owed = settings.demands_verdict or (settings.baseline and has_reviews)
-        return NO_VERDICT if is_owed and not (self._has_compared or selection.excused) else None
+        if is_owed and not (self._has_compared or selection.excused):
+            return NO_VERDICT
+        for gate in selection.overlooked if is_owed else ():
+            if gate.spec and any(gate.spec.is_about(t.series) for t in self._plan.trials):
+                return (
+                    f"The gate {gate.name} was left out by -m, so the reviews by "
+                    f"{gate.spec.reviewer} have no verdict. {WITHOUT_VERDICT}"
+                )
+        return None
 
     def _require_reviews(self) -> None:
         plan, is_resumed = self._plan, self._settings.resumes_failures

@@ -1,17 +1,20 @@
 """Names and versions the judge, the scorer and the verifier, also where the user wrote them."""
 
+import contextlib
+import dis
 import functools
 import inspect
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from pytest_eyeful.model import Identity
 from pytest_eyeful.store.files import digest, file_digest
 
-_DEEPEST = 5
+_WRAPPED = ("__wrapped__", "__func__", "__self__", "fget", "func")
+"""Where decorators, methods and properties keep the user's code."""
 _first_seen: dict[int, tuple[object, str]] = {}
 """Settings are read before a judge's first use, since it may keep a log or a cache in them."""
 
@@ -44,62 +47,84 @@ def _simple_attributes(worker: object) -> Iterator[object]:
 
 def _settings_of(worker: object) -> str:
     if id(worker) not in _first_seen:
-        _first_seen[id(worker)] = worker, digest(_described(_attributes(worker)))
+        _first_seen[id(worker)] = (
+            worker,
+            digest(_described(_attributes(worker), {id(worker): worker})),
+        )
     return _first_seen[id(worker)][1]
 
 
 @functools.lru_cache(maxsize=32)
 def _settings_of_class(kind: type) -> object:
-    """Describe the user's base classes, and the constants and functions that they name."""
-    own = [base for base in kind.__mro__ if base.__module__ != "builtins" and not _is_ours(base)]
-    return [
-        (_source(base), _described({n: v for n, v in vars(base).items() if not n.startswith("__")}))
-        for base in own
-        if not _is_installed(base)
-    ]
+    return _described(kind, {})
 
 
-def _described(value: object, depth: int = 0) -> object:
-    """Turn `value` into plain data that is the same in every process, or else into None."""
+def _described(value: object, seen: dict[int, object]) -> object:
+    """Turn `value`, and all of the user's code that it leads to, into plain data."""
     if isinstance(value, str | bytes | float | int | re.Pattern):
         return repr(value)
     if isinstance(value, Path):
         return file_digest(value) if value.is_file() else None
-    if depth == _DEEPEST or _is_subject_data(value):
+    if id(value) in seen or _is_subject_data(value):
         return None
-    if isinstance(getattr(value, "identity", None), Identity):
-        return identify(value)
-    described = functools.partial(_described, depth=depth + 1)
+    seen[id(value)] = value
+    described = functools.partial(_described, seen=seen)
     match value:
         case Mapping():
             return sorted((repr(described(key)), repr(described(value[key]))) for key in value)
         case set() | frozenset():
-            return sorted(repr(described(each)) for each in value)
+            return sorted(repr(_described(each, dict(seen))) for each in value)
         case list() | tuple():
             return list(map(described, value))
         case functools.partial():
             return described((value.func, value.args, value.keywords))
         case FunctionType() if not _is_installed(value):
             return _source(value), described(_named_by(value))
-    if isinstance(value, type) or inspect.ismodule(value) or _is_installed(type(value)):
-        return None
-    kind: type = type(value)
-    return _source(kind), described(_attributes(value))
+        case ModuleType():
+            return None if _is_installed(value) else described(_members(value))
+        case type():
+            own = (base for base in value.__mro__ if not _is_installed(base))
+            return [(_source(base), described(_members(base))) for base in own]
+    if isinstance(getattr(value, "identity", None), Identity):
+        return identify(value)
+    if _is_installed(type(value)):
+        return [described(getattr(value, name)) for name in _WRAPPED if hasattr(value, name)]
+    return described((type(value), _attributes(value)))
 
 
-def _named_by(function: FunctionType) -> dict[str, object]:
-    def names(code: CodeType) -> Iterator[str]:
-        yield from code.co_names
-        for inner in code.co_consts:
-            if isinstance(inner, CodeType):
-                yield from names(inner)
+def _named_by(function: FunctionType) -> list[object]:
+    """List the values that its code names, whether in its own module or in another."""
+    steps = list(_instructions(function.__code__))
+    names = sorted({step.argval for step in steps if step.opcode in dis.hasname})
+    scopes = [function.__globals__]
+    for level, wanted, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            with contextlib.suppress(ImportError):
+                module = __import__(step.argval, scopes[0], None, wanted.argval, level.argval)
+                scopes += [] if _is_installed(module) else [vars(module)]
+    closure = inspect.getclosurevars(function).nonlocals
+    named: list[object] = [function.__defaults__, function.__kwdefaults__, closure]
+    for scope in scopes:
+        for name, value in ((name, scope[name]) for name in names if name in scope):
+            if not isinstance(value, ModuleType):
+                named += [] if name.startswith("__") else [(name, value)]
+            elif not _is_installed(value) and all(vars(value) is not each for each in scopes):
+                scopes.append(vars(value))
+    return named
 
-    scope = function.__globals__
-    named = {name: scope[name] for name in names(function.__code__) if name in scope}
+
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from (step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG")
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _instructions(inner)
+
+
+def _members(holder: type | ModuleType) -> dict[str, object]:
     return {
-        **named,
-        **inspect.getclosurevars(function).nonlocals,
-        "defaults": function.__defaults__,
+        name: value
+        for name, value in vars(holder).items()
+        if not name.startswith("__") or isinstance(value, FunctionType)
     }
 
 
@@ -115,12 +140,13 @@ def _is_subject_data(value: object) -> bool:
 
 
 def _is_ours(kind: Any) -> bool:
-    return str(kind.__module__).partition(".")[0] == "pytest_eyeful"
+    return getattr(inspect.getmodule(kind), "__name__", "").partition(".")[0] == "pytest_eyeful"
 
 
 def _is_installed(code: Any) -> bool:
-    """Tell whether a class or a function belongs to Python, to a library or to us."""
-    file = getattr(inspect.getmodule(code), "__file__", None)
+    """Tell whether a module, a class or a function belongs to Python, to a library or to us."""
+    module = inspect.getmodule(code)
+    file = getattr(module, "__file__", None) or next(iter(getattr(module, "__path__", ())), None)
     return not file or _is_ours(code) or bool(re.search(r"/lib(64)?/python3|-packages/", file))
 
 

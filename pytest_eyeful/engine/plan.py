@@ -42,6 +42,8 @@ class Selection(Struct, frozen=True):
     """Whether the user left out, on purpose, a gate that would have used the baseline."""
     dropped: list[str] = []
     """The gates that something else left out, such as --lf or a plugin."""
+    overlooked: list[Gate] = []
+    """The gates that an -m left out without naming eyeful_gate."""
 
 
 class Gated(Struct, frozen=True):

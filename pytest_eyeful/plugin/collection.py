@@ -129,9 +129,9 @@ class Planner:
             patch.setattr(config.option, "keyword", "")
             # Other plugins come first, since they may add the markers that -m selects by.
             dropped = [gate.name for gate in left_out({deselect, markers})]
-            left_out(plugins.get_plugins() - ({markers} - options))
             excused = any(gate.uses_baseline for gate in left_out(plugins.get_plugins() - options))
-        return Selection([self._gates[item] for item in self.gates], excused, dropped)
+            overlooked = left_out(plugins.get_plugins() - ({markers} - options))
+        return Selection([self._gates[item] for item in self.gates], excused, dropped, overlooked)
 
     def _sort(self, plan: Plan, *, shuffle: bool) -> None:
         """Put gated reviews first, in their gates' order, and shuffle the rest if asked.

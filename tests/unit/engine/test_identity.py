@@ -51,6 +51,44 @@ def test_whatever_changes_a_judge_changes_its_identity(identity_of, code):
     assert first.version != judges.Lexical().identity.version
 
 
+CHAIN = "".join(f"def f{n}(): return f{n + 1}() or f0\n" for n in range(20))
+
+
+@pytest.mark.parametrize(
+    ("imported", "call", "helper"),
+    [
+        ("import kin.helper", "kin.helper.same()", "def same(): return SETTING"),
+        ("from kin import helper", "helper.STRICT", "STRICT = SETTING"),
+        ("", "from kin.helper import same", "def same(): return SETTING"),
+        ("", "import kin.helper; kin.helper.STRICT", "STRICT = SETTING"),
+        ("from kin.helper import f0", "f0()", f"{CHAIN}def f20(): return SETTING"),
+        ("from kin.helper import A", "A().b", "N = SETTING\nclass A:\n b = property(lambda _: N)"),
+        (
+            "from kin.helper import a",
+            "a()",
+            "import functools\na = functools.cache(lambda: SETTING)",
+        ),
+        ("from kin.helper import a", "a()", "class A:\n def b(self): return SETTING\na = A().b"),
+    ],
+)
+def test_a_helper_in_another_module_is_part_of_a_judge_and_its_neighbours_are_not(
+    identity_of, tmp_path, monkeypatch, imported, call, helper
+):
+    def with_helper(setting, neighbour):
+        (package := tmp_path / str(next(NUMBERS)) / "kin").mkdir(parents=True)
+        (package / "helper.py").write_text(f"{helper.replace('SETTING', setting)}\n{neighbour}")
+        with monkeypatch.context() as patch:
+            patch.syspath_prepend(package.parent)
+            judge = f"{imported}\nclass Mine:\n    def compare(self): {call}\njudge = Mine()"
+            identity = identity_of(judge, "")
+        del sys.modules["kin"], sys.modules["kin.helper"]
+        return identity
+
+    first = with_helper("1", "PROMPT = 'Review it.'")
+    assert first == with_helper("1", "PROMPT = 'Review it well.'")
+    assert first != with_helper("2", "PROMPT = 'Review it.'")
+
+
 def test_what_a_judge_notes_while_it_works_is_no_setting():
     class Mine:
         def __init__(self):

@@ -77,3 +77,9 @@ def test_a_record_that_cannot_be_scored_again_becomes_an_error(scoring, stored, 
     newer = rescore(replace(stored, **fields), scoring("tax"))
     assert (newer.status, newer.scores) == ("error", {})
     assert cause in newer.problem
+
+
+def test_a_finding_whose_range_was_not_kept_does_not_lose_its_credit_in_silence(scoring):
+    far = (replace(DEFECT, path="a.py", line=90),)
+    first_line_only = record(0, change_id="change", defects=far, omitted=("end_line",))
+    assert "the last lines of its findings" in rescore(first_line_only, scoring("tax", far)).problem
