@@ -85,7 +85,7 @@ class Gatekeeper:
         for gate in selection.overlooked if is_owed else ():
             if gate.spec and any(gate.spec.is_about(t.series) for t in self._plan.trials):
                 return (
-                    f"The gate {gate.name} was left out by -m, so the reviews by "
+                    f"The gate {gate.name} was not selected, so the reviews by "
                     f"{gate.spec.reviewer} have no verdict. {WITHOUT_VERDICT}"
                 )
         return None

@@ -4,13 +4,17 @@ import contextlib
 import dis
 import functools
 import inspect
+import os
 import re
+import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from pytest_eyeful.llm.secrets import credentials_among
 from pytest_eyeful.model import Identity
+from pytest_eyeful.review.variables import OF_THE_CI_JOB, OF_THE_SANDBOX, Reads
 from pytest_eyeful.store.files import digest, file_digest
 
 _WRAPPED = ("__wrapped__", "__func__", "__self__", "fget", "func")
@@ -79,7 +83,7 @@ def _described(value: object, seen: dict[int, object]) -> object:
         case functools.partial():
             return described((value.func, value.args, value.keywords))
         case FunctionType() if not _is_installed(value):
-            return _source(value), described(_named_by(value))
+            return _source(value), described(_named_by(value)), _variables_of(value)
         case ModuleType():
             return None if _is_installed(value) else described(_members(value))
         case type():
@@ -111,6 +115,17 @@ def _named_by(function: FunctionType) -> list[object]:
             elif not _is_installed(value) and all(vars(value) is not each for each in scopes):
                 scopes.append(vars(value))
     return named
+
+
+def _variables_of(function: FunctionType) -> list[tuple[str, str]]:
+    """List the environment variables that it reads, less credentials and the machine's own."""
+    (reads := Reads()).add(textwrap.dedent(_source(function)), "python")
+    found = reads.among(os.environ)
+    return sorted(
+        (name, found[name])
+        for name in found.keys() - credentials_among(found)
+        if not (OF_THE_SANDBOX.fullmatch(name) or OF_THE_CI_JOB.fullmatch(name))
+    )
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

@@ -43,7 +43,7 @@ class Selection(Struct, frozen=True):
     dropped: list[str] = []
     """The gates that something else left out, such as --lf or a plugin."""
     overlooked: list[Gate] = []
-    """The gates that an -m left out without naming eyeful_gate."""
+    """The gates that were left out by node ids, or by an -m that does not name eyeful_gate."""
 
 
 class Gated(Struct, frozen=True):

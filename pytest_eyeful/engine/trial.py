@@ -2,10 +2,12 @@
 
 import contextlib
 import functools
+import os
 import platform
 import re
 from collections.abc import Callable, Iterator, Mapping
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -83,7 +85,8 @@ class Recorder:
         if (status := consequence_of(review).status) == "scored":
             return review
         if status == "excluded":
-            review, problem = replace(review, findings=()), _exclusion(reviewer.name, review)
+            problem = _exclusion(reviewer.name, review, request.context.root)
+            review = replace(review, findings=())
         else:
             kept = f"\n{_KEPT}" if self._is_gated and origin == "cache" else ""
             problem = _failure(reviewer.name, review) + kept
@@ -203,13 +206,14 @@ def _versions() -> dict[str, str]:
     return {**packages, "python": platform.python_version()}
 
 
-def _exclusion(name: str, review: Review) -> str:
+def _exclusion(name: str, review: Review, root: Path) -> str:
     paths = review.audit.forbidden if review.audit else ()
     more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
+    code = [os.path.relpath(path, root) for path in paths[:5] if path.endswith(".py")]
     return (
         f"{name} is excluded: it tried to read {', '.join(paths[:5])}{more}. List its own code "
-        "and prompts in sources=, so that an edit reviews again. Grant anything else with "
-        f"read={list(paths[:5])}. Answers cannot be granted."
+        f"and prompts in sources={code or ''}, so that an edit reviews again. Grant anything "
+        f"else with read={list(paths[:5])}. Answers cannot be granted."
     )
 
 

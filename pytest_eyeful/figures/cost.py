@@ -23,6 +23,7 @@ class Cost(Struct, frozen=True):
     seconds_per_review: Interval
     usd_per_review: Interval
     usd_per_defect_found: Interval
+    """A defect counts once for each review that found it, so more runs do not raise this."""
     models: list[str]
     """These are the models that were really called."""
 
@@ -57,7 +58,8 @@ def cost_of(side: ReviewerRuns) -> Cost | None:
         return None
     totals = {subject: sum(own, Spend()) for subject, own in spends.items()}
     reviews = [len(own) for own in spends.values()]
-    found = [side.counts[subject].found if subject in side.counts else 0 for subject in spends]
+    runs = (side.subjects.get(subject, ()) for subject in spends)
+    found = [sum(side.counts_of(run).found for run in own) for own in runs]
     money = [dollars(total.usage) or 0 for total in totals.values()]
     usd = dollars(usage)
     return Cost(

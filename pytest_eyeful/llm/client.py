@@ -125,7 +125,7 @@ class Client:
             raise Transient(problem) from None
 
     def _ask(self, request: dict[str, Any], kind: type[T]) -> Completion:
-        spent = Spend()
+        spent, calls, failed = Spend(), current_log().calls, digest(request, "failed")
         for cap in _TOKEN_CAPS:
             body, spend, refused = self.post("chat/completions", {**request, "max_tokens": cap})
             spent += spend
@@ -133,10 +133,10 @@ class Client:
                 text = well_formed(redact(content_of(body), self.endpoint.secrets))
                 parse(text, kind)
             except Unreadable as error:
-                problem = error
+                problem, calls[failed] = error, spent
             else:
+                calls.pop(failed, None)
                 return Completion(text, spent, refused)
-        current_log().calls[digest(request, "failed")] = spent
         raise Unreadable(f"{self._who} gave no usable answer: {problem}.")
 
     def _failure(self, response: httpx.Response) -> EyefulError | Transient:

@@ -77,10 +77,17 @@ def gate_of(item: pytest.Item) -> Gate:
 class Planner:
     """It is made before pytest deselects items, and is finished after."""
 
-    def __init__(self, session: pytest.Session, worker: Worker, items: list[pytest.Item]) -> None:
+    def __init__(
+        self,
+        session: pytest.Session,
+        worker: Worker,
+        items: list[pytest.Item],
+        gates_in_files: list[pytest.Item],
+    ) -> None:
         self._session, self._worker, self._items = session, worker, items
         self._gates = {item: gate_of(item) for item in self._items if is_gate(item)}
-        self.gates = list(self._gates)
+        self.gates, chosen = list(self._gates), {item.nodeid for item in self._gates}
+        self._unchosen = [gate_of(item) for item in gates_in_files if item.nodeid not in chosen]
         self._items[:] = [item for item in self._items if item not in self._gates]
         self._collected = self._cases()
         for item, case in self._collected.items():
@@ -130,7 +137,7 @@ class Planner:
             # Other plugins come first, since they may add the markers that -m selects by.
             dropped = [gate.name for gate in left_out({deselect, markers})]
             excused = any(gate.uses_baseline for gate in left_out(plugins.get_plugins() - options))
-            overlooked = left_out(plugins.get_plugins() - ({markers} - options))
+            overlooked = self._unchosen + left_out(plugins.get_plugins() - ({markers} - options))
         return Selection([self._gates[item] for item in self.gates], excused, dropped, overlooked)
 
     def _sort(self, plan: Plan, *, shuffle: bool) -> None:

@@ -16,7 +16,14 @@ import pytest
 from pytest_eyeful.errors import NO_VERDICT, WITHOUT_VERDICT, EyefulError
 from pytest_eyeful.plugin import xdist_channel
 from pytest_eyeful.plugin.display import Display, News
-from pytest_eyeful.plugin.items import error_of, escaped, fail_for_no_verdict, is_ours, show_plainly
+from pytest_eyeful.plugin.items import (
+    error_of,
+    escaped,
+    fail_for_no_verdict,
+    is_gate,
+    is_ours,
+    show_plainly,
+)
 
 if TYPE_CHECKING:
     from pytest_eyeful.engine.plan import Plan
@@ -39,6 +46,7 @@ class Entry:
         self._display: Display | None = None
         self._step = ""
         self._skipped: list[Path] = []
+        self._gates: list[pytest.Item] = []
         """The files that were skipped as a whole, as by importorskip."""
 
     @functools.cached_property
@@ -70,6 +78,15 @@ class Entry:
                 return True
         return None
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self,
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        """Note every gate of a file, before node ids on the command line choose among its tests."""
+        report = yield
+        self._gates += (n for n in report.result if isinstance(n, pytest.Item) and is_gate(n))
+        return report
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.skipped:
             self._skipped.append(self.config.rootpath / report.fspath)
@@ -91,7 +108,7 @@ class Entry:
         from pytest_eyeful.plugin.worker import WorkerHooks
 
         self._is_planned = True
-        planner = Planner(session, self.worker, items)
+        planner = Planner(session, self.worker, items, self._gates)
         yield
         plan = planner.finish(shuffle=self._is_xdist_worker)
         if self.config.option.collectonly:

@@ -119,4 +119,5 @@ def _on_the_run(records: Sequence[Record]) -> Iterator[str]:
     if judging := [usage for record in records for usage in record.judging]:
         usd = dollars(judging)
         price = "at an unknown price" if usd is None else f"for ${usd:.4g}"
-        yield f"Scoring took {count(tokens(judging), 'token')} of its own, {price}."
+        took = f"Scoring took {count(tokens(judging), 'token')} of its own, {price}"
+        yield f"{took}, counting cached answers each time that they were used."

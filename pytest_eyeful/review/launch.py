@@ -135,12 +135,15 @@ def prepare(
     runtime_files = _digests([*(each.path for each in used), *started], ())
     # A grant of the whole project also holds each run's own output.
     others = (path for path in relative if path not in own and not root.is_relative_to(path))
+    # A search by pattern finds nothing in a folder that cannot be listed, and says nothing of it.
+    searched = {up for path in (*own, *read) for up in path.parents if up.is_relative_to(root)}
+    searched |= {path.parent for path in (*sources, *read) if _is_importable(path)}
     return Launch(
         tuple(arguments),
         env,
         tuple(used),
         granted=(*own, *read),
-        listed=tuple(path.parent for path in (*sources, *read) if _is_importable(path)),
+        listed=tuple(sorted(searched)),
         content=digest([file[1:] for file in own_files]),
         runtime=digest([file[1:] for file in runtime_files]),
         digests={os.path.realpath(file[0]): file[2] for file in (*own_files, *runtime_files)},

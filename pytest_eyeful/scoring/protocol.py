@@ -23,7 +23,10 @@ def ask_ahead(judge: Judge, pairs: Iterable[tuple[Finding, Defect]]) -> None:
 def ask(judge: Judge, finding: Finding, defects: Sequence[Defect]) -> tuple[Verdict, ...]:
     verdicts = [judge.compare(finding, defect) for defect in defects]
     for verdict in verdicts:
-        if not isinstance(verdict, Verdict):
-            raise EyefulError(f"The judge's compare() gave {verdict!r}. Return a judges.Verdict.")
+        if not isinstance(verdict, Verdict) or (verdict.match and isinstance(verdict.match, str)):
+            raise EyefulError(
+                f"The judge's compare() gave {verdict!r}. Return a judges.Verdict, whose match is "
+                "True or False."
+            )
     # A user's judge may hand over numpy's numbers, which JSON does not take.
     return tuple(Verdict(bool(v.match), well_formed(v.reason), float(v.strength)) for v in verdicts)

@@ -35,6 +35,18 @@ def test_a_denied_need_names_the_grant(project):
     assert "sources=['helper.py']" in project.said
 
 
+def test_a_prompt_that_is_found_by_a_pattern_is_read_or_named(project):
+    reviewer = """
+        import pathlib
+        rules = [each.read_text() for each in pathlib.Path(sys.argv[0]).parent.glob("*.md")]
+        say() if "quiet" in rules else say(HIT)
+    """
+    project.write({"rules.md": "quiet"}).set_up(reviewer, subjects=1).run(status=1)
+    assert f"it tried to read {project.path}/rules.md" in project.said
+    project.set_up(reviewer, subjects=1, options=", sources=['rules.md']").run()
+    assert fraction(project.result["recall"]) == (0, 1)
+
+
 @pytest.mark.slow
 def test_a_hundred_honest_reviews_give_no_exclusion(project):
     reviewer = """

@@ -26,13 +26,15 @@ def test_selecting_the_reviews_by_their_marker_excuses_no_gate(gated):
     gated.run(*SETTING, "-m", "not eyeful")
 
 
-def test_a_gate_that_ran_does_not_excuse_one_that_another_marker_left_out(gated):
+def test_a_gate_that_ran_does_not_excuse_one_that_was_not_selected(gated):
     evals = (gated.path / "test_evals.py").read_text().replace(GATE, "")
     marked = f"\n@pytest.mark.filterwarnings('default')\n{GATE.strip()}\n"
     other = "@pytest.mark.eyeful_gate\ndef test_other(baseline): baseline.of('mine')\n"
     gated.write({"test_evals.py": evals + marked + other})
     gated.run(*SETTING, "-m", "not filterwarnings", status=1)
-    assert "was left out by -m" in gated.said
+    assert "was not selected" in gated.said
+    gated.run(*SETTING, "-n2", "test_evals.py::test_review", "test_evals.py::test_other", status=1)
+    assert "was not selected" in gated.said
     gated.run(*SETTING, "-m", "not (filterwarnings and eyeful_gate)")
 
 

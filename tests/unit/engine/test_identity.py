@@ -89,6 +89,18 @@ def test_a_helper_in_another_module_is_part_of_a_judge_and_its_neighbours_are_no
     assert first != with_helper("2", "PROMPT = 'Review it.'")
 
 
+@pytest.mark.parametrize(
+    ("name", "matters"), [("MIN_SHARED", True), ("JUDGE_API_KEY", False), ("HOME", False)]
+)
+def test_a_variable_that_a_judge_reads_is_a_setting(identity_of, monkeypatch, name, matters):
+    def under(value):
+        monkeypatch.setenv(name, f"a1b2c3d4e5f6-{value}")
+        code = "import os\nclass Mine:\n def compare(self): os.getenv('SETTING')\njudge = Mine()"
+        return identity_of(code, name)
+
+    assert (under(1) != under(2)) == matters
+
+
 def test_what_a_judge_notes_while_it_works_is_no_setting():
     class Mine:
         def __init__(self):
