@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from kit import BUG
+from kit import BUG, digest
 from kit.benchmarks import raw
 from kit.projects import LEXICAL
 from kit.repositories import commit, git
@@ -38,11 +38,6 @@ BY_TESTS = "datasets.from_file('shop.json', score='tests')"
 COMMENTS = "datasets.review_comments('comments.json', cutoff='2025-01-01')"
 ANSWER = {"reason": "", "same_issue": True, "disputed": False, "edits": [], "test": ""}
 TOKEN_CAPS = [1024, 8192]
-
-
-def digest(*parts):
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 def digest_of_program(path):

@@ -1,5 +1,7 @@
 """What the tests build with. Only `kit.records` may import the package's internals."""
 
+import hashlib
+import json
 import os
 from pathlib import Path
 
@@ -15,3 +17,9 @@ def needs(present, reason):
     if not present:
         (pytest.fail if os.environ.get("EYEFUL_TEST_EVERYTHING") else pytest.skip)(reason)
     return present
+
+
+def digest(*parts):
+    """The formula of stored keys, written out again so that a change to it fails a test."""
+    text = json.dumps(parts, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -157,7 +157,7 @@ def test_a_red_gate_leads_to_every_loss_with_what_was_said_before_and_after(page
     expect(rival).not_to_contain_text("→")
     expect(page.locator("#causes")).to_contain_text("1 defect that every-hunk finds more often")
     expect(gates.filter(has_text="test_not_worse")).to_contain_text("allowed drop")
-    expect(page.locator("main")).to_contain_text("A gate's recall counts each run alone")
+    expect(page.locator("main")).to_contain_text("Quorum recall is the share that enough of")
     floor = gates.filter(has_text="test_floor").inner_text()
     assert 'results.of("mine").recall.value >= 0.9' in floor
     assert floor.endswith("That came to: 0.0666… >= 0.9")
@@ -273,7 +273,8 @@ def test_reviewers_sort_and_narrow(page, run):
         [part, *_] = next(iter(results.values()))[f"recall_by_{by}"]
         page.get_by_label("Narrow to").select_option(f"{by}:{part}")
         expect(page.locator("#heading")).to_contain_text(f"{by} {part}")
-        cells = page.locator("#standings [data-label=recall]").all_inner_texts()
+        recall = "quorum recall" if any(r["runs"] > 1 for r in results.values()) else "recall"
+        cells = page.locator(f"#standings [data-label='{recall}']").all_inner_texts()
         for name, cell in zip(names.all_inner_texts(), cells, strict=True):
             known = results[name][f"recall_by_{by}"][part]
             assert cell.startswith(f"{known['value']:.0%} [{100 * known['low']:.0f}, ")
@@ -296,7 +297,8 @@ def test_real_differences_are_told_from_chance(page, bench):
 
 def test_one_defect_each_way_could_be_chance(page, red):
     visit(page, red, "reviewers")
-    expect(page.locator("#standings [data-label=recall] .tag")).to_have_text(["could be chance"])
+    tags = page.locator("#standings [data-label='quorum recall'] .tag")
+    expect(tags).to_have_text(["could be chance"])
     expect(page.locator("#pairs tbody tr")).to_contain_text(["McNemar 1 : 1, p = 1.000"])
 
 
