@@ -47,9 +47,7 @@ def _chosen(paths: list[Path], branch: str | None) -> list[PastRun]:
     for empty in (each for each in runs if not each.records):
         tell(f"{empty.path} holds no records, and is left out.")
     if not (runs := [each for each in runs if each.records]):
-        raise EyefulError(
-            "There is no run to draw. PastRun pytest, or name runs' folders or records."
-        )
+        raise EyefulError("There is no run to draw. Run pytest, or name runs' folders or records.")
     if not (chosen := [each for each in runs if branch in (None, each.branch)]):
         known = ", ".join(sorted({each.branch for each in runs} - {""})) or "none"
         raise EyefulError(f"No run is of the branch {branch}. The runs' branches are: {known}.")

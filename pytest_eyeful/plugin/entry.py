@@ -46,8 +46,8 @@ class Entry:
         self._display: Display | None = None
         self._step = ""
         self._skipped: list[Path] = []
-        self._gates: list[pytest.Item] = []
         """The files that were skipped as a whole, as by importorskip."""
+        self._gates: list[pytest.Item] = []
 
     @functools.cached_property
     def settings(self) -> "Settings":

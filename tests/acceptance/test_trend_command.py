@@ -120,7 +120,7 @@ def test_a_shard_alone_is_compared_with_nothing(project):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ([], "There is no run to draw"),
+        ([], "There is no run to draw. Run pytest, or name"),
         (["empty.jsonl"], "empty.jsonl holds no records"),
         (["nowhere"], "Cannot read nowhere"),
         (["broken.jsonl"], "broken.jsonl, line 1"),
