@@ -1,6 +1,7 @@
 import contextlib
 import io
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -40,15 +41,17 @@ def pytest_itemcollected(item):
         item.add_marker("slow")
 
 
-@pytest.fixture(autouse=True)
-def _isolated(monkeypatch):
-    """No test may reach a real model, a real pull request or an engine not meant for it."""
-    for name in list(os.environ):
-        if name.startswith(("EYEFUL_", "GITHUB_", "GH_")) and not name.startswith("EYEFUL_TEST_"):
-            monkeypatch.delenv(name)
-    monkeypatch.delenv("CI", raising=False)
-    monkeypatch.setenv("DOCKER_HOST", DOCKER or "unix:///nonexistent")
-    monkeypatch.setenv("HF_HOME", MODELS)
+@pytest.fixture(autouse=True, scope="session")
+def _isolated():
+    """No test or fixture may reach a real model, a real pull request or an engine not meant for
+    it, or behave differently in CI."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if re.match("CI$|EYEFUL_(?!TEST_)|GITHUB_|GH_", name):
+                patch.delenv(name)
+        patch.setenv("DOCKER_HOST", DOCKER or "unix:///nonexistent")
+        patch.setenv("HF_HOME", MODELS)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -64,8 +64,6 @@ else:
 def own_project(folder, shop):
     """As the `project` fixture, for a run that several tests share."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("EYEFUL_", "GITHUB_"))]:
-            patch.delenv(name)
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
         patch.setenv("PYTEST_PLUGINS", "pytest_eyeful.plugin,xdist.plugin")
         yield Project(SimpleNamespace(path=folder), shop), patch
