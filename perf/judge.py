@@ -1,7 +1,8 @@
 """How often the lexical judge credits right findings, and wrong ones, beside a plain cosine.
 
 Subjects are split in two by the hash of their name. Choose a change to the judge on the tuning half
-alone. EYEFUL_DATA must hold repeated-runs/findings.jsonl, which docs/judges.md describes.
+alone. EYEFUL_DATA must hold repeated-runs/findings.jsonl. docs/judges.md describes that file,
+and bot_review.jsonl, which is held out as a whole.
 
 Usage: python perf/judge.py [--minilm]
 """
@@ -12,7 +13,10 @@ import os
 import re
 import sys
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
+
+import msgspec
 
 from pytest_eyeful import Defect, Finding, judges
 from pytest_eyeful.benchmarks.bugs import building, controls, manifest
@@ -41,6 +45,34 @@ class Cosine:
             return refusal
         [alike] = self.measure.to_each(finding.message, [defect.description])
         return judges.Verdict(alike >= self.threshold, "", alike)
+
+
+class ReadReview(msgspec.Struct):
+    """A review, and the defects that a separate reading says each of its findings reports."""
+
+    defects: tuple[Defect, ...]
+    findings: tuple[Finding, ...]
+    reports: list[list[int]]
+
+    def compare(self, finding, defect):
+        reported = self.reports[self.findings.index(finding)]
+        return judges.Verdict(self.defects.index(defect) in reported, "", 1.0)
+
+
+def bot_review(judge=None):
+    """Give each figure as a part and a whole. With no judge, the separate reading decides."""
+    file = Path(__file__).with_name("bot_review.jsonl")
+    trials = defaultdict(list)
+    for review in msgspec.json.Decoder(ReadReview).decode_lines(file.read_bytes()):
+        subject = Subject("subject", "project", Change(""), review.defects)
+        score = ByJudge(subject).score(Review(review.findings), judge or review)
+        trials["recall"] += [n in score.found for n, d in enumerate(review.defects) if d.counted]
+        trials["precision"] += [grade.valid for grade in score.grades if grade.weight]
+        for pair in product(review.findings, review.defects):
+            if (is_right := review.compare(*pair).match) or not too_far(*pair):
+                row = "right pairs" if is_right else "another bug at the place"
+                trials[row].append((judge or review).compare(*pair).match)
+    return {row: (sum(outcomes), len(outcomes)) for row, outcomes in trials.items()}
 
 
 def half(name):
@@ -129,6 +161,10 @@ def main():
     if "--minilm" in sys.argv:
         columns["minilm"] = Cosine("minilm", 0.55)
     heads = "".join(f"{head:>14}" for head in columns)
+    figures = [bot_review(judge) for judge in (*columns.values(), None)]
+    print(f"{'a bot-style review':43}{heads}{'reading':>14}")
+    for row in figures[0]:
+        print(f"{row:43}" + "".join("{}/{}".format(*each[row]).rjust(14) for each in figures))
     for name in HALVES:
         own = [row for row in rows if half(row["subject"]) == name]
         outcomes = defaultdict(list)

@@ -25,12 +25,6 @@ CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 CHECKS: tuple[Check, ...] = get_args(Check)
 ALLOWANCE = 0.05
 """The share of a reviewer's reviews that may fail or be excluded."""
-SPLITTER_ROLES = {
-    "structure": "list splitter",
-    "paragraphs": "text splitter",
-    "model": "text splitter",
-}
-"""The splitters of one role get the same kind of prose, so two runs must use the same one."""
 
 
 # What is reviewed
@@ -291,7 +285,7 @@ class Review(Struct, frozen=True, omit_defaults=True):
     request_changes: tuple[str, ...] = ()
     """What the gateway changed in its requests, such as "removed web_search"."""
     splitter: Identity | None = None
-    """What split its prose into findings: `structure`, `paragraphs` or `model`."""
+    """The model that read its prose."""
     tool_calls: ToolCalls | None = None
     answered_as: tuple[tuple[str, str], ...] = ()
     """Each model that it asked for and that the server answered as another, with that other."""
@@ -445,7 +439,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     for_tuning: bool = False
     """Whether thresholds are chosen on this subject."""
     by: dict[str, Identity] = {}
-    """The roles are reviewer, verifier, judge, scorer, and one of `SPLITTER_ROLES`."""
+    """The roles are reviewer, verifier, judge, scorer, and prose reader."""
     review: Review | None = None
     absent_fields: tuple[str, ...] = ()
     """The entries of the reviewer's `fields=` that none of its findings had."""

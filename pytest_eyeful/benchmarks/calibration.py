@@ -9,11 +9,11 @@ from typing import NamedTuple
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.figures import agreement
 from pytest_eyeful.figures.resampling import Interval
-from pytest_eyeful.model import Finding, Verdict
+from pytest_eyeful.model import Defect, Finding, Verdict
 from pytest_eyeful.scoring.judges.lexical import Lexical
 from pytest_eyeful.scoring.judges.pairs import Pair
-from pytest_eyeful.scoring.judges.position import is_inside, too_far
-from pytest_eyeful.scoring.protocol import Judge, ask, ask_ahead
+from pytest_eyeful.scoring.judges.position import is_near, too_far
+from pytest_eyeful.scoring.protocol import Judge, ask
 from pytest_eyeful.similarity.measures import Similarity, Words
 
 _GRID = [step / 100 for step in range(100)]
@@ -27,17 +27,23 @@ class JudgedPair(NamedTuple):
 
 
 def decide(judge: Judge, labels: Iterable[Pair]) -> Iterator[JudgedPair]:
-    """Judge each label, and leave out those on which the judge gives no usable answer."""
+    """Judge each label, and leave out those on which the judge gives no usable answer.
+
+    As in a run, a finding is set against all the defects of its group at once.
+    """
     for _, neighbours in groupby(labels, lambda label: label.group):
-        group = list(neighbours)
-        ask_ahead(judge, ((each, label.defect) for label in group for each in label.findings))
-        for label in group:
+        group, verdicts = list(neighbours), dict[tuple[Finding, Defect], Verdict]()
+        for finding in dict.fromkeys(each for label in group for each in label.findings):
+            defects = list({label.defect: None for label in group if finding in label.findings})
             with contextlib.suppress(Unreadable):
-                yield _decision(judge, label)
+                for defect, verdict in zip(defects, ask(judge, finding, defects), strict=True):
+                    verdicts[finding, defect] = verdict
+        for label in group:
+            if all((each, label.defect) in verdicts for each in label.findings):
+                yield _decision(label, {f: verdicts[f, label.defect] for f in label.findings})
 
 
-def _decision(judge: Judge, label: Pair) -> JudgedPair:
-    verdicts = {each: ask(judge, each, [label.defect])[0] for each in label.findings}
+def _decision(label: Pair, verdicts: dict[Finding, Verdict]) -> JudgedPair:
     matches = [finding for finding, verdict in verdicts.items() if verdict.match]
     best = max(matches, key=lambda finding: verdicts[finding].strength, default=label.match)
     return JudgedPair(label, best, verdicts[best] if best else Verdict(False))
@@ -60,30 +66,30 @@ def worst(decisions: Iterable[JudgedPair], match: bool) -> list[JudgedPair]:
 
 
 class Thresholds:
-    """What a floor or a threshold of similarity would do, behind the position gate."""
+    """What a floor or a threshold of similarity would do. It goes without the code."""
 
     def __init__(self, measure: Similarity, labels: Sequence[Pair]) -> None:
         self._best: list[tuple[Pair, float]] = []
-        # For each call, and each match, the highest floor that lets it reach the model.
-        self._calls: list[float] = []
+        # For each pair, and each match, the highest floor that lets it reach the model.
+        self._pairs: list[float] = []
         self._matches: list[float] = []
         for label in labels:
-            near = [each for each in label.findings if not too_far(each, label.defect)]
-            alike = measure.to_each(label.defect.description, [each.message for each in near])
+            findings, defect = label.findings, label.defect
+            alike = measure.to_each(defect.description, [each.message for each in findings])
             floors = [
-                math.inf if is_inside(finding, label.defect) else each
-                for finding, each in zip(near, alike, strict=True)
+                math.inf if is_near(finding, defect) else each
+                for finding, each in zip(findings, alike, strict=True)
             ]
             # A threshold on words goes to the lexical judge, which has a score of its own.
             scores = (
-                [Lexical().compare(each, label.defect).strength for each in near]
+                [Lexical().compare(each, defect).strength for each in findings]
                 if isinstance(measure, Words)
-                else alike
+                else [a for f, a in zip(findings, alike, strict=True) if not too_far(f, defect)]
             )
             self._best.append((label, max(scores, default=-1)))
-            self._calls += floors
-            if label.match and label.match in near:
-                self._matches.append(floors[near.index(label.match)])
+            self._pairs += floors
+            if label.match and label.match in findings:
+                self._matches.append(floors[findings.index(label.match)])
 
     @property
     def matches(self) -> int:
@@ -92,8 +98,8 @@ class Thresholds:
     def matches_kept(self, floor: float) -> float:
         return sum(each >= floor for each in self._matches) / self.matches
 
-    def calls_saved(self, floor: float) -> float:
-        return sum(each < floor for each in self._calls) / len(self._calls)
+    def pairs_dropped(self, floor: float) -> float:
+        return sum(each < floor for each in self._pairs) / len(self._pairs)
 
     def decided(self, threshold: float) -> list[tuple[Pair, bool]]:
         return [(label, alike >= threshold) for label, alike in self._best]

@@ -61,7 +61,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--similarity", default="lexical", help="lexical, minilm or endpoint:MODEL")
     parser.add_argument("--floor", type=float, help="of the model judge")
-    parser.add_argument("--batch", action="store_true", help="let the model judge ask in batches")
     parser.add_argument("--limit", type=int, metavar="N", help="judge only N pairs, by hash")
     add_cache_option(parser)
 
@@ -132,14 +131,10 @@ def _labelled(path: Path, run: Path, judge: Judge, cache: Cache) -> tuple[list[P
 def _judge(name: str, arguments: Namespace) -> Judge:
     if name != "model" and arguments.floor is not None:
         raise EyefulError("--floor belongs to --judge model.")
-    if name != "model" and arguments.batch:
-        raise EyefulError("--batch belongs to --judge model.")
     if name == "lexical":
         return judges.Lexical()
     if name == "model":
-        return judges.Model(
-            similarity=arguments.similarity, floor=arguments.floor, batch=arguments.batch
-        )
+        return judges.Model(similarity=arguments.similarity, floor=arguments.floor)
     sys.path.insert(0, str(Path.cwd()))
     try:
         found = pkgutil.resolve_name(name)
@@ -209,11 +204,11 @@ def _thresholds(name: str, pairs: list[Pair]) -> Iterator[list[str]]:
         note = f"Choosing a floor takes {_MATCHES_TO_TUNE} matches in each half of the groups."
     if shown.matches:
         rows = [
-            [f"{each:.2f}", f"{shown.matches_kept(each):.1%}", f"{shown.calls_saved(each):.1%}"]
+            [f"{each:.2f}", f"{shown.matches_kept(each):.1%}", f"{shown.pairs_dropped(each):.1%}"]
             for each in floors
         ]
         title = f"Floors of {name} similarity, on all {scope}"
-        yield terminal.table(Table(title, ["floor", "matches kept", "calls saved"], rows, [note]))
+        yield terminal.table(Table(title, ["floor", "matches kept", "pairs dropped"], rows, [note]))
 
 
 def _worst(decisions: list[JudgedPair]) -> Iterator[list[str]]:

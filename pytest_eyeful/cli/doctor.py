@@ -59,7 +59,7 @@ def _sandbox(kind: str) -> str:
 
 def _judge(named: endpoints.Endpoints, has_model: bool) -> str:
     if not (endpoint := named.judge):
-        return "It is lexical, and needs no model."
+        return "It is the reviewers' model= if they have one, and otherwise lexical."
     if endpoint == named.reviewers and not has_model:
         raise EyefulError("It is the same model.")
     said = "It is the same model." if endpoint == named.reviewers else _model(endpoint)

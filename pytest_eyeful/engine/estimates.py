@@ -2,18 +2,20 @@
 
 import contextlib
 import functools
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from pytest_eyeful.engine.ledger import Ledger
 from pytest_eyeful.engine.settings import Settings
 from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.figures.cost import dollars
 from pytest_eyeful.gate import forecast
 from pytest_eyeful.gate.results import Asked
 from pytest_eyeful.gate.sequential import SequentialTest
 from pytest_eyeful.grouping import grouped
 from pytest_eyeful.llm.meter import priced
-from pytest_eyeful.model import Record, Series, Spend, Trial
+from pytest_eyeful.model import Identity, Record, Series, Spend, Trial
 from pytest_eyeful.report import decisions, terminal
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store import runs
@@ -26,7 +28,7 @@ def in_words(ledger: Ledger) -> list[str]:
     """Say what the plan would cost, and what each deciding gate could decide."""
     plan = ledger.plan
     estimates = Estimates(ledger.settings, plan.trials, ledger.stored_baseline, ledger.cached)
-    paragraphs = [estimates.in_words()]
+    paragraphs = [estimates.in_words(), *estimates.of_judging(ledger.judges)]
     for gated, spec in ((each, spec) for each in plan.gated for spec in each.specs):
         subjects, looks = len({t.subject for t in plan.order_of(gated)}), plan.looks_of(gated)
         try:
@@ -68,6 +70,27 @@ class Estimates:
         rows = [*sorted(by_reviewer.items()), ("In all", list(self._planned))]
         lines = [f"{name}: {self._row(group)}" for name, group in rows]
         return "\n".join(map(escape_controls, [*lines, *self._bases()]))
+
+    def of_judging(self, judges: Mapping[Trial, Identity]) -> Iterator[str]:
+        """Name each model that judges, and price it by the latest run that it judged."""
+        for model in sorted({who.model for who in judges.values() if who.model}):
+            planned = Counter(trial.series for trial in judges if judges[trial].model == model)
+            means = {series: self._judging_dollars(series, model) for series in planned}
+            cost = "No earlier run has a price to go by."
+            if None not in means.values():
+                usd = sum(planned[series] * (mean or 0) for series, mean in means.items())
+                cost = f"Scoring would cost about {_money(usd)}, less the verdicts that are cached."
+            said = f"The judge is {model}, with up to one call for each finding. {cost}"
+            yield "\n".join(terminal.wrap(said))
+
+    def _judging_dollars(self, series: Series, model: str) -> float | None:
+        for run in self._earlier_runs[:-1]:  # The last is the baseline, which has no costs.
+            judged = [
+                r for r in run.get(series, ()) if (j := r.by.get("judge")) and j.model == model
+            ]
+            if usage := [priced(each, self._settings.prices) for r in judged for each in r.judging]:
+                return None if (usd := dollars(usage)) is None else usd / len(judged)
+        return None
 
     def _row(self, group: list[Series]) -> str:
         planned = sum(len(self._planned[series]) for series in group)

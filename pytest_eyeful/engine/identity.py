@@ -35,10 +35,20 @@ def identify(worker: Any) -> Identity:
     if version is None:
         version = [_source(kind), list(_simple_attributes(worker))]
         settings = digest(_settings_of_class(kind), _settings_of(worker))
+    elif held := _held_with_models(worker):  # Its version cannot say which model answers today.
+        version = [version, [each.version for each in held]]
     if not inherited:
-        return Identity(name, digest(repr(version)), settings=settings)
+        model = next((each.model for each in _held_with_models(worker)), None)
+        return Identity(name, digest(repr(version)), model, settings=settings)
     version = digest(inherited.version, repr(version))
     return Identity(name, version, inherited.model, inherited.caveat, settings)
+
+
+def _held_with_models(worker: object) -> list[Identity]:
+    """Identify the model judges that a wrapper holds."""
+    values = (vars(type(worker)) | _attributes(worker)).values()
+    held = (getattr(value, "identity", None) for value in values)
+    return [each for each in held if isinstance(each, Identity) and each.model]
 
 
 def _simple_attributes(worker: object) -> Iterator[object]:

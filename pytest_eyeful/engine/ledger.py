@@ -15,7 +15,7 @@ from pytest_eyeful.gate.decision import Decider
 from pytest_eyeful.gate.results import Asked, Results, comparison_for
 from pytest_eyeful.gate.spec import GateSpec
 from pytest_eyeful.grouping import grouped
-from pytest_eyeful.model import Record, Series, Source, Spend, Trial
+from pytest_eyeful.model import Identity, Record, Series, Source, Spend, Trial
 from pytest_eyeful.store import migrate
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.files import FORMAT
@@ -36,6 +36,7 @@ class Ledger:
             self._read_baseline()
         self._require_none_dropped()
         self.cached: dict[Trial, Spend] = {}
+        self.judges: dict[Trial, Identity] = {}
         self.left_as_stored: Counter[str] = Counter()
         """How many subjects of the given records keep their scores, by the reason."""
         self.verdicts: dict[tuple[str, str], bool] = {}
@@ -60,6 +61,8 @@ class Ledger:
         trial, record = receipt.trial, receipt.record
         if receipt.cached is not None:
             self.cached[trial] = receipt.cached
+        if receipt.judge:
+            self.judges[trial] = receipt.judge
         if receipt.left_because and self.given:
             self.left_as_stored[receipt.left_because] += 1
         if rescored := receipt.rescored:

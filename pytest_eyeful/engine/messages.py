@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from pytest_eyeful.model import Record, Spend, Trial
+from pytest_eyeful.model import Identity, Record, Spend, Trial
 
 
 class Stored(Struct, frozen=True, omit_defaults=True):
@@ -28,6 +28,7 @@ class Receipt(Struct, omit_defaults=True):
     record: Record | None = None
     cached: Spend | None = None
     """A plan notes here what the review cost, if it need not be made."""
+    judge: Identity | None = None
     rescored: Stored | None = None
     left_because: str = ""
     """Why the stored reviews keep their scores."""

@@ -133,6 +133,7 @@ def cases_of(
         )
     for reviewer in () if worker.settings.mode == "plan" else reviewers:
         reviewer.check_available(Endpoints())
+    worker.models.update(filter(None, (reviewer.own_endpoint for reviewer in reviewers)))
     for entry in worker.entries(dataset, beside):
         for reviewer in reviewers:
             marked = runs_of[reviewer.name]
@@ -158,6 +159,7 @@ def make_plan(
         ours = set(subjects[index - 1 :: total])
         selected = [case for case in selected if (case.trial.dataset, case.trial.subject) in ours]
     reviewers = {case.trial.series: case.reviewer for case in selected}
+    worker.prose_writer = next((r.name for r in reviewers.values() if r.writes_prose), None)
     names = sorted({(case.trial.reviewer, case.trial.dataset) for case in collected})
     specs: dict[Series, list[GateSpec]] = {}
     for gate in selection.gates:

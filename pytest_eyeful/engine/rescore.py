@@ -31,7 +31,7 @@ def rescore_outdated(stored: Stored, scoring: Scoring, todays: Review | None = N
 def rescore(record: Record, scoring: Scoring, todays: Review | None = None) -> Record:
     """Score `record` again. If that cannot be done, it becomes an error, which no gate accepts."""
     try:
-        with scoring.assignment.context.track_usage() as log:
+        with scoring.assignment.judging() as log:
             scored = _scored(record, scoring, todays)
     except Halt:
         raise
@@ -87,10 +87,10 @@ def _lacks(
 
 
 def _may_be_read(finding: Finding, scoring: Scoring) -> bool:
-    """Tell whether its text matters. Our judges read only the findings that are near a defect."""
+    """Tell whether its text matters. The lexical judge reads only what is near a defect."""
     key, names = scoring.assignment.key, {who.name for who in scoring.by.values()}
     return (
-        not names <= {"judge", "lexical", "model"}
+        not names <= {"judge", "lexical"}
         or any(not too_far(finding, defect) for defect in key.defects)
         or any(one_line(label.message) == finding.message for label in key.labels)
     )

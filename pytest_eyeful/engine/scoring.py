@@ -1,6 +1,8 @@
 """Scores reviews of one subject with an item's scorer and judge, and with the user's labels."""
 
-from dataclasses import dataclass
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +11,11 @@ from msgspec.structs import replace
 from pytest_eyeful.context import Context
 from pytest_eyeful.engine.identity import identify
 from pytest_eyeful.engine.worker import Case
-from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.errors import EyefulError, Halt
+from pytest_eyeful.llm.endpoint import Endpoints
+from pytest_eyeful.llm.usage_log import UsageLog, current_log
 from pytest_eyeful.model import Change, Condition, Identity, Record, Review, Score, Subject
+from pytest_eyeful.repo.edits import text_at_head
 from pytest_eyeful.review import places
 from pytest_eyeful.scoring.labelled import Key
 from pytest_eyeful.store.files import digest
@@ -24,6 +29,7 @@ class Assignment:
     context: Context
     subject: Subject
     key: Key
+    _files: dict[str, str | None] = field(default_factory=dict)
 
     @cached_property
     def answers_id(self) -> str:
@@ -40,6 +46,28 @@ class Assignment:
 
     def placed(self, review: Review, change: Change) -> Review:
         return places.resolve(review, change, self.case.trial.project, self.key.defects, self.build)
+
+    @contextlib.contextmanager
+    def judging(self) -> Iterator[UsageLog]:
+        """Count the model calls that are made meanwhile, and let judges read the code."""
+        with self.context.track_usage() as log:
+            log.read_code = self._read
+            yield log
+
+    def _read(self, path: str) -> str | None:
+        if path not in self._files:
+            self._files[path] = text_at_head(self._checked_out, path)
+        return self._files[path]
+
+    @cached_property
+    def _checked_out(self) -> Change:
+        """Give the change, with a checkout if one can be made. Verdicts say if there is none."""
+        try:
+            return self.subject.change if self.subject.change.checkout else self.build().change
+        except Halt:
+            raise
+        except EyefulError:
+            return self.subject.change
 
 
 @dataclass(frozen=True)
@@ -74,6 +102,9 @@ class Scoring:
 
     def scores(self, review: Review) -> dict[Condition, Score]:
         key = self.assignment.key
+        if not any(who.model for who in self.by.values()):
+            # A model that no identity shows would change with the reviewers', and go unnoticed.
+            current_log().endpoints = Endpoints()
         return {
             condition: key.score(review.under(condition), self._by_the_rule, self.judge)
             for condition in review.conditions

@@ -21,7 +21,6 @@ from pytest_eyeful.engine.scoring import Assignment, Scoring
 from pytest_eyeful.engine.worker import Case, Worker
 from pytest_eyeful.errors import EyefulError, ReviewLost, explain
 from pytest_eyeful.model import (
-    SPLITTER_ROLES,
     Change,
     Condition,
     Identity,
@@ -34,6 +33,7 @@ from pytest_eyeful.model import (
 from pytest_eyeful.review import places, runner
 from pytest_eyeful.review.failures import consequence_of
 from pytest_eyeful.review.formats.reader import Reader
+from pytest_eyeful.review.prose.reader import reading_model
 from pytest_eyeful.review.reviewer import Request
 from pytest_eyeful.store.files import FORMAT
 from pytest_eyeful.text import clip, count, escape_controls, one_line, tail, well_formed
@@ -76,10 +76,12 @@ class Recorder:
     def review(self, change: Change, reader: Reader) -> Review:
         reviewer, request = self._case.reviewer, self._ask(change, reader)
         self._credit("reviewer", reviewer.identity(request.context))
+        if self._worker.prose_writer:
+            reading_model(request, self._worker.prose_writer)
         review, origin = runner.obtain(reviewer, request, self._note_spend)
         self._note_spend(review)
         if review.splitter:
-            self._credit(SPLITTER_ROLES[review.splitter.name], review.splitter)
+            self._credit("prose reader", review.splitter)
         self._note(absent_fields=places.absent_fields(review))
         self._note(review=(review := self._started.placed(review, change)), origin=origin)
         if (status := consequence_of(review).status) == "scored":
@@ -97,14 +99,17 @@ class Recorder:
     def watching(self, fixtures: dict[str, object]) -> Iterator[None]:
         """Wrap the test's scorer and verifier, so that what they return is recorded."""
         given = dict(fixtures)
-        self._judge_model = getattr(fixtures.get("judge"), "own_endpoint", None)
+        self._judge_model = getattr(given.get("judge"), "own_endpoint", None)
         for name, method, watch in (
             ("scorer", "score", self._score),
             ("verifier", "verify", self._verify),
         ):
             if name in fixtures:
                 fixtures[name] = _Watched(fixtures[name], method, watch)
-        with self._started.context.track_usage() as log:
+        with self._started.judging() as log:
+            # A judge that cannot work stops the run here, before a review is paid for.
+            by = Scoring(self._started, given["scorer"], given.get("judge")).by
+            self._receipt.judge = by.get("judge")
             try:
                 yield
             finally:
@@ -126,7 +131,8 @@ class Recorder:
             self._receipt.left_because = "A model judged them, and none is named here."
         elif stored.given or stored.baseline:
             todays = self._record.review if self._scoring else None
-            self._receipt.rescored = rescore_outdated(stored, scoring, todays)
+            with self._started.judging():
+                self._receipt.rescored = rescore_outdated(stored, scoring, todays)
 
     def receipt(self, error: BaseException | None, *, is_skipped: bool = False) -> Receipt:
         """Close the trial. `error` is what ended its item, if anything did."""

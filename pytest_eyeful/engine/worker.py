@@ -6,14 +6,18 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_eyeful.context import Context
+from pytest_eyeful.endpoint import Endpoint
 from pytest_eyeful.engine.settings import Settings
 from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.grouping import grouped
+from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.model import Subject, Trial
 from pytest_eyeful.review.reviewer import Reviewer
 from pytest_eyeful.sandbox import canary, choice, scratch
 from pytest_eyeful.sandbox.protocol import Sandbox
+from pytest_eyeful.scoring.judges.lexical import Lexical
+from pytest_eyeful.scoring.judges.model import Model
 from pytest_eyeful.scoring.labelled import Key
 from pytest_eyeful.store import runs
 from pytest_eyeful.store.cache import Cache
@@ -45,8 +49,12 @@ class Worker:
         self.unavailable: list[str] = []
         """Why some datasets or reviewers make no items."""
         self.listed: dict[str, list[str]] = {}
-        self.fallback_judge: object = None
+        self.models: set[Endpoint] = set()
+        """The reviewers' own, noted before any selection so that none can change the judge."""
+        self.fallback_judge = Lexical()
         """The judge that stands in where no model is named."""
+        self.prose_writer: str | None = None
+        """A reviewer of this run that needs a model to read it. Without one, no review is made."""
         self.cache = Cache(settings.cache)
         self._meter = Meter(
             self.cache, run_id, settings.prices, settings.budget, settings.concurrency, on_charge
@@ -77,6 +85,9 @@ class Worker:
         """Keep every reviewer from this case's answers, whether or not it is selected."""
         paths = (*case.entry.answers, *case.reviewer.answers(self.settings.root))
         self._answers |= dict.fromkeys(paths)
+
+    def default_judge(self) -> Model | Lexical:
+        return Model() if Endpoints(self.models).has_judge else self.fallback_judge
 
     def sandbox(self, kind: str) -> Sandbox:
         if kind not in self._sandboxes:
@@ -127,7 +138,8 @@ class Worker:
 
     def _context(self, sandbox: Sandbox) -> Context:
         root, fresh, (answers, ids) = self.settings.root, self.settings.fresh, self._collected
-        return Context(root, self.cache, sandbox, self._meter, answers, self._say, fresh, ids)
+        meter, endpoints = self._meter, Endpoints(self.models)
+        return Context(root, self.cache, sandbox, meter, answers, self._say, fresh, ids, endpoints)
 
     @cached_property
     def _collected(self) -> tuple[tuple[Path, ...], frozenset[str]]:

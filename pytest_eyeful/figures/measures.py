@@ -53,6 +53,7 @@ class Result(Figures[Estimate], frozen=True, omit_defaults=True, kw_only=True):
     categories_found: int
     remarks: list[str]
     cost: Cost | None
+    judge_model: str | None = None
     verifiable_rate: Estimate | None = None
     verification_loss: Estimate | None = None
     execution: Execution | None = None
@@ -85,6 +86,7 @@ def measure(planned: ReviewerRuns) -> Result:
         condition=side.condition,
         scorer=side.rule,
         judge=next((judge.name for judge in identities(side, "judge")), None),
+        judge_model=next((judge.model for judge in identities(side, "judge")), None),
         subjects=len(projects),
         runs=side.runs,
         reviews=Reviews(

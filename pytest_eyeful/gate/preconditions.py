@@ -8,7 +8,7 @@ from pytest_eyeful.figures import severity
 from pytest_eyeful.figures.measures import identities
 from pytest_eyeful.figures.reviewer_runs import ReviewerRuns
 from pytest_eyeful.gate.comparison import BASELINE, Comparison
-from pytest_eyeful.model import ALLOWANCE, SPLITTER_ROLES, Identity, Record, Series
+from pytest_eyeful.model import ALLOWANCE, Identity, Record, Series
 from pytest_eyeful.store.baselines import WHOLE_RUN
 from pytest_eyeful.store.batches import gaps
 from pytest_eyeful.text import count, one_line
@@ -151,9 +151,10 @@ def how_unlike(comparison: Comparison) -> str | None:
         used = [who for side in sides for who in identities(side, role) or [Identity("none", "")]]
         if ways := _disagreement(used):
             return f"The two were scored by another {role}: {ways}."
-    for role in dict.fromkeys(SPLITTER_ROLES.values()):
-        if ways := _disagreement([*identities(now, role), *identities(then, role)]):
-            return f"The two had their prose split in different ways: {ways}."
+    if any(identities(side, "prose rules") for side in sides):
+        return "Some prose was read by the rules of an earlier release, which often misread it."
+    if ways := _disagreement([who for side in sides for who in identities(side, "prose reader")]):
+        return f"The two had their prose read by another model, address or prompt: {ways}."
     versions: dict[tuple[str, str], set[str]] = {}
     for record in (*now.records, *then.records):
         for part, version in (("answers", record.answers_id), ("change", record.change_id)):

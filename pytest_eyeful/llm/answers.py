@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import re
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -32,22 +33,15 @@ def schema_of(kind: type) -> Any:
     return inline(top)
 
 
-def content_of(body: dict[str, Any]) -> str:
-    try:
-        choice = body["choices"][0]
-        if choice.get("finish_reason") in ("length", "content_filter"):
-            raise Unreadable(f"its reply was cut off ({choice['finish_reason']})")
-        content = choice["message"]["content"] or ""
-        return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
-    except (LookupError, TypeError, AttributeError):
-        raise Unreadable("its reply is not a chat completion") from None
+def require_bare(text: str) -> None:
+    """Refuse words around an answer, since they may take it back or make it a mere example."""
+    if not re.fullmatch(r"(```\w*\s*)?\{.*\}(\s*```)?", _said(text).strip(), re.DOTALL):
+        raise Unreadable(f"its reply holds more than the answer: {one_line(text)!r}")
 
 
 def parse(text: str, kind: type[T]) -> T:
-    """The one answer in `text`, which may be fenced, in prose, after thinking, or Python's."""
-    text = without_thinking(text)
-    if not text.lstrip().startswith(("{", "`")):  # some templates open the think block themselves
-        text = text.rpartition("</think>")[2]
+    """Read the one answer in `text`, which may be fenced, in prose, after thinking, or Python's."""
+    text = _said(text)
     values = [found.value for found in embedded_json(text)]
     if not any(values):
         with contextlib.suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
@@ -61,3 +55,10 @@ def parse(text: str, kind: type[T]) -> T:
         problem = "holds answers that differ" if answers else "is not the JSON that was asked for"
         raise Unreadable(f"its reply {problem}: {one_line(text)!r}")
     return answers[0]
+
+
+def _said(text: str) -> str:
+    text = without_thinking(text)
+    if text.lstrip().startswith(("{", "`")):
+        return text
+    return text.rpartition("</think>")[2]  # Some templates open the think block themselves.

@@ -1,4 +1,4 @@
-"""Asks an OpenAI-compatible endpoint for a typed answer. A failure is raised, and never cached."""
+"""Asks a model for a typed answer. A failure is raised, and never cached."""
 
 import contextlib
 import functools
@@ -6,16 +6,17 @@ import json
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import httpx
 import msgspec
 
 from pytest_eyeful.errors import EyefulError, Halt, Transient, Unreadable
 from pytest_eyeful.llm import adaptation
-from pytest_eyeful.llm.answers import content_of, parse, schema_of
-from pytest_eyeful.llm.apis.chat import Chat, usage_of
-from pytest_eyeful.llm.apis.protocol import part
+from pytest_eyeful.llm.answers import parse, require_bare, schema_of
+from pytest_eyeful.llm.apis.chat import Chat
+from pytest_eyeful.llm.apis.protocol import Api, Json
+from pytest_eyeful.llm.apis.routes import APIS
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.llm.meter import Meter, estimated_usage
 from pytest_eyeful.llm.provider_errors import LONGEST_WAIT, RESUME, trouble_of
@@ -29,6 +30,12 @@ from pytest_eyeful.text import one_line, well_formed
 T = TypeVar("T")
 
 _TOKEN_CAPS = (1024, 8192)  # the second leaves room for a model that thinks aloud
+_CHAT = "chat/completions"
+_INSIST = "\n\nWrite that object alone, with nothing before or after it."
+
+
+class _NoSuchRoute(Halt):
+    pass
 
 
 class Completion(msgspec.Struct, frozen=True):
@@ -70,36 +77,52 @@ class Client:
         log.calls[key] = reply.spend
         return parse(reply.text, kind), msgspec.structs.replace(reply, key=key)
 
-    def post(self, route: str, request: dict[str, Any]) -> tuple[dict[str, Any], Spend, list[str]]:
-        """Make one metered call, repeated through passing faults."""
-        meter, base_url = current_log().meter, self.endpoint.base_url
-        refused = meter.refused_settings.setdefault((base_url, self.endpoint.model), set())
+    def post(self, route: str, request: Json) -> tuple[Json, Spend, list[str]]:
+        """Make one metered call. A chat goes through the first API that the address has."""
+        apis, absent = current_log().meter.apis, []
+        if route != _CHAT:
+            return self._post(Chat(), route, request)
+        for api in [apis[self._where]] if self._where in apis else APIS:
+            try:
+                answer = self._post(api, route, request)
+            except _NoSuchRoute as error:
+                absent.append(error)
+            else:
+                apis[self._where] = api
+                return answer
+        raise absent[0]
+
+    def _post(self, api: Api, route: str, request: Json) -> tuple[Json, Spend, list[str]]:
+        meter = current_log().meter
+        refused = meter.refused_settings.setdefault(self._where, set())
         body, usage, seconds = with_retries(
-            lambda _: self._send(route, request, meter, refused),
+            lambda _: self._send(api, route, request, meter, refused),
             first_wait=0.25,
             longest_wait=LONGEST_WAIT,
         )
         spend = Spend(seconds, (usage,))
-        if mismatch := self.endpoint.mismatch(request["model"], Chat().answering_model(body)):
+        if mismatch := self.endpoint.mismatch(request["model"], api.answering_model(body)):
             current_log().calls[digest(request, "failed")] = spend
             raise mismatch
         return body, spend, sorted(refused & set(request))
 
     def _send(
-        self, route: str, request: dict[str, Any], meter: Meter, refused: set[str]
-    ) -> tuple[dict[str, Any], Usage, float]:
+        self, api: Api, route: str, request: Json, meter: Meter, refused: set[str]
+    ) -> tuple[Json, Usage, float]:
         """Return the answer and its cost, adding the settings that are refused to `refused`."""
         model, settings = request["model"], adaptation.settings_of(request)
         adapted = refused & settings
-        sent = json.dumps(adaptation.adapted(request, adapted))
+        asked = adaptation.adapted(request, adapted)
+        path, asked = api.translated(asked) if route == _CHAT else (route, asked)
+        sent = json.dumps(asked)
         with _slot(meter), meter.admitting(self.endpoint, model, request):
             started = time.monotonic()
-            response, body = self._exchange(route, sent)
+            response, body = self._exchange(api, path, sent)
             seconds = round(time.monotonic() - started, 3)
             status, text = response.status_code, response.text
-            billed = self.endpoint.billed_as(model, meter.prices, Chat().answering_model(body))
-            usage = usage_of(billed, part(body, "usage"))
-            is_answer = response.is_success and not Chat().fails(body)
+            billed = self.endpoint.billed_as(model, meter.prices, api.answering_model(body))
+            usage = api.usage(billed, api.counts(body))[0]
+            is_answer = response.is_success and not api.fails(body)
             if status == 400 and adaptation.OUTPUT_LIMIT in text:
                 usage = estimated_usage(billed, sent, output_tokens=request.get("max_tokens", 0))
                 body, is_answer = {"choices": [{"finish_reason": "length"}]}, True
@@ -109,31 +132,40 @@ class Client:
             return body, usage, seconds
         if setting := adaptation.refused_setting(status, text, settings - adapted):
             refused.add(setting)
-            return self._send(route, request, meter, refused)
+            return self._send(api, route, request, meter, refused)
         raise self._failure(response)
 
-    def _exchange(self, route: str, sent: str) -> tuple[httpx.Response, dict[str, Any]]:
+    def _exchange(self, api: Api, route: str, sent: str) -> tuple[httpx.Response, Json]:
         """Send a request once. The body is empty unless the status says that it succeeded."""
-        headers = {"content-type": "application/json"} | Chat().credentials(self.endpoint)
+        headers = {"content-type": "application/json", **dict(api.own_headers)}
         try:
             response = shared_client().post(
-                self.endpoint.url(route), content=sent, headers=headers, timeout=self.timeout
+                api.url(self.endpoint, route),
+                content=sent,
+                headers=headers | api.credentials(self.endpoint),
+                timeout=self.timeout,
             )
             return response, dict(response.json()) if response.is_success else {}
         except (httpx.HTTPError, httpx.InvalidURL, ValueError, TypeError) as error:
             problem = EyefulError(f"{self._who} gave no answer: {self._tell(error)}.")
             raise Transient(problem) from None
 
-    def _ask(self, request: dict[str, Any], kind: type[T]) -> Completion:
+    def _ask(self, request: Json, kind: type[T]) -> Completion:
         spent, calls, failed = Spend(), current_log().calls, digest(request, "failed")
+        system, question = request["messages"]
         for cap in _TOKEN_CAPS:
-            body, spend, refused = self.post("chat/completions", {**request, "max_tokens": cap})
-            spent += spend
+            asked = {**request, "messages": [system, question], "max_tokens": cap}
+            body, spend, refused = self.post(_CHAT, asked)
+            spent, api = spent + spend, current_log().meter.apis[self._where]
             try:
-                text = well_formed(redact(content_of(body), self.endpoint.secrets))
+                if api.is_cut_off(body) or api.refuses(body):
+                    raise Unreadable("its reply was cut off or withheld")
+                text = well_formed(redact(api.text_of(body), self.endpoint.secrets))
                 parse(text, kind)
+                require_bare(text)
             except Unreadable as error:
                 problem, calls[failed] = error, spent
+                system = {**system, "content": system["content"] + _INSIST}
             else:
                 calls.pop(failed, None)
                 return Completion(text, spent, refused)
@@ -142,12 +174,16 @@ class Client:
     def _failure(self, response: httpx.Response) -> EyefulError | Transient:
         status = response.status_code
         said = f"{self._who} answered {status}: {self._tell(response.text)}"
-        if status == 404:
-            return Halt(f"{said} Check its name and address, with `pytest-eyeful doctor`.")
+        if status in (404, 405):
+            return _NoSuchRoute(f"{said} Check its name and address, with `pytest-eyeful doctor`.")
         trouble = trouble_of(response, response.text, said)
         if isinstance(trouble, Transient) and status == 429:
             return Transient(Halt(f"{said} {RESUME}"), trouble.wait, is_limit=True)
         return trouble or EyefulError(said)
+
+    @property
+    def _where(self) -> tuple[str, str]:
+        return self.endpoint.base_url, self.endpoint.model
 
     @property
     def _who(self) -> str:

@@ -7,7 +7,7 @@ import functools
 import json
 import os
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
@@ -111,7 +111,15 @@ class ResolvedEndpoint:
 
 
 class Endpoints:
-    """The models that the environment names. Each is read once, when it is first needed."""
+    """The models that the user names. Each is read once, when it is first needed."""
+
+    def __init__(self, of_reviewers: Iterable[Endpoint] = ()) -> None:
+        self._of_reviewers = sorted(of_reviewers, key=repr)
+        """What the run's reviewers were given as `model=`."""
+
+    @property
+    def has_judge(self) -> bool:
+        return bool(self._of_reviewers or self.judge)
 
     @functools.cached_property
     def reviewers(self) -> ResolvedEndpoint | None:
@@ -120,8 +128,21 @@ class Endpoints:
 
     @functools.cached_property
     def judge(self) -> ResolvedEndpoint | None:
-        """Return the model of judges and scorers."""
-        return _read("EYEFUL_JUDGE_", "EYEFUL_")
+        """Return the model of judges and scorers: the environment's, or else the reviewers'."""
+        if named := _read("EYEFUL_JUDGE_", "EYEFUL_"):
+            return named
+        own = self._of_reviewers
+        if os.environ.get("EYEFUL_JUDGE_BASE_URL"):  # A reviewer's key is not for that host.
+            own = [replace(each, base_url=None, key_env=None) for each in own]
+        models = {each.version: each for each in filter(None, map(self.for_judge, own))}
+        if len(models) > 1:
+            listed = ", ".join(sorted(f"{each.model} at {each.host}" for each in models.values()))
+            raise Halt(
+                "The reviewers have several models, so choose the one that judges: "
+                "set EYEFUL_JUDGE_MODEL, or override the `judge` fixture. "
+                f"They have {listed}."
+            )
+        return next(iter(models.values()), None)
 
     def for_reviewer(self, own: Endpoint | None) -> ResolvedEndpoint | None:
         """Resolve a reviewer's model. Raise `Unavailable` if its own lacks an address or a key."""

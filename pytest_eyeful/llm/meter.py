@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError, Halt
-from pytest_eyeful.llm.apis.protocol import Json, count, part
+from pytest_eyeful.llm.apis.protocol import Api, Json, count, part
 from pytest_eyeful.llm.budget import Budget
 from pytest_eyeful.llm.endpoint import ANY_MODEL, ResolvedEndpoint
 from pytest_eyeful.llm.list_prices import list_price
@@ -100,6 +100,8 @@ class Meter:
     """Gets the dollars of each call as it is paid for, or None where they are unknown."""
     refused_settings: dict[tuple[str, str], set[str]] = field(default_factory=dict, compare=False)
     """What each address and model has refused our own client, so that it is not asked again."""
+    apis: dict[tuple[str, str], Api] = field(default_factory=dict, compare=False)
+    """The API through which each address and model has answered our own client."""
 
     def priced(self, spend: Spend) -> Spend:
         """Total the usage of each model, at the user's prices of today."""

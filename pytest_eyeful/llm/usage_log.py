@@ -1,7 +1,7 @@
 """Collects the model calls made for an item, also from a user's own judge and from its threads."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +18,8 @@ class UsageLog:
     """Judges are given no context, so they find their model here."""
     calls: dict[str, Spend] = field(default_factory=dict)
     """By cache key, so that a question asked twice counts once."""
+    read_code: Callable[[str], str | None] = lambda path: None
+    """Gives judges a file of the subject that is being scored."""
 
     @property
     def spend(self) -> Spend:

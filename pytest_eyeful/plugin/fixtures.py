@@ -92,15 +92,8 @@ def verifier(_eyeful_context: "Context", subject: "Subject") -> object:
 
 @pytest.fixture(scope="session")
 def judge(pytestconfig: pytest.Config) -> object:
-    """Give `judges.Model()` once a model is named, and `judges.Lexical()` otherwise."""
-    from pytest_eyeful import judges
-    from pytest_eyeful.llm.endpoint import Endpoints
-
-    if Endpoints().judge:
-        return judges.Model()
-    worker = pytestconfig.stash[ENTRY].worker
-    worker.fallback_judge = judges.Lexical()
-    return worker.fallback_judge
+    """Give `judges.Model()` if the run has a model, and `judges.Lexical()` otherwise."""
+    return pytestconfig.stash[ENTRY].worker.default_judge()
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ def _on_reading(reviewer: str, records: list[Record]) -> Iterator[str]:
     splitters = (record.review.splitter for record in records if record.review)
     if ways := Counter(f"by {each.model or each.name}" for each in splitters if each):
         told = ", ".join(f"{one_line(way)} in {count(n, 'review')}" for way, n in ways.items())
-        yield f"{reviewer}'s prose was split into findings {told}."
+        yield f"{reviewer}'s prose was read {told}. Any cost of that counts as scoring."
     said = [(r, finding) for r in records if r.review for finding in r.review.findings]
     if lost := [(record, finding) for record, finding in said if finding.unresolved]:
         record, finding = lost[0]
@@ -119,5 +119,6 @@ def _on_the_run(records: Sequence[Record]) -> Iterator[str]:
     if judging := [usage for record in records for usage in record.judging]:
         usd = dollars(judging)
         price = "at an unknown price" if usd is None else f"for ${usd:.4g}"
-        took = f"Scoring took {count(tokens(judging), 'token')} of its own, {price}"
+        used = one_line(", ".join(sorted({usage.model for usage in judging})))
+        took = f"Scoring took {count(tokens(judging), 'token')} of its own, {price}, with {used}"
         yield f"{took}, counting cached answers each time that they were used."

@@ -11,7 +11,7 @@ from pytest_eyeful.figures.reviewer_runs import ReviewerRuns
 from pytest_eyeful.report import decisions, formatting
 from pytest_eyeful.report.summary import Summary
 from pytest_eyeful.report.tradeoff import Tradeoff, tradeoff
-from pytest_eyeful.text import count
+from pytest_eyeful.text import count, one_line
 
 MANY_PAIRS = 10
 """Beyond this, a ranking stands in for the list of all pairs."""
@@ -132,7 +132,7 @@ def sections(summary: Summary) -> Iterator[Section]:
         pairs = [each for each in summary.comparisons if (each.dataset, each.scorer) == key]
         if len(pairs) > MANY_PAIRS and all(result.condition == "none" for result in results):
             results.sort(key=lambda result: -(result.f1.value or 0))
-        judge = next((f" ({result.judge})" for result in results if result.judge), "")
+        judge = next((f" ({_judge(result)})" for result in results if result.judge), "")
         subjects = count(max(result.subjects for result in results), "subject")
         details = [
             _conditions(summary, key, results),
@@ -388,3 +388,9 @@ def _recall_against_cost(results: list[Result]) -> Iterator[Table]:
         ]
         header = ["reviewer", "model", recall_name(results), "a review"]
         yield Table("Recall against cost, cheapest first", header, rows, chart=chart)
+
+
+def _judge(result: Result) -> str:
+    if result.judge == "lexical":
+        return "lexical, so approximate"
+    return one_line(result.judge_model or result.judge or "")

@@ -10,7 +10,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.endpoint import ModelOption, named_model
+from pytest_eyeful.endpoint import Endpoint, ModelOption, named_model
 from pytest_eyeful.errors import EyefulError, Halt, Unavailable, one_of
 from pytest_eyeful.llm.endpoint import Endpoints, ResolvedEndpoint
 from pytest_eyeful.llm.secrets import credentials_among, credentials_in, redact, shows_no_credential
@@ -22,6 +22,7 @@ from pytest_eyeful.review.inputs import Inputs, InputTracker
 from pytest_eyeful.review.launch import PLACEHOLDER, Launch, prepare
 from pytest_eyeful.review.model_access import ModelAccess
 from pytest_eyeful.review.opened_files import OF_ANY_REPOSITORY
+from pytest_eyeful.review.prose import reader as prose
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
 from pytest_eyeful.review.variables import (
     OF_THE_CI_JOB,
@@ -87,6 +88,7 @@ class Command(Reviewer):
             raise EyefulError(f"Reviewer {name}: attempts must be 1 or more, not {attempts!r}.")
         self.attempts, self._model = attempts, named_model(model)
         self._format = one_of("format", format, "json", "prose")
+        self.writes_prose = format == "prose"
         self.argv = tuple(map(str, argv))
         self.image = image
         self._sources, self._read = tuple(map(Path, sources)), tuple(map(Path, read))
@@ -105,6 +107,10 @@ class Command(Reviewer):
         """This command with the steps that one particular program needs. It is internal."""
         self._adapter = adapter
         return self
+
+    @property
+    def own_endpoint(self) -> Endpoint | None:
+        return self._model
 
     def check_available(self, endpoints: Endpoints) -> None:
         needs_model = self._model or self._adapter.model == "required"
@@ -226,9 +232,9 @@ class Command(Reviewer):
         if self._adapter.parse:
             return self._adapter.parse(review, request)
         if self._format == "prose":
-            from pytest_eyeful.review.prose import reader as prose  # its patterns are slow to load
-
-            return prose.read(review, request, CHECKOUT, self._fields)
+            return prose.read(
+                review, request, CHECKOUT, self._fields, expects_prose=self.writes_prose
+            )
         return replace(review, findings=request.reader.read(review.output, CHECKOUT, self._fields))
 
     def was_answered_as_meant(self, review: Review, context: Context) -> bool:

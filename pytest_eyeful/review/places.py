@@ -1,9 +1,10 @@
 """Takes each finding's path and lines to a file of the change, or notes why it cannot."""
 
 import functools
+import hashlib
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from urllib.parse import unquote
 
 from msgspec.structs import astuple, replace
@@ -15,11 +16,13 @@ from pytest_eyeful.repo.files import Files, files_of
 from pytest_eyeful.review.formats.items import Draft
 from pytest_eyeful.text import composed, count, one_line, repository_path, split_lines
 
-# What stands for the root itself: in a diff, on GitHub's runners and on its site, or a bare slash.
+# What stands for the root itself: in a diff, on GitHub's runners, in a link, or a bare slash.
 _ROOT = re.compile(
     r"[ab]/|(?:/home/runner/work|/Users/runner/work|/__w|/?[A-Z]:/a)/([^/]+)/\1/"
-    r"|/github/workspace/|https:/github\.com/[^/]+/[^/]+/blob/[0-9a-f]{7,}/|/"
+    r"|/github/workspace/|https?:/.+?/blob/[0-9a-f]{7,}/|/"
 )
+_ANCHOR = re.compile(r"(?:^|#)diff-([0-9a-f]{64})")
+"""GitHub's links to a pull request's diff name a file by the SHA-256 of its path."""
 _ABSOLUTE = re.compile(r"/|[A-Za-z]+:/")
 _INSTALLED = re.compile(r"(^|/)(site-packages|dist-packages|node_modules)/|^/usr/(lib|include)/")
 _LONGEST_PATH = 4096
@@ -79,6 +82,8 @@ class _PlaceResolver:
         if len(spelled) > _LONGEST_PATH:
             raise _Unresolved("its path is too long to be one")
         spelled = repository_path(spelled)
+        if anchor := _ANCHOR.search(spelled):
+            return replace(finding, path=self._anchored(anchor[1]))
         path, line, end_line = split_lines(spelled)
         if line and self._given and self._given.exact(spelled):
             path, line = spelled, None
@@ -87,6 +92,15 @@ class _PlaceResolver:
         path = posixpath.normpath(path)
         found = self._only_file(path, self._given) if self._given else self._by_defects(path)
         return replace(finding, path=found)
+
+    def _anchored(self, anchor: str) -> str:
+        def among(paths: Iterable[str]) -> str | None:
+            hashed = {hashlib.sha256(p.encode(errors="replace")).hexdigest(): p for p in paths}
+            return hashed.get(anchor)
+
+        if path := among(self._defect_paths) or among(self._files("its link").names.values()):
+            return path
+        raise _Unresolved("its link leads to no file of the change")
 
     def _only_file(self, path: str, files: Files) -> str:
         for spelling in _spellings(path):
@@ -106,14 +120,16 @@ class _PlaceResolver:
     def _behind_folders(self, path: str, files: Files) -> Iterator[str]:
         """Drop leading folders up to one that the repository has: tests/a.py is not a.py.
 
-        A folder with the project's name may be either the repository or a package in it.
+        A folder may also be the repository itself, if it has the project's name, or if it leads
+        to no file and its name comes again.
         """
         parts = [] if _INSTALLED.search(path) else path.split("/")
-        for start in range(len(parts)):
+        for start, folder in enumerate(parts):
             rest = "/".join(parts[start:])
             if rest in files.names:
                 yield files.names[rest]
-            if parts[start] in files.folders and parts[start] != self._project:
+            comes_again = rest not in files.names and folder in parts[start + 1 : -1]
+            if folder in files.folders and folder != self._project and not comes_again:
                 return
 
     def _by_defects(self, path: str) -> str:

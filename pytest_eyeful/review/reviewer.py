@@ -24,7 +24,7 @@ class Request:
     keeps_failure: bool = False
     """Whether a failed review is cached too."""
     judge_model: Endpoint | None = None
-    """The judge's own model, where it has one. It splits running text into findings."""
+    """The judge's own model, where it has one. It reads prose."""
     may_pay: bool = True
     """Whether a model may be called in order to read the review."""
 
@@ -41,6 +41,8 @@ class Reviewer:
     needs_checkout = True
     attempts = 1
     """How often a review that fails is tried."""
+    writes_prose = False
+    """Whether the user says that it answers in prose, so that a run needs a model to read it."""
     image: str | None = None
     sweep_key: object = None
     """The same for reviewers that differ only in a threshold."""
@@ -56,6 +58,11 @@ class Reviewer:
 
     def __repr__(self) -> str:
         return f"<reviewer {self.name}>"
+
+    @property
+    def own_endpoint(self) -> Endpoint | None:
+        """Return what it was given as `model=`."""
+        return None
 
     def check_available(self, endpoints: Endpoints) -> None:
         """Raise `Unavailable` where its reviews should be skipped."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from pytest_eyeful.errors import Halt, Transient, Unreadable
+from pytest_eyeful.errors import EyefulError, Halt, Transient, Unreadable
 from pytest_eyeful.model import Origin, Review, Spend
 from pytest_eyeful.review.cache import StoredReviews
 from pytest_eyeful.review.failures import consequence_of
@@ -104,13 +104,24 @@ def _made(
 
     `unread` gets each attempt that ran well, until the output of one is read.
     """
+
+    def void(paid: Review) -> None:
+        if paid.spend.usage:
+            spend = request.context.meter.priced(paid.spend)
+            on_void(replace(paid, findings=(), output="", spend=spend))
+
     review = Review(attempts=0)
     for number in range(1, reviewer.attempts + 1):
         attempt = reviewer.attempt(request, number)
         latest, trouble = attempt.review, attempt.trouble
         if not trouble and not latest.failure:
             unread.append((_after(review, latest), attempt.inputs))
-            if not (latest := _parsed(reviewer, request, latest)).failure:
+            try:
+                latest = _parsed(reviewer, request, latest)
+            except EyefulError:
+                void(unread[-1][0])
+                raise
+            if not latest.failure:
                 unread.clear()
         review = _after(review, replace(latest, void_attempts=int(bool(trouble))))
         if number == reviewer.attempts or not consequence_of(review, trouble).is_retried:
@@ -118,9 +129,7 @@ def _made(
         if isinstance(trouble, Transient):
             time.sleep(trouble.seconds(number, reviewer.attempts, _FIRST_WAIT))
     if trouble:
-        if review.spend.usage:
-            spend = request.context.meter.priced(review.spend)
-            on_void(replace(review, findings=(), output="", spend=spend))
+        void(review)
         raise trouble.error if isinstance(trouble, Transient) else trouble
     return attempt, review
 

@@ -39,7 +39,7 @@ class Classifier:
         return Identity("augmented", self._reader.version(_CLASSIFY), self._reader.endpoint.model)
 
     def classify(self, finding: Finding) -> Grade:
-        given = {"diff": self.subject.change.diff}
+        given = {"diff": self._reader.diff_for(finding)}
         said = self._reader.ask(_CLASSIFY, finding, _Classification, given)
         return Grade(said.valid, reason=f"Classified: {said.reason}")
 

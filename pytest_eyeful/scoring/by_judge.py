@@ -1,11 +1,10 @@
 """The default rule: a finding is valid when the judge matches it to a defect of its own."""
 
 from dataclasses import dataclass
-from itertools import product
 
 from pytest_eyeful.model import Grade, Identity, Review, Score, Subject, Verdict
 from pytest_eyeful.scoring.matching import assign, repeats
-from pytest_eyeful.scoring.protocol import Judge, ask, ask_ahead
+from pytest_eyeful.scoring.protocol import Judge, ask
 
 OPTIONAL = "It matches an optional defect, and counts neither way."
 _UNCONFIRMED = "Unconfirmed: it matches no known defect."
@@ -23,8 +22,6 @@ class ByJudge:
     def score(self, review: Review, judge: Judge) -> Score:
         findings, defects = review.findings, self.subject.defects
         repeated = repeats(findings)
-        distinct = (finding for index, finding in enumerate(findings) if index not in repeated)
-        ask_ahead(judge, product(distinct, defects))
         verdicts = [
             () if index in repeated else ask(judge, finding, defects)
             for index, finding in enumerate(findings)

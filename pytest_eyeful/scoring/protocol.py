@@ -1,6 +1,6 @@
 """What a judge is asked, and the check on what it answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from pytest_eyeful.errors import EyefulError
@@ -9,19 +9,18 @@ from pytest_eyeful.text import well_formed
 
 
 class Judge(Protocol):
-    """A judge may also have `ask_ahead(pairs)`, and name its model as `own_endpoint`."""
+    """A judge may also name its model as `own_endpoint`."""
 
     def compare(self, finding: Finding, defect: Defect) -> Verdict: ...
 
 
-def ask_ahead(judge: Judge, pairs: Iterable[tuple[Finding, Defect]]) -> None:
-    """Show all the pairs of a review to a judge that batches, before it compares each."""
-    if hasattr(judge, "ask_ahead"):
-        judge.ask_ahead(pairs)
-
-
 def ask(judge: Judge, finding: Finding, defects: Sequence[Defect]) -> tuple[Verdict, ...]:
-    verdicts = [judge.compare(finding, defect) for defect in defects]
+    """Judge the defects together, unless a subclass or a wrapper has a `compare` of its own."""
+    definer = next((kind for kind in type(judge).__mro__ if "compare" in vars(kind)), object)
+    if compare_all := vars(definer).get("_compare_all"):
+        verdicts = compare_all(judge, finding, defects)
+    else:
+        verdicts = [judge.compare(finding, defect) for defect in defects]
     for verdict in verdicts:
         if not isinstance(verdict, Verdict) or (verdict.match and isinstance(verdict.match, str)):
             raise EyefulError(

@@ -4,6 +4,7 @@ import functools
 import math
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from pytest_eyeful.similarity.lexical import STOCK_WORD, terms
@@ -12,9 +13,12 @@ from pytest_eyeful.text import composed
 # Two texts about the same lines share a word or two, whatever they say. perf/judge.py has the
 # data on which this was chosen.
 _SHARED_BY_CHANCE = 1.5
+_SHARED_WITH_A_NEIGHBOUR = 0.5
+_MOST_OPENINGS = 12
 
 _LINK = re.compile(r"https?://[!-~]+")
 _CODE = re.compile(r"(?a)(```(?s:.*?)```|`[^`\n]+`|(?<![\w/])[\w/]+(?:\.\w+)+|\b\w+(?=\())")
+_CODE_OR_END = re.compile(r"```(?s:.*?)```|`[^`\n]+`|(?P<end>(?:[.!?]|\*\*)\s+|\n+|\u3002)")
 _UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"  # Chinese and Japanese are read in pairs of characters
 _WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W{_UNSPACED}]+)")
 # Unrelated defects end in the same TypeError, so it says no more than "error" does.
@@ -73,6 +77,12 @@ class Overlap:
         return _ratio(self._shared, _length(self._said) * _length(self._known))
 
     @property
+    def strict_cosine(self) -> float:
+        """The cosine, less what two faults of one long function have in common."""
+        shared = max(0, self._shared - _SHARED_WITH_A_NEIGHBOUR)
+        return _ratio(shared, _length(self._said) * _length(self._known))
+
+    @property
     def focus(self) -> float:
         """From 0 to 1: how much of the finding is in the description, beyond chance.
 
@@ -80,6 +90,12 @@ class Overlap:
         nothing to a long description, and a padded one still loses.
         """
         return _ratio(math.sqrt(max(0, self._shared - _SHARED_BY_CHANCE)), _length(self._said))
+
+
+def openings(text: str) -> list[str]:
+    """Give the whole text, and then its first sentence, its first two, and so on."""
+    ends = (found.end() for found in _CODE_OR_END.finditer(text) if found["end"])
+    return [text, *(text[:end] for end in islice(ends, _MOST_OPENINGS))]
 
 
 @functools.lru_cache(maxsize=8192)

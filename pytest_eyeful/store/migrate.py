@@ -16,6 +16,9 @@ _LONGEST_TEXT = 200
 
 
 def record(stored: Record) -> Record:
+    # Before 0.3.0, rules read prose, and they found the places even where a model split it.
+    by = {"prose rules" if role.endswith(" splitter") else role: w for role, w in stored.by.items()}
+    stored = replace(stored, by=by)
     if stored.batch or (stored.versions and stored.omitted) or not stored.review:
         return stored
     # It is a baseline's. Before 0.3.0, those did not say what they left out of their findings.

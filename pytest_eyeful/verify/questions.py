@@ -17,7 +17,8 @@ REPRODUCE = f"""
 A code reviewer reported the finding below on a change. Write one small test that fails on this
 code because of what the finding describes, and passes once that is mended. It must use the code as
 a caller would, with no network. Edit only test files, and prefer a new one. If a test that exists
-already fails so, name it and give no edits. If no test could show it, leave `test` empty.
+already fails so, name it and give no edits. Leave `test` empty if no test could show it, or if the
+code that the finding points to has no part in that fault.
 
 `test` is what takes the place of {{test}} in `test_command`. `fails` is a short text that the
 failure's output will hold. `oracle` says how you know that the behaviour is wrong: "specified" by
@@ -43,7 +44,7 @@ class _Test(Answer):
 
 
 def dispute(code_reader: CodeReader, finding: Finding) -> Verification:
-    said = code_reader.ask(DISPUTE, finding, _Reading, {"diff": code_reader.change.diff})
+    said = code_reader.ask(DISPUTE, finding, _Reading, {"diff": code_reader.diff_for(finding)})
     return Verification(said.disputed, said.reason if said.disputed else "")
 
 
@@ -52,7 +53,7 @@ def reproduce(code_reader: CodeReader, finding: Finding) -> Repro | None:
     change = code_reader.change
     tests = filter(is_test_path, (ask_git(change, "ls-files") or "").split("\n"))
     given = {
-        "diff": change.diff,
+        "diff": code_reader.diff_for(finding),
         "test_command": (change.tests or Suite()).one or "",
         "some_test_files": " ".join(list(tests)[:30]),
     }

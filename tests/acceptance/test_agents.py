@@ -10,6 +10,7 @@ import pytest
 from kit import BUG
 from kit.projects import LEXICAL, cli, fraction
 from kit.repositories import commit, git, write
+from kit.servers import completion, in_turn, pointed, reading
 
 STAND_IN = f"""\
 #!{sys.executable}
@@ -128,7 +129,8 @@ def test_an_answer_without_a_look_at_the_change_is_remarked_on(codex):
     assert "codex called no tool in 1 scored review" in project.said
 
 
-def test_an_answer_in_prose_is_read(codex):
+def test_an_answer_in_prose_is_read(codex, model):
+    model.answer = in_turn(completion("hello"), reading(pointed(1, None, "m0.py", 2)))
     project = codex(f"ask(); answer('- m0.py:2: {BUG}')")
     project.run()
     assert fraction(project.result["recall"]) == (1, 1)

@@ -36,7 +36,7 @@ MINE = "reviewers.Command('mine', ['sh', 'review.sh', '{diff}'])"
 SHOP = "datasets.from_file('shop.json')"
 BY_TESTS = "datasets.from_file('shop.json', score='tests')"
 COMMENTS = "datasets.review_comments('comments.json', cutoff='2025-01-01')"
-ANSWER = {"reason": "", "same_issue": True, "disputed": False, "edits": [], "test": ""}
+ANSWER = {"reason": "", "defects": [1], "disputed": False, "edits": [], "test": ""}
 TOKEN_CAPS = [1024, 8192]
 
 

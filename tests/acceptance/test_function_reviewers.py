@@ -8,13 +8,14 @@ import pytest
 from kit import BUG
 from kit.projects import LEXICAL, fraction
 from kit.repositories import commit, git
+from kit.servers import in_turn, pointed, reading
 
 from pytest_eyeful import EyefulError, reviewers
 
 HEAD = """\
 from pathlib import Path
 import pytest
-from pytest_eyeful import Finding, datasets, reviewers
+from pytest_eyeful import Finding, datasets, judges, reviewers
 """
 TAIL = """
 MARGIN = 0.05
@@ -51,7 +52,8 @@ def messages(project):
 
 
 @pytest.mark.slow
-def test_every_kind_of_answer_is_read_and_prints_are_kept_apart(project):
+def test_every_kind_of_answer_is_read_and_prints_are_kept_apart(project, model):
+    model.answer = in_turn(reading(pointed(1, None, "m0.py", 2)))
     code = f"""
         import asyncio, json, subprocess
 
@@ -71,7 +73,7 @@ def test_every_kind_of_answer_is_read_and_prints_are_kept_apart(project):
     """
     kinds = ("findings", "dicts", "document", "prose")
     listed = f"[reviewers.Function(k, review, params={{'kind': k}}) for k in {kinds}]"
-    evals(project, code, listed=listed).run()
+    evals(project, textwrap.dedent(code) + LEXICAL, listed=listed).run()
     assert [fraction(each["recall"]) for each in project.report["results"]] == [(1, 1)] * 4
     assert all(r["review"]["findings"][0]["path"] == "m0.py" for r in project.records)
     assert all("from a child" in r["review"]["stderr"] for r in project.records)
@@ -140,7 +142,7 @@ def test_a_function_in_conftest(project):
         from pathlib import Path
 
         def review(change, prompt):
-            return "- " + Path(__file__).with_name(prompt).read_text()
+            return [{"message": Path(__file__).with_name(prompt).read_text()}]
 
         @pytest.fixture
         def unrelated():

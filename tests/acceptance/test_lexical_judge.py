@@ -12,7 +12,7 @@ from pytest_eyeful import Defect, Finding, judges
         (("a.py", 20, 29), False),
         (("b.py", 40), False),
         (("a.py",), True),
-        ((), True),
+        ((), False),
         (("b/a.py", 40), True),
         (("c/a.py", 40), False),
     ],
@@ -61,7 +61,18 @@ def test_length_earns_nothing(message):
 
 def test_a_list_of_guesses_does_not_match_by_holding_the_right_words():
     assert verdict("Empty basket").match
-    assert not verdict(f"Empty basket. {PADDING}").match
+    assert not verdict(f"{PADDING} Empty basket.").match
+
+
+@pytest.mark.parametrize("shape", ["{}. {}", "**{}** {}", "{}\n{}", "**{}.**\n\n{}"])
+def test_explaining_a_finding_does_not_cost_it_its_match(shape):
+    assert verdict(shape.format(RIGHT, PADDING)).strength == verdict(RIGHT).strength
+
+
+def test_a_long_function_takes_more_in_common_than_a_few_lines():
+    message, function = "Divides on an empty basket", Defect(BASKET.description, "cart.py", 40, 90)
+    assert verdict(RIGHT, function).match
+    assert verdict(message, function).strength < verdict(message).strength
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def call():
     except OSError as error:
         return error.read()
 """
-SAME = {"reason": "Same.", "same_issue": True, "disputed": False}
+SAME = {"reason": "Same.", "defects": [1], "disputed": False}
 VERIFIED = """
 @pytest.mark.eyeful(datasets.from_file("shop.json", score="augmented"), [MINE])
 def test_review(subject, reviewer, judge, scorer, verifier):

@@ -33,7 +33,7 @@ def test_each_key_goes_to_its_own_host_only(project, model, server, monkeypatch)
     monkeypatch.delenv("EYEFUL_MODEL")
     monkeypatch.setenv("OTHER_KEY", "other-key-0123")
     monkeypatch.setenv("OPENAI_API_KEY", "nobody-named-this")
-    other = server(lambda request: completion({"reason": "Same.", "same_issue": True}))
+    other = server(lambda request: completion({"reason": "Same.", "defects": [1]}))
     listed = asking(
         "'small'",
         f"Endpoint('large', base_url='{other.url}/v1', key_env='OTHER_KEY')",

@@ -59,7 +59,7 @@ def test_cached_reviews_are_not_spent_again_and_a_log_gets_no_line(project, mode
 def test_calibrate_counts_its_pairs(tmp_path, server, monkeypatch):
     def answer(request):
         time.sleep(0.4)
-        return completion({"reason": "One fault.", "same_issue": True})
+        return completion({"reason": "One fault.", "defects": [1]})
 
     monkeypatch.setenv("EYEFUL_MODEL", "scripted")
     monkeypatch.setenv("EYEFUL_BASE_URL", f"{server(answer).url}/v1")

@@ -79,3 +79,14 @@ def in_turn(*replies):
         return reply(request) if callable(reply) else reply
 
     return answer
+
+
+def pointed(first, last=None, path=None, line=None, **more):
+    """One finding of a model that reads prose. Its line stands in its first piece."""
+    text = [{"first": first, "last": last or first}]
+    place = {"path": path, "line": line, "end_line": None, "line_piece": line and first}
+    return {"text": text, "clause": None, **place, "severity": None, **more}
+
+
+def reading(*findings, kind="review", shown_by=None):
+    return completion({"kind": kind, "shown_by": shown_by, "findings": findings})

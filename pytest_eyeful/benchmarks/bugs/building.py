@@ -17,6 +17,8 @@ from pytest_eyeful.store.downloads import unpack
 _PYTEST = (
     "python -m pytest -c /dev/null --rootdir . --confcutdir . -p no:cacheprovider -p pytest_mock"
 )
+# A few test files need more than the suite installs, and werkzeug's server needs a network.
+_WHAT_CAN_RUN = "--continue-on-collection-errors -m 'not dev_server'"
 _PYTHON_ENV = {
     "PYTHONPATH": "src:lib:.",
     "PYTHONHASHSEED": "0",
@@ -24,7 +26,7 @@ _PYTHON_ENV = {
 }
 _NODE = "node --test-reporter=tap"
 _SUITES: dict[Language, Suite] = {
-    "python": Suite(f"{_PYTEST} {{test}}", _PYTEST, env=_PYTHON_ENV),
+    "python": Suite(f"{_PYTEST} {{test}}", f"{_PYTEST} {_WHAT_CAN_RUN}", env=_PYTHON_ENV),
     "javascript": Suite(f"{_NODE} {{test}}", f"{_NODE} --test", log="node"),
 }
 

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 from pytest_eyeful.benchmarks.code_review_bench.leaderboard import Evaluation, Judged
@@ -17,7 +16,7 @@ from pytest_eyeful.llm.session import GatewaySession
 from pytest_eyeful.llm.usage_log import current_log
 from pytest_eyeful.model import Grade, Identity, Review, Score, Spend, Subject
 from pytest_eyeful.sandbox.scratch import scratch_space
-from pytest_eyeful.scoring.protocol import Judge, ask, ask_ahead
+from pytest_eyeful.scoring.protocol import Judge, ask
 from pytest_eyeful.store.files import digest, file_digest
 from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.text import tail
@@ -39,7 +38,6 @@ class ByBenchmarkRule:
         first: dict[str, int] = {}
         for index, finding in enumerate(review.findings):
             first.setdefault(finding.message, index)
-        ask_ahead(judge, product((review.findings[index] for index in first.values()), defects))
         verdicts = {index: ask(judge, review.findings[index], defects) for index in first.values()}
         best: dict[int, int] = {}
         cleared = set()

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,7 +12,7 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Finding, Grade, Identity, Review, Score, Subject, Trial
 from pytest_eyeful.scoring.augmented import Classifier
-from pytest_eyeful.scoring.protocol import Judge, ask, ask_ahead
+from pytest_eyeful.scoring.protocol import Judge, ask
 from pytest_eyeful.store.files import write_whole
 from pytest_eyeful.store.tables import read_as
 
@@ -37,7 +36,6 @@ class ByGolden:
     def score(self, review: Review, judge: Judge) -> Score:
         defects, grades, novel = self.subject.defects, [], 0
         claimed: set[int | None] = set()
-        ask_ahead(judge, product(review.findings, defects))
         for finding in review.findings:
             row = ask(judge, finding, defects)
             matched = [index for index, verdict in enumerate(row) if verdict.match]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pytest_eyeful.benchmarks.review_comments import comments
 from pytest_eyeful.context import Context
-from pytest_eyeful.endpoint import ModelOption, named_model
+from pytest_eyeful.endpoint import Endpoint, ModelOption, named_model
 from pytest_eyeful.errors import EyefulError, Unreadable
 from pytest_eyeful.llm.answers import Sentence
 from pytest_eyeful.llm.endpoint import Endpoints, ResolvedEndpoint
@@ -74,6 +74,10 @@ class _Retriever(Reviewer):
         self._model = named_model(model)
         self._settings = (top, similarity, show_code)
         self.sweep_key = (*self._settings, self._model)
+
+    @property
+    def own_endpoint(self) -> Endpoint | None:
+        return self._model
 
     def check_available(self, endpoints: Endpoints) -> None:
         if self._model:

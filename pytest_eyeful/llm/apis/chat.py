@@ -4,6 +4,7 @@ from pytest_eyeful.llm.apis.protocol import (
     Api,
     Json,
     count,
+    joined_text,
     part,
     parts,
     remove_fields,
@@ -21,6 +22,17 @@ class Chat(Api):
     billed = r"POST /v1/(chat/completions|completions|embeddings)"
     free = r"GET /v1/models(/\w[\w.:@-]*)*"
     conversation = ("messages", "prompt", "input")
+
+    def translated(self, chat: Json) -> tuple[str, Json]:
+        return "chat/completions", chat
+
+    def text_of(self, body: Json) -> str:
+        message = part(next(iter(parts(body, "choices")), {}), "message")
+        content = message.get("content")
+        return content if isinstance(content, str) else joined_text(parts(message, "content"))
+
+    def is_cut_off(self, body: Json) -> bool:
+        return any(choice.get("finish_reason") == "length" for choice in parts(body, "choices"))
 
     def make_meterable(self, request: Json) -> set[str]:
         options = part(request, "stream_options")

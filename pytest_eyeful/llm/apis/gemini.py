@@ -3,7 +3,16 @@
 import re
 from urllib.parse import urlsplit
 
-from pytest_eyeful.llm.apis.protocol import Api, Json, count, part, parts, remove_fields
+from pytest_eyeful.llm.apis.protocol import (
+    Api,
+    Json,
+    count,
+    joined_text,
+    part,
+    parts,
+    question_in,
+    remove_fields,
+)
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.model import Usage
 
@@ -29,6 +38,21 @@ class Gemini(Api):
 
     def model(self, route: str, request: Json) -> str | None:
         return route.partition("models/")[2].partition(":")[0]
+
+    def translated(self, chat: Json) -> tuple[str, Json]:
+        question, settings = question_in(chat, "system", "maxOutputTokens")
+        request: Json = {"contents": [{"role": "user", "parts": [{"text": question}]}]}
+        if system := settings.pop("system", None):
+            request["systemInstruction"] = {"parts": [{"text": system}]}
+        route = f"/v1beta/models/{chat['model'].removeprefix('models/')}:generateContent"
+        return route, request | {"generationConfig": settings}
+
+    def text_of(self, body: Json) -> str:
+        content = part(next(iter(parts(body, "candidates")), {}), "content")
+        return joined_text(parts(content, "parts"))
+
+    def is_cut_off(self, body: Json) -> bool:
+        return any(each.get("finishReason") == "MAX_TOKENS" for each in parts(body, "candidates"))
 
     def remove_search(self, request: Json) -> list[str]:
         tools = parts(request, "tools") or [part(request, "tools")]

@@ -6,8 +6,10 @@ from pytest_eyeful.llm.apis.protocol import (
     Api,
     Json,
     count,
+    joined_text,
     part,
     parts,
+    question_in,
     remove_fields,
     remove_from,
     remove_tools,
@@ -24,6 +26,18 @@ class Messages(Api):
     conversation = ("system", "messages")
     key_header = "x-api-key"
     wrapper = "message"
+    own_headers = (("anthropic-version", "2023-06-01"),)
+
+    def translated(self, chat: Json) -> tuple[str, Json]:
+        question, settings = question_in(chat, "system", "max_tokens")
+        messages = [{"role": "user", "content": question}]
+        return "messages", {"model": chat["model"], "messages": messages, **settings}
+
+    def text_of(self, body: Json) -> str:
+        return joined_text(parts(body, "content"))
+
+    def is_cut_off(self, body: Json) -> bool:
+        return body.get("stop_reason") == "max_tokens"
 
     def remove_search(self, request: Json) -> list[str]:
         removed = remove_tools(request, searches) + remove_fields(request, "mcp_servers")

@@ -1,7 +1,7 @@
-"""What the gateway must know of an API, and helpers for JSON of an unknown shape."""
+"""What the gateway and the client know of an API, and helpers for JSON of an unknown shape."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
@@ -22,6 +22,8 @@ class Api:
     conversation: tuple[str, ...]
     """The fields of a request that stay the same when it is tried again."""
     key_header = "authorization"
+    own_headers: tuple[tuple[str, str], ...] = ()
+    """What a request of our own must carry. A reviewer's SDK sends these itself."""
     wrapper = ""
     """The field in which a stream's event holds the reply so far."""
     usage_field, model_field = "usage", "model"
@@ -39,6 +41,18 @@ class Api:
 
     def model(self, route: str, request: Json) -> str | None:
         return request.get("model")
+
+    def translated(self, chat: Json) -> tuple[str, Json]:
+        """Give the route and the body that ask what a request for a chat completion asks."""
+        raise NotImplementedError
+
+    def text_of(self, body: Json) -> str:
+        """Return the answer in a whole reply, without the model's thoughts."""
+        raise NotImplementedError
+
+    def is_cut_off(self, body: Json) -> bool:
+        """Tell whether the answer ran into its limit of tokens."""
+        raise NotImplementedError
 
     def make_meterable(self, request: Json) -> set[str]:
         """Change `request` so that its reply tells its usage. Returns the fields that it added."""
@@ -90,6 +104,21 @@ def count(holder: Mapping[str, Any], *names: str) -> int:
     """Return the first of these fields that is a number."""
     values = (holder.get(name) for name in names)
     return next((max(0, int(value)) for value in values if isinstance(value, int | float)), 0)
+
+
+def question_in(chat: Json, system: str, cap: str) -> tuple[str, Json]:
+    """Return our one question, and its instructions and settings under another API's names."""
+    said = {message["role"]: message["content"] for message in chat["messages"]}
+    settings = {
+        system: said.get("system"),
+        cap: count(chat, "max_tokens", "max_completion_tokens"),
+        "temperature": chat.get("temperature"),
+    }
+    return said["user"], {name: value for name, value in settings.items() if value is not None}
+
+
+def joined_text(blocks: Iterable[Json]) -> str:
+    return "".join(str(each.get("text") or "") for each in blocks if not each.get("thought"))
 
 
 def searches(tool: Json) -> bool:

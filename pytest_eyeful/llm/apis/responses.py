@@ -4,8 +4,10 @@ from pytest_eyeful.llm.apis.chat import remove_search_options, usage_of
 from pytest_eyeful.llm.apis.protocol import (
     Api,
     Json,
+    joined_text,
     part,
     parts,
+    question_in,
     remove_from,
     remove_tools,
     searches,
@@ -20,6 +22,17 @@ class Responses(Api):
     free = rf"POST /v1/responses/input_tokens|{RETRIEVAL}"
     conversation = ("instructions", "input", "previous_response_id")
     wrapper = "response"
+
+    def translated(self, chat: Json) -> tuple[str, Json]:
+        question, settings = question_in(chat, "instructions", "max_output_tokens")
+        return "responses", {"model": chat["model"], "input": question, "store": False, **settings}
+
+    def text_of(self, body: Json) -> str:
+        messages = (item for item in parts(body, "output") if item.get("type") == "message")
+        return joined_text(block for item in messages for block in parts(item, "content"))
+
+    def is_cut_off(self, body: Json) -> bool:
+        return body.get("status") == "incomplete"
 
     def make_meterable(self, request: Json) -> set[str]:
         request.pop("background", None)  # its usage would come only to a reviewer that polls

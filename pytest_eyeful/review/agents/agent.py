@@ -34,6 +34,7 @@ _MOST_BYTES_SHOWN = 200_000
 class Agent(Command):
     def __init__(self, tool: Tool, name: str, prompt: str | None, **options: Any) -> None:
         super().__init__(name, [tool.program], **{"format": "prose", **options})
+        self.writes_prose = options.get("format") == "prose"
         if prompt is not None and not (isinstance(prompt, str) and prompt.strip()):
             raise EyefulError(
                 f"Reviewer {name}: prompt must be text that says what to look for, not {prompt!r}."

@@ -9,11 +9,17 @@ from pytest_eyeful.text import line_range, one_line, repository_path, well_forme
 
 _PATH = (
     *("path", "file", "file_path", "filepath", "filename", "file_name", "relevant_file"),
-    *("new_path", "old_path", "location"),
+    *("new_path", "old_path", "absolute_file_path", "location"),
 )
-_START = ("start_line", "line_start", "from_line", "line_from", "first_line", "range.start.line")
+_START = (
+    *("start_line", "line_start", "from_line", "line_from", "first_line"),
+    *("range.start.line", "line_range.start"),
+)
 _LINE = ("line", "line_number", "line_no", "lineno", "lines", "line_range", "new_line")
-_END = ("end_line", "line_end", "to_line", "line_to", "last_line", "range.end.line")
+_END = (
+    *("end_line", "line_end", "to_line", "line_to", "last_line"),
+    *("range.end.line", "line_range.end"),
+)
 PLACE_FIELDS = frozenset((*_PATH, *_START, *_LINE, *_END, "old_line", "side"))
 
 _OLD_SIDES = ("left", "old", "base", "before", "removed", "deleted")
@@ -37,7 +43,7 @@ class WrittenPlace(NamedTuple):
 
 def read_place(item: Mapping[str, Any]) -> WrittenPlace:
     fields = {
-        snake_case(name).removeprefix("location."): value
+        snake_case(name).removeprefix("location.").removeprefix("code_location."): value
         for name, value in leaves(item).items()
         if value not in (None, "", [])
     }

@@ -51,6 +51,7 @@ class Function(Command):
     ) -> None:
         argv = ["python", "-P", str(PROGRAMS / "call_function.py"), "{out}"]
         super().__init__(name, argv, **{"format": "prose", **options})
+        self.writes_prose = options.get("format") == "prose"
         try:
             if self.image:
                 raise EyefulError("a function runs in pytest's Python, so it takes no image=.")

@@ -4,12 +4,18 @@ from dataclasses import dataclass
 
 from pytest_eyeful.model import Defect, Finding, Identity, Verdict
 from pytest_eyeful.scoring.judges.position import too_far
-from pytest_eyeful.similarity.overlap import Overlap
+from pytest_eyeful.similarity.overlap import Overlap, openings
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import one_line
 
-_CAVEAT = "The lexical judge is an approximation: it compares words, not meaning."
+_CAVEAT = (
+    "The lexical judge compares words, not meaning, so its figures are approximate. On a review "
+    "bot's findings, its recall was 12 points under a model's reading, and its precision 9. "
+    "Name a model in EYEFUL_JUDGE_MODEL to have that judge."
+)
 _WORDS_SHOWN = 5
+_LINES_OF_ONE_FAULT = 20
+"""A longer place is likely to hold other faults too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,12 +26,19 @@ class Lexical:
 
     @property
     def identity(self) -> Identity:
-        return Identity("lexical", digest(2, float(self.threshold)), caveat=_CAVEAT)
+        return Identity("lexical", digest(3, float(self.threshold)), caveat=_CAVEAT)
 
     def compare(self, finding: Finding, defect: Defect) -> Verdict:
         if refusal := too_far(finding, defect):
             return refusal
-        overlap = Overlap(finding.message, defect.description)
+        if defect.path and not finding.path:
+            return Verdict(False, "It names no file, and words alone cannot place it.")
+        # The best opening counts, so that a finding loses nothing by going on to explain itself.
+        overlaps = (Overlap(text, defect.description) for text in openings(finding.message))
+        verdicts = (self._verdict(overlap, finding, defect) for overlap in overlaps)
+        return max(verdicts, key=lambda verdict: verdict.strength)
+
+    def _verdict(self, overlap: Overlap, finding: Finding, defect: Defect) -> Verdict:
         shared = _listed(overlap.key_words)
         if overlap.is_only_names:
             score, why = 0.0, f"It shares only names with the defect ({shared}), not what is wrong."
@@ -33,17 +46,20 @@ class Lexical:
             little = f"only one key word, {shared}," if shared else "no key word"
             score, why = 0.0, f"It shares {little} with the defect."
         else:
-            # A place says which defect is meant. Without one, the words must say that too.
-            score = max(overlap.cosine, overlap.focus if _is_placed(finding, defect) else 0)
+            score = _score(overlap, finding, defect)
             but = "" if score >= self.threshold else ", but too much of the wording differs"
             why = f"It shares {shared or 'only common words'} with the defect{but}."
         reason = f"{why} That scores {_floored(score)}, and a match takes {self.threshold:.2f}."
         return Verdict(score >= self.threshold, reason, score)
 
 
-def _is_placed(finding: Finding, defect: Defect) -> bool:
-    """Whether the finding gives its place as exactly as the defect does."""
-    return bool(finding.path and defect.path and (finding.line or not defect.line))
+def _score(overlap: Overlap, finding: Finding, defect: Defect) -> float:
+    """The less a place says of which defect is meant, the more the words must say."""
+    if not defect.path or (defect.line and not finding.line):
+        return overlap.cosine
+    if defect.line and (defect.end_line or 0) - defect.line >= _LINES_OF_ONE_FAULT:
+        return overlap.strict_cosine
+    return max(overlap.cosine, overlap.focus)
 
 
 def _listed(words: list[str]) -> str:

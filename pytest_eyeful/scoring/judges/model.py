@@ -1,6 +1,6 @@
 """The judge that asks a model."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pytest_eyeful.endpoint import Endpoint, ModelOption, named_model
@@ -8,7 +8,8 @@ from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.llm import endpoint as endpoints
 from pytest_eyeful.llm.usage_log import current_log
 from pytest_eyeful.model import Defect, Finding, Identity, Verdict
-from pytest_eyeful.scoring.judges.position import is_inside, too_far
+from pytest_eyeful.scoring.judges.excerpts import Code
+from pytest_eyeful.scoring.judges.position import is_near, too_far
 from pytest_eyeful.similarity import measures as similarities
 from pytest_eyeful.store.files import digest
 
@@ -17,12 +18,11 @@ FLOORS = {"lexical": 0.10, "minilm": 0.24}
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    """The position gate, then a similarity floor that only filters, then the model decides."""
+    """A model says which defect a finding reports. Places and a floor only save calls."""
 
     similarity: str = "lexical"
     floor: float | None = None
     model: ModelOption = None
-    batch: bool = False
 
     def __post_init__(self) -> None:
         named_model(self.model)
@@ -36,49 +36,43 @@ class Model:
 
     @property
     def identity(self) -> Identity:
-        from pytest_eyeful.scoring.judges.questions import ON_A_BATCH, ON_ONE
+        from pytest_eyeful.scoring.judges.question import INSTRUCTIONS
 
         endpoint, measure = self._endpoint(), similarities.named(self.similarity)
-        prompts = [ON_ONE, ON_A_BATCH] if self.batch else [ON_ONE]
-        version = digest(2, prompts, endpoint.version, measure.version, self._floor)
+        version = digest(3, INSTRUCTIONS, endpoint.version, measure.version, self._floor)
         # It is named as a reviewer's model is, so that the report sees when they are one.
         model = endpoint.billed_as(endpoint.model, current_log().meter.prices)
         return Identity("model", version, model)
 
     def compare(self, finding: Finding, defect: Defect) -> Verdict:
-        from pytest_eyeful.scoring.judges.questions import Batches, Texts, ask_alone
+        return self._compare_all(finding, [defect])[0]
 
-        if refusal := self._filtered(finding, defect):
-            return refusal
-        endpoint, texts = self._endpoint(), Texts.of(finding, defect)
-        rejection = Batches(endpoint).rejection(texts) if self.batch else None
-        match, reason = ask_alone(endpoint, texts) if rejection is None else (False, rejection)
-        return Verdict(match, reason, self._alike(finding, defect))
+    def _compare_all(self, finding: Finding, defects: Sequence[Defect]) -> list[Verdict]:
+        """Ask about all the defects that pass the filters in one call."""
+        from pytest_eyeful.scoring.judges.question import ask_which
 
-    def ask_ahead(self, pairs: Iterable[tuple[Finding, Defect]]) -> None:
-        """Fill the cache in batches. Verdicts come from `compare`, which may be overridden."""
-        if self.batch:
-            from pytest_eyeful.scoring.judges.questions import Batches, Texts
-
-            worth_asking = (Texts.of(*pair) for pair in pairs if not self._filtered(*pair))
-            Batches(self._endpoint()).ask(worth_asking)
+        code = Code(current_log().read_code)
+        verdicts = {defect: self._filtered(finding, defect, code) for defect in defects}
+        if candidates := [defect for defect in verdicts if not verdicts[defect]]:
+            said = ask_which(self._endpoint(), finding, candidates, code)
+            verdicts.update(zip(candidates, said, strict=True))
+        return [verdict for defect in defects if (verdict := verdicts[defect])]
 
     @property
     def own_endpoint(self) -> Endpoint | None:
         return named_model(self.model)
 
-    def _filtered(self, finding: Finding, defect: Defect) -> Verdict | None:
-        """Refuse a pair that is not worth a call."""
-        if is_inside(finding, defect):
+    def _filtered(self, finding: Finding, defect: Defect, code: Code) -> Verdict | None:
+        """Refuse a defect that neither its place, its words nor the code ties to the finding."""
+        if is_near(finding, defect):
             return None
-        if refusal := too_far(finding, defect):
-            return refusal
-        if (alike := self._alike(finding, defect)) < self._floor:
-            return Verdict(False, f"It is {alike:.2f} alike, under the floor of {self._floor:.2f}.")
-        return None
-
-    def _alike(self, finding: Finding, defect: Defect) -> float:
-        return similarities.named(self.similarity).to_each(finding.message, [defect.description])[0]
+        if (far := too_far(finding, defect)) and finding.unresolved:
+            return far
+        [alike] = similarities.named(self.similarity).to_each(finding.message, [defect.description])
+        if alike >= self._floor or code.links(finding, defect):
+            return None
+        unlike = f"It is {alike:.2f} alike, under the floor of {self._floor:.2f}."
+        return Verdict(False, f"{far.reason} {unlike}" if far else unlike)
 
     @property
     def _floor(self) -> float:

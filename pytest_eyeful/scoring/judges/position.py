@@ -18,9 +18,9 @@ def too_far(finding: Finding, defect: Defect) -> Verdict | None:
     return None
 
 
-def is_inside(finding: Finding, defect: Defect) -> bool:
-    """Whether the finding stands on at least one of the defect's own lines."""
-    return _gap(finding, defect) == 0 and not too_far(finding, defect)
+def is_near(finding: Finding, defect: Defect) -> bool:
+    """Tell whether both have a place, and the places agree."""
+    return bool(finding.path and defect.path) and not too_far(finding, defect)
 
 
 def _in_another_file(finding: Finding, defect: Defect) -> bool:

@@ -139,7 +139,7 @@ def test_labels_are_pairs_and_the_judge_is_asked_anew(labelled):
 
 
 def test_the_model_is_asked_about_a_labelled_finding_in_its_place(labelled, model):
-    model.answer = lambda request: completion({"reason": "One fault.", "same_issue": True})
+    model.answer = lambda request: completion({"reason": "One fault.", "defects": [1]})
     said = calibrate(labelled(label(0, "matches", defect=1)), "labels.jsonl")
     assert "model: κ 1.00" in said
     assert "The run used another judge, lexical" in said
@@ -170,7 +170,7 @@ def test_a_labels_file_from_a_spreadsheet(labelled):
         (label(0, "matches", defect=3), [], "line 1: s001 has 2 known defects"),
         (label(0, "wrong", subject="gone"), [], "gives no pair to judge. No finding of"),
         (label(0, "wrong"), ["absent"], "Cannot read absent"),
-        (label(0, "wrong"), ["--batch"], "--batch belongs to --judge model"),
+        (label(0, "wrong"), ["--floor=0.2"], "--floor belongs to --judge model"),
         (pair(BUG, True, "a"), ["run"], "holds pairs, which need no run"),
     ],
 )

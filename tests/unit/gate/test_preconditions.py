@@ -9,10 +9,9 @@ from pytest_eyeful.gate import preconditions
 from pytest_eyeful.gate.decision import Decider
 from pytest_eyeful.gate.results import Results, comparison_for
 from pytest_eyeful.gate.spec import GateSpec
-from pytest_eyeful.model import SPLITTER_ROLES, Batch, Identity, Score
+from pytest_eyeful.model import Batch, Identity, Score
 
 SUBJECTS = range(20)
-[SPLITTER, *_] = SPLITTER_ROLES.values()
 
 
 def run_of(special=SUBJECTS, subjects=SUBJECTS, **fields):
@@ -57,7 +56,8 @@ UNSOUND = {
     "Too few subjects": (run_of(), run_of(subjects=range(18))),
     "another scorer": (run_of(), by(scorer="2")),
     "another judge": (run_of(), by(judge="2")),
-    "split in different ways": (by(**{SPLITTER: "1"}), by(**{SPLITTER: "2"})),
+    "read by another model": (by(**{"prose reader": "1"}), by(**{"prose reader": "2"})),
+    "rules of an earlier release": (run_of(), by([0], **{"prose rules": "1"})),
     "another version of 1 subject": (run_of([0], answers_id="2"), run_of()),
     "another version of 20 subjects": (run_of(change_id="1"), run_of(change_id="2")),
 }

@@ -1,5 +1,6 @@
 import pytest
 
+from pytest_eyeful import Endpoint
 from pytest_eyeful.llm.endpoint import Endpoints
 
 
@@ -17,3 +18,13 @@ def test_no_other_key_or_endpoint_is_picked_up(monkeypatch):
     assert (Endpoints().judge.model, Endpoints().judge.api_key) == ("j", "ours")
     monkeypatch.setenv("EYEFUL_JUDGE_BASE_URL", "http://127.0.0.1:3/v1")
     assert Endpoints().judge.api_key == ""
+
+
+def test_a_reviewers_key_does_not_follow_its_model_to_the_judges_address(monkeypatch):
+    monkeypatch.setenv("MY_KEY", "the-reviewers")
+    own = [Endpoint("m", base_url="http://127.0.0.1:2/v1", key_env="MY_KEY")]
+    judge = Endpoints(own).for_judge(None)
+    assert (judge.model, judge.host, judge.api_key) == ("m", "127.0.0.1:2", "the-reviewers")
+    monkeypatch.setenv("EYEFUL_JUDGE_BASE_URL", "http://127.0.0.1:3/v1")
+    judge = Endpoints(own).for_judge(None)
+    assert (judge.model, judge.host, judge.api_key) == ("m", "127.0.0.1:3", "")

@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 import pytest
@@ -12,6 +13,7 @@ from pytest_eyeful.review.formats.reader import Reader
 
 SAID = "mean divides by zero when the list is empty"
 DEFECT = Defect(SAID, "shop/cart.py", 2)
+CODEX = {"absolute_file_path": "/checkout/shop/cart.py", "line_range": {"start": 1, "end": 2}}
 PAD = "".join(f"RATE{n} = {n}\n" for n in range(80))
 GOOD, BAD = "def mean(xs):\n    return xs and 1\n", "def mean(xs):\n    return 1\n"
 
@@ -55,8 +57,16 @@ CERTAIN = [
     "/home/runner/work/shop/shop/shop/cart.py",
     "D:\\a\\shop\\shop\\shop\\cart.py",
     "https://github.com/acme/shop/blob/a1b2c3d/shop/cart.py",
+    "https://example.org/team/shop/-/blob/a1b2c3d/shop/cart.py",
+    f"diff-{hashlib.sha256(b'shop/cart.py').hexdigest()}",
 ]
 GUESSED = ["cart.py", "repo/shop/cart.py", "shop/shop/cart.py", "/builds/acme/shop/shop/cart.py"]
+
+
+@pytest.mark.parametrize("path", ["/builds/team/shop/shop/cart.py", "/a/shop/shop/shop/cart.py"])
+def test_a_repository_may_have_its_packages_name_and_not_the_projects(change, path):
+    review = places.resolve(Review((Finding(SAID, path),)), change, "till", [DEFECT], no_checkout)
+    assert review.findings[0].path == "shop/cart.py"
 
 
 @pytest.mark.parametrize("path", CERTAIN + GUESSED)
@@ -82,6 +92,7 @@ def test_a_spelling_that_fits_one_file(change, path):
         ({"file": "cart.py", "line_start": 1, "line_end": 2}, ("shop/cart.py", 1, 2)),
         ({"path": None, "filePath": "cart.py", "from_line": 2}, ("shop/cart.py", 2)),
         ({"path": "cart.py", "start_line": 1, "line": 2}, ("shop/cart.py", 1, 2)),
+        ({"code_location": CODEX}, ("shop/cart.py", 1, 2)),
         ({"location": {"file": "cart.py", "line": 2}}, ("shop/cart.py", 2)),
         ({"path": "cart.py", "line": "N/A", "link": "x", "line_text": "y"}, ("shop/cart.py",)),
     ],

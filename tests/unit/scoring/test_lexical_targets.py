@@ -28,6 +28,16 @@ def test_a_real_reviewers_findings(data, kind, least, most):
 
 
 def test_kappa_on_code_review_bench_is_as_documented(data, tmp_path):
-    """The target is 0.80, and docs/judges.md says that the held-out half misses it."""
     labels = [each for each in PERF.bench_labels(tmp_path) if PERF.half(each.group) == "held out"]
-    assert round(PERF.kappa(judges.Lexical(), labels), 3) == 0.798
+    assert round(PERF.kappa(judges.Lexical(), labels), 3) == 0.795
+
+
+def test_its_stated_error_is_the_one_on_a_bots_review():
+    ours, read = (
+        {row: 100 * part / whole for row, (part, whole) in PERF.bot_review(judge).items()}
+        for judge in (judges.Lexical(), None)
+    )
+    recall, precision = (round(read[row] - ours[row]) for row in ("recall", "precision"))
+    assert f"recall was {recall} points under" in judges.Lexical().identity.caveat
+    assert f"its precision {precision}." in judges.Lexical().identity.caveat
+    assert max(recall, precision, ours["another bug at the place"]) <= 12
