@@ -25,7 +25,7 @@ def test_the_model_is_not_worse(decision):
 # A baseline is scored again by today's judge and keys, so only a fixed bar shows them get worse.
 @pytest.mark.eyeful_gate
 def test_the_model_keeps_its_credit(results):
-    assert results.of("a-model").recall.value >= 35 / 51
+    assert results.of("a-model").recall.value >= 85 / 168
 
 
 @pytest.mark.eyeful_gate

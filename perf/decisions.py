@@ -1,13 +1,17 @@
-"""How often the deciding gate is right, and how many reviews it takes, at 300 subjects × 3 runs.
+"""How often the deciding gate is right, and how many reviews it takes, with three runs.
 
-Each simulated pull request has a fresh order and a fresh baseline of ten runs, and goes through
-the product's own `look_at`. It needs EYEFUL_DATA. Usage: python perf/decisions.py [TRIALS]
+Each simulated pull request has a fresh order and a fresh baseline, and goes through the product's
+own `look_at`. It needs EYEFUL_DATA. Usage: python perf/decisions.py [TRIALS] [REVIEWER]
 
 A reviewer is a table of possible reviews for each subject, and a run draws one of them:
 
 - "reruns": the 18 real reviews of one of the 84 changes in repeated-runs/counts.csv.
 - "noisy": what six tools did on one golden comment of Code Review Bench, with that comment's
   share of their false positives. One subject in six is clean.
+- "dense": the subjects of `bugs(dense=True)`. Each defect takes the reruns of one change with one
+  defect, with their wrong findings. Their good and bad runs coincide, which is the worst case.
+
+The first two have 300 subjects and a baseline of ten runs. The third has a baseline of three.
 
 On both sides, some reviews are lost, some attempts crash, and some findings lack a place or a
 severity, so that the health checks have their chance to raise a false alarm. A flood is a review
@@ -23,6 +27,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pytest_eyeful.benchmarks.bugs import manifest
 from pytest_eyeful.benchmarks.code_review_bench import leaderboard
 from pytest_eyeful.gate.health import flood_level
 from pytest_eyeful.gate.looks import looks, subject_order
@@ -38,12 +43,13 @@ LOST, CRASHED, UNPLACED, UNRATED, FLOOD = 0.005, 0.05, 0.1, 0.1, 200
 
 ROWS = [
     (reviewer, change, points, margin)
-    for reviewer, margin in (("reruns", 5), ("reruns", 10), ("noisy", 5))
+    for reviewer, margin in (("reruns", 5), ("reruns", 10), ("noisy", 5), ("dense", 5))
     for change, points in (
         ("none", 0),
         *((change, margin) for change in ("recall", "recall in one project")),
         *((change, margin) for change in ("precision", "precision in one project")),
         *((change, margin) for change in ("floods on fixed subjects", "floods at random")),
+        *[("recall, one defect at a time", margin)] * (reviewer == "dense"),
     )
 ]
 
@@ -76,7 +82,22 @@ def six_tools():
     return np.array(table)
 
 
+@functools.cache
+def dense_sizes():
+    dense = (each for each in manifest.load().subjects if each.dense)
+    return [sum(not bug.optional for bug in each.bugs) for each in dense]
+
+
+def pooled(defects, dice):
+    """Make the reviews of one subject with so many defects."""
+    changes = reruns()[reruns()[:, 0, KNOWN] == min(defects, 1)]
+    chosen = changes[dice.integers(len(changes), size=max(defects, 1))]
+    return sum(reviews[np.argsort(reviews[:, FOUND], kind="stable")] for reviews in chosen)
+
+
 def make_suite(reviewer, dice):
+    if reviewer == "dense":
+        return np.array([pooled(defects, dice) for defects in dice.permutation(dense_sizes())])
     table = reruns() if reviewer == "reruns" else six_tools()
     suite = table[dice.permutation(np.resize(dice.permutation(len(table)), SUBJECTS))]
     if reviewer == "noisy":
@@ -85,38 +106,42 @@ def make_suite(reviewer, dice):
 
 
 def worsening(suite, change, drop, dice):
-    """Return each subject's chance of silence, mean of extra wrong findings and chance of a flood.
+    """Return each subject's harms, as `draw` takes them.
 
     They lower the expected pooled score by `drop`. The size of project 0 comes last.
     """
     found, wrong, known = suite.mean(axis=1).T
-    silent, extra, floods = harm = np.zeros((3, SUBJECTS))
-    size, to_lose = SUBJECTS // PROJECTS, drop * known.sum() / (1 - LOST)
+    silent, extra, floods, overlooks = harm = np.zeros((4, len(suite)))
+    size, to_lose = len(suite) // PROJECTS, drop * known.sum() / (1 - LOST)
     to_add = found.sum() / (found.sum() / (found + wrong).sum() - drop) - (found + wrong).sum()
     flood_adds = flood_level(draw_baseline(suite, dice)) - wrong
     if change == "recall":
         silent[:] = to_lose / found.sum()
+    elif change == "recall, one defect at a time":
+        overlooks[:] = to_lose / found.sum()
     elif change == "recall in one project":  # which is just large enough to hold the loss
         size = int(np.searchsorted(found.cumsum(), to_lose)) + 1
         silent[:size] = to_lose / found[:size].sum()
     elif change == "precision":
-        extra[:] = to_add / SUBJECTS
+        extra[:] = to_add / len(suite)
     elif change == "precision in one project":
         extra[:size] = to_add / size
     elif change == "floods on fixed subjects":  # as few as hold the loss, in any projects
-        order = dice.permutation(SUBJECTS)
+        order = dice.permutation(len(suite))
         floods[order[: np.searchsorted(flood_adds[order].cumsum(), to_add) + 1]] = 1
     elif change == "floods at random":
         floods[:] = to_add / flood_adds.sum()
     return harm, size
 
 
-def draw(suite, subjects, dice, silent=0.0, extra=0.0, floods=0.0):
+def draw(suite, subjects, dice, silent=0.0, extra=0.0, floods=0.0, overlooks=0.0):
     """Make one review of each of `subjects`."""
     size = len(subjects)
     found, wrong, known = suite[subjects, dice.integers(suite.shape[1], size=size)].T
     speaks, lost = dice.random(size) >= silent, dice.random(size) < LOST
     wrong = wrong * speaks + dice.poisson(extra, size) + FLOOD * (dice.random(size) < floods)
+    if np.any(overlooks):
+        found = dice.binomial(found, 1 - overlooks)
     found = found * speaks * ~lost
     said = found + wrong * ~lost
     crashes = (dice.geometric(1 - CRASHED, size) - 1) * ~lost
@@ -126,18 +151,20 @@ def draw(suite, subjects, dice, silent=0.0, extra=0.0, floods=0.0):
 
 
 def draw_baseline(suite, dice):
-    return draw(suite, np.tile(np.arange(SUBJECTS), BASELINE_RUNS), dice)
+    runs = BASELINE_RUNS if len(suite) == SUBJECTS else RUNS
+    return draw(suite, np.tile(np.arange(len(suite)), runs), dice)
 
 
 def decisions(row, trials):
     reviewer, change, points, margin = row
     dice = np.random.default_rng([ROWS.index(row), 1])
-    rule = SequentialTest(margin / 100, looks(SUBJECTS, SUBJECTS * RUNS))
+    subjects = len(dense_sizes()) if reviewer == "dense" else SUBJECTS
+    rule = SequentialTest(margin / 100, looks(subjects, subjects * RUNS))
     for _ in range(SUITES):
         suite = make_suite(reviewer, dice)
         harm, size = worsening(suite, change, points / 100, dice)
-        others = dice.integers(1, PROJECTS, size=SUBJECTS)
-        projects = {str(n): str(0 if n < size else others[n]) for n in range(SUBJECTS)}
+        others = dice.integers(1, PROJECTS, size=subjects)
+        projects = {str(n): str(0 if n < size else others[n]) for n in range(subjects)}
         for _ in range(trials // SUITES):
             order = np.tile(list(map(int, subject_order(str(dice.random()), projects))), RUNS)
             current, baseline = (
@@ -167,8 +194,9 @@ def line(row, trials):
 
 if __name__ == "__main__":
     trials = int(sys.argv[1]) if sys.argv[1:] else 2000
+    rows = [row for row in ROWS if sys.argv[2:] in ([], [row[0]])]
     print("| Reviewer | Margin | True drop | Not worse | Worse | Undecided | Mean reviews |")
     print("|---|---|---|---|---|---|---|")
     with ProcessPoolExecutor() as pool:
-        for text in pool.map(line, ROWS, [trials] * len(ROWS)):
+        for text in pool.map(line, rows, [trials] * len(rows)):
             print(text, flush=True)

@@ -7,7 +7,6 @@ and bot_review.jsonl, which is held out as a whole.
 Usage: python perf/judge.py [--minilm]
 """
 
-import hashlib
 import json
 import os
 import re
@@ -21,11 +20,12 @@ import msgspec
 from pytest_eyeful import Defect, Finding, judges
 from pytest_eyeful.benchmarks.bugs import building, controls, manifest
 from pytest_eyeful.benchmarks.code_review_bench.labels import published
+from pytest_eyeful.grouping import is_in_dev
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
 from pytest_eyeful.model import Change, Review, Subject
 from pytest_eyeful.scoring.by_judge import ByJudge
-from pytest_eyeful.scoring.judges.position import too_far
+from pytest_eyeful.scoring.judges.position import nearest, too_far
 from pytest_eyeful.similarity import measures
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.downloads import Downloads
@@ -56,7 +56,8 @@ class ReadReview(msgspec.Struct):
 
     def compare(self, finding, defect):
         reported = self.reports[self.findings.index(finding)]
-        return judges.Verdict(self.defects.index(defect) in reported, "", 1.0)
+        described = [self.defects[number].description for number in reported]
+        return judges.Verdict(defect.description in described, "", 1.0)
 
 
 def bot_review(judge=None):
@@ -68,7 +69,8 @@ def bot_review(judge=None):
         score = ByJudge(subject).score(Review(review.findings), judge or review)
         trials["recall"] += [n in score.found for n, d in enumerate(review.defects) if d.counted]
         trials["precision"] += [grade.valid for grade in score.grades if grade.weight]
-        for pair in product(review.findings, review.defects):
+        for finding, defect in product(review.findings, review.defects):
+            pair = finding, nearest(finding, defect)
             if (is_right := review.compare(*pair).match) or not too_far(*pair):
                 row = "right pairs" if is_right else "another bug at the place"
                 trials[row].append((judge or review).compare(*pair).match)
@@ -76,7 +78,7 @@ def bot_review(judge=None):
 
 
 def half(name):
-    return HALVES[hashlib.sha256(name.encode()).digest()[0] % 2]
+    return HALVES[not is_in_dev(name)]
 
 
 def at(defect, message):

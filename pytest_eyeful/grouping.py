@@ -1,5 +1,6 @@
-"""Groups items that need not be sorted."""
+"""Puts items in groups, or in halves."""
 
+import hashlib
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -13,3 +14,8 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+def is_in_dev(name: str) -> bool:
+    """Put a name in one of two halves, by nothing but the name."""
+    return hashlib.sha256(name.encode(errors="replace")).digest()[0] % 2 == 0

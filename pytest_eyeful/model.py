@@ -30,6 +30,12 @@ ALLOWANCE = 0.05
 # What is reviewed
 
 
+class Span(Struct, frozen=True):
+    path: str
+    line: int
+    end_line: int
+
+
 class Defect(Struct, frozen=True, omit_defaults=True):
     """A known problem of a subject."""
 
@@ -43,6 +49,10 @@ class Defect(Struct, frozen=True, omit_defaults=True):
     """False for an optional defect, which is left out of recall."""
     labelled: bool = False
     """Whether a user's label added it to the key."""
+    also_at: tuple[Span, ...] = ()
+    """Its other places, as when a caller and a callee share one fault."""
+    origin: str | None = None
+    """How it became known. Reports give recall for each value."""
 
 
 class Suite(Struct, frozen=True, omit_defaults=True):
@@ -60,12 +70,6 @@ class Suite(Struct, frozen=True, omit_defaults=True):
     """A shell command that prepares a checkout, before each run of its tests."""
     node_modules: str | None = None
     """A folder of installed packages, which each checkout borrows."""
-
-
-class Span(Struct, frozen=True):
-    path: str
-    line: int
-    end_line: int
 
 
 class HiddenTests(Struct, frozen=True, omit_defaults=True):

@@ -80,6 +80,7 @@ def _entries(path: Path, rule: str, sources: Sources) -> list[Entry]:
                 Entry.ready(bare) if rule == "judge" else None,
                 row.place,
                 needs_docker=bool(subject.tests and subject.tests.image),
+                files=tuple(defect.path for defect in subject.defects if defect.path),
             )
         )
     return entries

@@ -59,7 +59,7 @@ class Result(Figures[Estimate], frozen=True, omit_defaults=True, kw_only=True):
     execution: Execution | None = None
     retrieval: Retrieval | None = None
     recall_by_group: dict[str, dict[str, Estimate]] = field(default_factory=dict)
-    """It goes by what the dataset says of its subjects, such as their kind and language."""
+    """It goes by what the dataset says of its defects and subjects, such as their language."""
     precision_by_severity: dict[str, Estimate] = field(default_factory=dict)
     """It goes by the reviewer's own rating, highest first, and is empty if none is rated."""
     optimistic: bool = False
@@ -156,9 +156,9 @@ def _recall_by_group(side: ReviewerRuns) -> dict[str, dict[str, Estimate]]:
     def by(name: str) -> dict[str, Estimate]:
         return _recall_by(side, lambda subject, _: groups[subject].get(name))
 
-    return {
-        name: by(name) for name in dict.fromkeys(name for own in groups.values() for name in own)
-    }
+    by_origin = _recall_by(side, lambda subject, index: side.defect(subject, index).origin)
+    names = dict.fromkeys(name for own in groups.values() for name in own)
+    return ({"origin": by_origin} if by_origin else {}) | {name: by(name) for name in names}
 
 
 def _precision_by_severity(side: ReviewerRuns) -> dict[str, Estimate]:

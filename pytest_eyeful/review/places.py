@@ -58,7 +58,8 @@ class _PlaceResolver:
     ) -> None:
         self._given = files_of(change) if change.checkout or change.diff else None
         self._project = project.rpartition("/")[2]
-        self._defect_paths = {composed(defect.path) for defect in defects if defect.path}
+        paths = [defect.path for defect in defects] + [p.path for d in defects for p in d.also_at]
+        self._defect_paths = set(map(composed, filter(None, paths)))
         self._build = build
 
     def resolve(self, said: Finding) -> Finding:

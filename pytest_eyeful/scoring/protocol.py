@@ -5,6 +5,7 @@ from typing import Protocol
 
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Defect, Finding, Verdict
+from pytest_eyeful.scoring.judges.position import nearest
 from pytest_eyeful.text import well_formed
 
 
@@ -16,6 +17,7 @@ class Judge(Protocol):
 
 def ask(judge: Judge, finding: Finding, defects: Sequence[Defect]) -> tuple[Verdict, ...]:
     """Judge the defects together, unless a subclass or a wrapper has a `compare` of its own."""
+    defects = [nearest(finding, defect) for defect in defects]
     definer = next((kind for kind in type(judge).__mro__ if "compare" in vars(kind)), object)
     if compare_all := vars(definer).get("_compare_all"):
         verdicts = compare_all(judge, finding, defects)

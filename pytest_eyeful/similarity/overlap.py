@@ -12,8 +12,10 @@ from pytest_eyeful.text import composed
 
 # Two texts about the same lines share a word or two, whatever they say. perf/judge.py has the
 # data on which this was chosen.
-_SHARED_BY_CHANCE = 1.5
-_SHARED_WITH_A_NEIGHBOUR = 0.5
+_SHARED_BY_CHANCE = 2.0
+_SHARED_WITH_A_NEIGHBOUR = 0.6
+_LONG = 3.7
+"""The length of a description of about 14 key words."""
 _MOST_OPENINGS = 12
 
 _LINK = re.compile(r"https?://[!-~]+")
@@ -77,19 +79,17 @@ class Overlap:
         return _ratio(self._shared, _length(self._said) * _length(self._known))
 
     @property
-    def strict_cosine(self) -> float:
-        """The cosine, less what two faults of one long function have in common."""
-        shared = max(0, self._shared - _SHARED_WITH_A_NEIGHBOUR)
-        return _ratio(shared, _length(self._said) * _length(self._known))
+    def at_one_place(self) -> float:
+        """From 0 to 1: the cosine, less what any two texts about the same lines have in common.
 
-    @property
-    def focus(self) -> float:
-        """From 0 to 1: how much of the finding is in the description, beyond chance.
-
-        It is the cosine with only the shared part of the description. So a brief finding loses
-        nothing to a long description, and a padded one still loses.
+        Of a long description, only the shared part may count instead. So a brief finding loses
+        nothing to it, and a padded one still loses.
         """
-        return _ratio(math.sqrt(max(0, self._shared - _SHARED_BY_CHANCE)), _length(self._said))
+        said, known = _length(self._said), _length(self._known)
+        by_chance = min(_SHARED_WITH_A_NEIGHBOUR, self._shared / 2)
+        focus = _ratio(math.sqrt(max(0, self._shared - _SHARED_BY_CHANCE)), said)
+        cosine = _ratio(self._shared - by_chance, said * known - by_chance)
+        return max(cosine, focus) if known > _LONG else cosine
 
 
 def openings(text: str) -> list[str]:

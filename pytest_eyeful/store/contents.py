@@ -33,7 +33,7 @@ KINDS = (
         "reviews", ("reviews", "earlier-reviews", "unread-reviews", "inputs"), is_paid=True
     ),
     ContentKind("transcripts", ("transcripts",), is_paid=True),
-    ContentKind("verdicts", ("verdicts", "batched"), is_paid=True),
+    ContentKind("verdicts", ("verdicts",), is_paid=True),
     ContentKind("embeddings", ("vectors",), is_paid=True),
 )
 _KIND_OF = {namespace: kind for kind in KINDS for namespace in kind.namespaces}

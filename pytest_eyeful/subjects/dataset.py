@@ -1,15 +1,18 @@
 """A dataset lists its subjects at once, and builds one only when its item runs."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.errors import EyefulError, one_of
+from pytest_eyeful.grouping import is_in_dev
 from pytest_eyeful.model import Subject, Trial
 from pytest_eyeful.repo.remotes import is_pinned
 from pytest_eyeful.store.downloads import Downloads
+from pytest_eyeful.text import composed, count
 
 ScorerFactory = Callable[[Subject, Trial, Context], object]
 
@@ -34,6 +37,8 @@ class Entry:
     """Hashes of the files that it came from, where they are not the published ones."""
     groups: Mapping[str, str] = field(default_factory=dict)
     """Such as {"language": "python"}. Reports give recall for each value."""
+    files: tuple[str, ...] = ()
+    """Where its defects are."""
 
     @staticmethod
     def ready(subject: Subject) -> Callable[[Context], Subject]:
@@ -72,3 +77,33 @@ class Dataset:
     def named(self, name: str) -> Self:
         """This dataset under another name, so that one run can score it in two ways."""
         return replace(self, name=name)
+
+    def split(self, half: str) -> Self:
+        """Give the half to tune on, "dev", or the half to report on, "test"."""
+        is_dev = one_of("half", half, "dev", "test") == "dev"
+        return replace(
+            self,
+            name=f"{self.name}-{half}",
+            entries=lambda sources: _half(self.entries(sources), half),
+            for_tuning=self.for_tuning or is_dev,
+        )
+
+
+def _half(entries: Sequence[Entry], half: str) -> list[Entry]:
+    """Divide by project, and a project that is most of the dataset by the files of its defects."""
+    sizes = Counter(entry.project for entry in entries)
+
+    def sides(entry: Entry) -> set[bool]:
+        is_most = 2 * sizes[entry.project] > len(entries)
+        names = (entry.files or [entry.id]) if is_most else [entry.project]
+        return {is_in_dev(composed(name)) for name in names}
+
+    if not (own := [entry for entry in entries if sides(entry) == {half == "dev"}]):
+        raise EyefulError(
+            f"No subject falls in the {half} half, since there are too few projects or files to "
+            "divide. Add subjects from others, or use the whole dataset."
+        )
+    if torn := sum(len(sides(entry)) > 1 for entry in entries):
+        caveat = f"Neither half holds the {count(torn, 'subject')} with defects in files of both."
+        return [replace(entry, caveats=(*entry.caveats, caveat)) for entry in own]
+    return own

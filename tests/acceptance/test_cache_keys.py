@@ -106,7 +106,7 @@ def test_without_a_model(run):
         "reviewer": "2728090cb83bbdf53671be361b2e4d3b",
         "verifier": "1",
         "scorer": "2",
-        "judge": "2d6415ba5c390fef9070e8f171836b03",
+        "judge": "5dda6ae80564f66fcb0bd21495f89347",
     }
     assert (record["change_id"], record["answers_id"]) == (
         "8280c09fc309dd098e57484683b18b7d",
@@ -134,17 +134,17 @@ def test_with_a_model(project, run, model):
     del known["judge"]  # It holds the server's address, and so has no literal value.
     assert known == {
         "reviewer": "e03c290a543117d88ba3049159326c08",
-        "verifier": "545e3096dffec66e80592bb5c4370ef5",
+        "verifier": "9a307ff10108d7b87900b0f06a5077ec",
         "scorer": "2",
     }
     # The verifier disputes, fixes and reproduces, and then the judge compares. Order within a
     # request matters to a model, so the bodies are hashed as they were sent.
     bodies = [request.body for request in model.requests]
     assert [digest(json.dumps(body)) for body in bodies] == [
-        "99791ce90e60cb104282778efc788989",
-        "5b970f1c9837e7c4d68fef87d7eee8b2",
-        "b3677a3a4dec6772b23ea7cb10c80f50",
-        "1ec293366561b58e84c531642f9ea0e5",
+        "39b08dcf6454900bc679cc2c904330c5",
+        "a9c986a7257cacf633299369a402ba62",
+        "320f6bb68a22064953b553dd2856befc",
+        "8733cec6c0d863352bb1602db02763d0",
     ]
     asked = ({name: body[name] for name in body if name != "max_tokens"} for body in bodies)
     keys = {digest(f"{model.url}/v1", [], request, TOKEN_CAPS) for request in asked}
@@ -213,7 +213,7 @@ def test_retrieval(project, run, request):
     assert versions(plain) == {
         "reviewer": "8f4c548a736068584ef9daa66c258d66",
         "scorer": "2",
-        "judge": "2d6415ba5c390fef9070e8f171836b03",
+        "judge": "5dda6ae80564f66fcb0bd21495f89347",
     }
     assert (plain["change_id"], plain["answers_id"]) == (
         "c4d822abaa1ea7245c589d346551084d",

@@ -50,9 +50,9 @@ def test_the_suggested_edit_turns_the_gate_red_and_the_page_shows_why(project, s
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.goto((project.path / ".eyeful/latest/report.html").as_uri())
-        page.get_by_role("link", name="2 defects lost").click()
+        page.get_by_role("link", name="1 defect lost").click()
         deleted_rule = re.search(r'"if": "(.*)"', FILES["review.py"])[1]
-        expect(page.locator(".change").filter(has_text=deleted_rule)).to_have_count(2)
+        expect(page.locator(".change").filter(has_text=deleted_rule)).to_have_count(1)
 
 
 @pytest.mark.slow

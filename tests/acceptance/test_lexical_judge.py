@@ -60,8 +60,8 @@ def test_length_earns_nothing(message):
 
 
 def test_a_list_of_guesses_does_not_match_by_holding_the_right_words():
-    assert verdict("Empty basket").match
-    assert not verdict(f"{PADDING} Empty basket.").match
+    assert verdict("Empty basket crashes").match
+    assert not verdict(f"{PADDING} Empty basket crashes.").match
 
 
 @pytest.mark.parametrize("shape", ["{}. {}", "**{}** {}", "{}\n{}", "**{}.**\n\n{}"])
@@ -69,10 +69,10 @@ def test_explaining_a_finding_does_not_cost_it_its_match(shape):
     assert verdict(shape.format(RIGHT, PADDING)).strength == verdict(RIGHT).strength
 
 
-def test_a_long_function_takes_more_in_common_than_a_few_lines():
-    message, function = "Divides on an empty basket", Defect(BASKET.description, "cart.py", 40, 90)
-    assert verdict(RIGHT, function).match
-    assert verdict(message, function).strength < verdict(message).strength
+def test_a_shared_place_takes_more_in_common_than_none():
+    message, description = "Divides on an empty basket", "An empty basket crashes the checkout"
+    placed, anywhere = Defect(description, "cart.py", 40), Defect(description)
+    assert 0 < verdict(message, placed).strength < verdict(message, anywhere).strength
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pytest
 from kit import BUG
-from kit.projects import fraction
+from kit.projects import LEXICAL, fraction
 from kit.servers import completion
 
 from pytest_eyeful import Endpoint, EyefulError, judges, reviewers
@@ -64,7 +64,7 @@ def review(change, prompt):
 def test_one_run_sets_two_models_and_two_prompts_against_their_cost(project, model, monkeypatch):
     def answer(request):
         finds = request.body["model"] == "large" and request.body["messages"] == ["bugs"]
-        return completion(f"- m0.py:2: {BUG}" if finds else "No issues found.")
+        return completion({"findings": [{"path": "m0.py", "line": 2, "message": BUG}] * finds})
 
     monkeypatch.delenv("EYEFUL_MODEL")
     model.answer = answer
@@ -72,7 +72,7 @@ def test_one_run_sets_two_models_and_two_prompts_against_their_cost(project, mod
         reviewers.Function(f"{m}-{p}", __import__("bot").review, model=m, params={"prompt": p})
         for m in ("large", "small") for p in ("bugs", "style")
     ]"""
-    project.set_up(subjects=1, reviewers=listed).write({"bot.py": GRID}).run()
+    project.set_up(subjects=1, reviewers=listed, more=LEXICAL).write({"bot.py": GRID}).run()
     assert "1. large-bugs large 100% [2, 100] 110 tokens" in project.said
 
     project.write({"pytest.ini": "[pytest]\neyeful_prices =\n large 1000 0\n small 0 0"}).run()

@@ -20,7 +20,7 @@ def test_a_run_is_measured_and_kept_whole(project):
     assert kept["review"]["spend"]["seconds"] > 0
     assert kept["versions"]["pytest"] == pytest.__version__
     for text in (project.said, *map(project.read, ("report.md", "report.json", "report.html"))):
-        assert "approximation" in text
+        assert "figures are approximate" in text
     summary = project.output.partition("= eyeful =")[2].partition("- generated xml")[0]
     assert 60 < max(map(len, summary.splitlines())) <= 80
     assert (project.path / "junit.xml").stat().st_size < 3000
@@ -134,7 +134,7 @@ def test_hooks_add_a_format_and_see_the_report(project):
 from pytest_eyeful import Finding
 
 def pytest_eyeful_parse(output):
-    return [Finding(output[4:].strip())] if output.startswith("BUG:") else None
+    return [Finding(output[4:].strip(), "m0.py")] if output.startswith("BUG:") else None
 
 def pytest_eyeful_report(report, folder):
     (folder / "own.txt").write_text(str(report["results"][0]["recall"]["value"]))

@@ -9,18 +9,29 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from pytest_eyeful.benchmarks.bugs import manifest
+from pytest_eyeful.benchmarks.bugs import checks, manifest
 from pytest_eyeful.benchmarks.bugs.manifest import Manifest, Recipe
 from pytest_eyeful.errors import EyefulError
-from tools.suite import audit, facts, growing, mining, proving, reading, recipes, registries, shapes
-from tools.suite.facts import Fix, Pooled, Rejection
+from tools.suite import (
+    audit,
+    facts,
+    growing,
+    keys,
+    mining,
+    proving,
+    reading,
+    recipes,
+    registries,
+    shapes,
+)
+from tools.suite.facts import Fix, Pooled, Reading, Rejection
 from tools.suite.proving import Proved
 from tools.suite.workspace import Workspace
 
 _LABELLING = (
-    "Which fixes are bugs, and their descriptions, are model-labelled, and no person has reviewed "
-    "them. Titles and bases are made up. Hashes, lines and test results are measured. Dates are "
-    "the registries'."
+    "Which fixes are bugs, and their descriptions, lines, categories and severities, are "
+    "model-labelled, and no person has reviewed them. Titles and bases are made up. Hashes and "
+    "test results are measured. Dates are the registries'."
 )
 _STEPS = ("mine", "add", "write")
 say = partial(print, flush=True)
@@ -47,7 +58,8 @@ def main() -> int:
             subjects += add(workspace, subjects)
         passes = write(workspace, subjects)
         if arguments.prove_all:
-            passes &= len(keep_proved(workspace, subjects)) == len(subjects)
+            written = manifest.load().subjects
+            passes &= len(keep_proved(workspace, written)) == len(written)
     except EyefulError as error:
         say(error, file=sys.stderr)
         return 2
@@ -107,9 +119,19 @@ def write(workspace: Workspace, subjects: Sequence[Recipe]) -> bool:
     fixes, pooled = facts.read("fixes", Fix), facts.read("optional", Pooled)
     reading.check_names(workspace, pooled)
     subjects = sorted(subjects, key=lambda each: each.id)
-    keyed = [reading.with_all_bugs(workspace, each, fixes, pooled) for each in subjects]
-    requirements = workspace.settings.requirements
-    _save(Manifest(labelling=_LABELLING, requirements=requirements, subjects=tuple(keyed)))
+    listed = [reading.with_all_bugs(workspace, each, fixes, pooled) for each in subjects]
+    readings, requirements = facts.read("readings", Reading), workspace.settings.requirements
+    read = [keys.as_read(workspace.projects[each.project], each, readings) for each in listed]
+    checks.REPRODUCTIONS.write_bytes(
+        msgspec.json.format(msgspec.json.encode(facts.reproductions()))
+    )
+    keyed = workspace.map(partial(keys.checked, workspace), read)
+    dense = tuple(keys.with_the_dense_marked(keyed))
+    _save(Manifest(labelling=_LABELLING, requirements=requirements, subjects=dense))
+    bugs = [(each.project, bug) for each in keyed for bug in each.bugs]
+    counted = {(project, bug.name or bug.description) for project, bug in bugs if not bug.optional}
+    unnamed = sum(not bug.name for _, bug in bugs)
+    say(f"{len(counted)} distinct bugs count, and {unnamed} entries lack a second reading")
     measured = [growing.shape(workspace, each) for each in subjects if each.kind != "clean"]
     facts.write("shapes", measured)
     say(f"{len(measured)} subjects with a bug, and {len(subjects) - len(measured)} clean twins")

@@ -12,7 +12,19 @@ from pytest_eyeful.benchmarks.bugs.manifest import Language
 from pytest_eyeful.errors import EyefulError
 
 DATA = Path(__file__).parent / "data"
+REPRODUCTIONS = Path(__file__).parent / "reproductions"
 T = TypeVar("T")
+Category = Literal[
+    "arithmetic",
+    "boundary",
+    "error handling",
+    "input type",
+    "logic",
+    "resources",
+    "security",
+    "state",
+    "text",
+]
 
 
 class _Row(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -80,6 +92,29 @@ class Pooled(Edit, frozen=True):
     description: str
 
 
+class Mention(_Row, frozen=True):
+    """One description of a bug, from `labels.jsonl` or `optional.jsonl`."""
+
+    version: str
+    path: str
+    function: str
+    description: str
+    lines: tuple[tuple[int, int], ...]
+    """The ranges that are at fault, in that release."""
+
+
+class Reading(_Row, frozen=True):
+    """What a second reader made of all the descriptions that have one cause."""
+
+    project: str
+    name: str
+    category: Category
+    severity: Literal["high", "medium", "low"]
+    entries: tuple[Mention, ...]
+    optional: str = ""
+    """Why it should not count."""
+
+
 class Rejection(Edit, frozen=True):
     """A fix that could not be proved, and is not tried again."""
 
@@ -88,6 +123,12 @@ class Rejection(Edit, frozen=True):
 
 def settings() -> Settings:
     return msgspec.convert(tomllib.loads((DATA / "projects.toml").read_text()), Settings)
+
+
+def reproductions() -> dict[str, str]:
+    """Give each project's file of tests."""
+    files = sorted(file for file in REPRODUCTIONS.iterdir() if file.suffix in (".py", ".js"))
+    return {file.stem: file.read_text("utf-8") for file in files}
 
 
 def read(name: str, kind: type[T]) -> list[T]:

@@ -55,7 +55,7 @@ def to_read(workspace: Workspace, edit: Edit) -> str:
 def with_all_bugs(
     workspace: Workspace, recipe: Recipe, fixes: Sequence[Fix], pooled: Sequence[Pooled]
 ) -> Recipe:
-    """Lists every known bug of the functions shown. Only the one that the tests show counts."""
+    """Lists every known bug of the functions shown, first the one that its tests show."""
     project = workspace.projects[recipe.project]
     worked_in = {fix.key: fix.worked_in for fix in fixes}
     bugs = []

@@ -1,5 +1,6 @@
 """What every step works with."""
 
+import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -19,6 +20,7 @@ from tools.suite.project import Project
 T = TypeVar("T")
 R = TypeVar("R")
 _TEST_SECONDS = 60
+_TEST = re.compile(r"(?m)^(?:def test_|test\(['\"])(\w+)")
 
 
 class Workspace:
@@ -29,6 +31,11 @@ class Workspace:
         self.context = Context(root, cache, choose("auto"), Meter(cache), (), lambda _: None)
         self.settings = facts.settings()
         self.labels = {label.key: label for label in facts.read("labels", Label)}
+        written = facts.reproductions()
+        self.reproduced = {
+            name: set(_TEST.findall(written.get(name, ""))) for name in self.settings.projects
+        }
+        """The names of the bugs that have a reproduction, by project."""
         self.projects: dict[str, Project] = {}
         releases = facts.read("releases", Release)
         for name in self.settings.projects:

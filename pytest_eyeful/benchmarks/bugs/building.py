@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pytest_eyeful.benchmarks.bugs import archives
-from pytest_eyeful.benchmarks.bugs.manifest import Excerpt, Language, Recipe, Splice
+from pytest_eyeful.benchmarks.bugs.manifest import Bug, Excerpt, Language, Recipe, Shown, Splice
 from pytest_eyeful.context import Context
-from pytest_eyeful.model import Defect, Subject, Suite
+from pytest_eyeful.model import Defect, Span, Subject, Suite
 from pytest_eyeful.repo.checkouts import RepoBuilder, build_subject
 from pytest_eyeful.store.downloads import unpack
 
@@ -86,8 +86,19 @@ def _write_metadata(recipe: Recipe, folder: Path) -> None:
 
 
 def defects(recipe: Recipe) -> tuple[Defect, ...]:
-    places = (recipe.functions[bug.function] for bug in recipe.bugs)
-    return tuple(
-        Defect(bug.description, at.path, at.line, at.end_line, "bug", counted=not bug.optional)
-        for bug, at in zip(recipe.bugs, places, strict=True)
+    return tuple(_defect(bug, recipe.functions[bug.function]) for bug in recipe.bugs)
+
+
+def _defect(bug: Bug, function: Shown) -> Defect:
+    at, *others = bug.places or [Span(function.path, function.line, function.end_line)]
+    return Defect(
+        bug.description,
+        at.path,
+        at.line,
+        at.end_line,
+        bug.category,
+        bug.severity,
+        counted=not bug.optional,
+        also_at=tuple(others),
+        origin="fixed upstream" if bug.fixed_in else "found by a model",
     )

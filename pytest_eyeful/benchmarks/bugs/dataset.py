@@ -8,7 +8,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from pytest_eyeful.benchmarks.bugs import building, manifest
+from pytest_eyeful.benchmarks.bugs import building, checks, manifest
 from pytest_eyeful.benchmarks.bugs.manifest import Language, Recipe, SubjectKind
 from pytest_eyeful.benchmarks.bugs.proof import Prover
 from pytest_eyeful.benchmarks.bugs.scorer import ByTestsAndReason
@@ -19,19 +19,21 @@ from pytest_eyeful.scoring.optional import ExcusingOptional
 from pytest_eyeful.scoring.rules import RULES
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 
-_CAVEAT = "Its descriptions are model-labelled, and its titles and bases are made up."
+_CAVEAT = "Its defects are model-labelled, and its titles and bases are made up."
 
 
 def bugs(
     *,
     language: str | None = None,
     kind: str | None = None,
+    dense: bool = False,
     sample: int | None = None,
     score: str = "judge",
 ) -> Dataset:
     """Load real bugs of Python and JavaScript releases, and clean twins.
 
     `language` is "python" or "javascript", and `kind` is "as-new", "regression" or "clean".
+    `dense` keeps the 120 subjects that hold the most distinct defects, and a few with none.
     `sample` keeps that many subjects, always the same ones, spread over the projects.
     """
     if language is not None:
@@ -40,6 +42,8 @@ def bugs(
         one_of("kind", kind, *get_args(SubjectKind))
     if sample is not None and (type(sample) is not int or sample < 1):
         raise EyefulError(f"sample={sample!r} is no number of subjects. Use 1 or more.")
+    if type(dense) is not bool:
+        raise EyefulError(f"dense={dense!r} must be True or False.")
     one_of("score", score, *RULES)
 
     def entries(_: Sources) -> list[Entry]:
@@ -48,12 +52,14 @@ def bugs(
             recipe
             for recipe in suite.subjects
             if language in (None, recipe.language) and kind in (None, recipe.kind)
+            if recipe.dense or not dense
         ]
         if sample is not None:
             recipes = spread(recipes, sample)
         return [_entry(each, suite.requirements[each.language], score) for each in recipes]
 
-    return Dataset("-".join(filter(None, ("bugs", language, kind))), score, entries)
+    name = "-".join(filter(None, ("bugs", "dense" if dense else None, language, kind)))
+    return Dataset(name, score, entries)
 
 
 def spread(recipes: Sequence[Recipe], size: int) -> list[Recipe]:
@@ -72,14 +78,18 @@ def spread(recipes: Sequence[Recipe], size: int) -> list[Recipe]:
 def _entry(recipe: Recipe, requirements: tuple[str, ...], rule: str) -> Entry:
     def build(context: Context) -> Subject:
         subject = building.build(context, recipe, requirements)
-        if rule != "tests" or recipe.kind == "clean":
+        if rule != "tests":
             return subject
-        return replace(subject, hidden=Prover(context, recipe, subject.change).prove())
+        tests = checks.hidden_tests(Prover(context, recipe, subject.change))
+        return replace(subject, hidden=next(filter(None, tests), None), defect_tests=tests)
 
     scorer = partial(_by_tests, recipe) if rule == "tests" else RULES[rule]
     year = recipe.fixed_on[:4] if recipe.fixed_on else "unknown"
     groups = {"kind": recipe.kind, "language": recipe.language, "year fixed": year}
-    return Entry(recipe.id, recipe.project, build, scorer, caveats=(_CAVEAT,), groups=groups)
+    files = tuple(recipe.functions[bug.function].path for bug in recipe.bugs)
+    return Entry(
+        recipe.id, recipe.project, build, scorer, caveats=(_CAVEAT,), groups=groups, files=files
+    )
 
 
 def _by_tests(recipe: Recipe, subject: Subject, _: Trial, context: Context) -> ExcusingOptional:

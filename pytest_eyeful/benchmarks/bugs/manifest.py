@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from pytest_eyeful.model import Span
 from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
 
 PATH = SHIPPED_ANSWERS / "bugs.json"
@@ -47,7 +48,13 @@ class Bug(Struct, frozen=True, omit_defaults=True):
     """An index into the subject's `functions`."""
     description: str
     fixed_in: str | None = None
+    """It is None where a model found the bug."""
     optional: bool = False
+    name: str = ""
+    """It is the same in every subject of the project that has this bug."""
+    places: tuple[Span, ...] = ()
+    category: str | None = None
+    severity: str | None = None
 
 
 class Recipe(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -65,16 +72,31 @@ class Recipe(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """The SHA-256 of each release that is used."""
     functions: tuple[Shown, ...]
     bugs: tuple[Bug, ...] = ()
-    """Unless it is clean, the first is the one that its tests show. All others are optional."""
+    """Unless it is clean, the first is the one that its tests show."""
     fix: tuple[Splice, ...] = ()
     tests: tuple[str, ...] = ()
     """Arguments for the test command, which runs the tests of `fixed_in`."""
     fail_to_pass: tuple[str, ...] = ()
     twin_of: str | None = None
+    dense: bool = False
 
     @property
     def faulty(self) -> Shown:
         return self.functions[self.bugs[0].function]
+
+    @property
+    def reproduced(self) -> list[Bug]:
+        """Give the bugs that count because a reproduction of ours, of the same name, fails."""
+        return [bug for bug in self.bugs[self.kind != "clean" :] if not bug.optional]
+
+    def holding(self, bug: Bug) -> list[Shown]:
+        """Give the functions in which `bug` has a place."""
+        return [
+            each
+            for number, each in enumerate(self.functions)
+            if number == bug.function
+            or any(p.path == each.path and each.line <= p.line <= each.end_line for p in bug.places)
+        ]
 
 
 class Manifest(Struct, frozen=True, kw_only=True):

@@ -10,7 +10,7 @@ from pytest_eyeful.benchmarks.bugs import archives, building
 from pytest_eyeful.benchmarks.bugs.manifest import Recipe, Splice
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Change, HiddenTests, Span, Suite
+from pytest_eyeful.model import Change, HiddenTests, Suite
 from pytest_eyeful.repo import git
 from pytest_eyeful.repo.checkouts import working_copy
 from pytest_eyeful.store.downloads import unpack
@@ -39,18 +39,15 @@ class Prover:
         self._require(on_head, "failed", "on its head")
         if recipe.kind == "regression":
             self._require(self.run(each.undo for each in recipe.functions), "passed", "on its base")
-        sound = (each for each in recipe.functions if each != recipe.faulty)
-        return HiddenTests(
-            self.tests_patch,
-            self.command,
-            recipe.fail_to_pass,
-            tuple(sorted(on_head.named("passed") & fixed.named("passed"))),
-            tuple(Span(each.path, each.line, each.end_line) for each in sound),
-        )
+        steady = tuple(sorted(on_head.named("passed") & fixed.named("passed")))
+        return HiddenTests(self.tests_patch, self.command, recipe.fail_to_pass, steady)
 
-    def passes_when_undone(self) -> bool:
-        """Tell whether it is enough to put the faulty function back as the base has it."""
-        return self.run([self.recipe.faulty.undo]).named("passed") >= set(self.recipe.fail_to_pass)
+    @property
+    def fail_to_pass(self) -> tuple[str, ...]:
+        return self.recipe.fail_to_pass
+
+    def passes(self, splices: Iterable[Splice] = ()) -> bool:
+        return self.run(splices).named("passed") >= set(self.fail_to_pass)
 
     def run(self, splices: Iterable[Splice] = ()) -> TestRun:
         patches = [self.patch(splices), self.tests_patch]

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from pytest_eyeful.benchmarks.bugs import checks
 from pytest_eyeful.benchmarks.bugs.manifest import Recipe
 from pytest_eyeful.benchmarks.bugs.proof import Prover
 from pytest_eyeful.context import Context
@@ -17,7 +20,7 @@ class ByTestsAndReason:
     subject: Subject
     context: Context
     recipe: Recipe
-    identity = Identity("tests", "1")
+    identity = Identity("tests", "2")
     uses_judge = True
 
     def score(self, review: Review, judge: Judge) -> Score:
@@ -28,9 +31,14 @@ class ByTestsAndReason:
         grade = ByTests(self.subject, self.context).grade(finding)
         if not grade.valid:
             return grade
-        if Prover(self.context, self.recipe, self.subject.change).passes_when_undone():
-            (verdict,) = ask(judge, finding, self.subject.defects[:1])
-            if not verdict.match:
-                reason = "Undoing the function passes too, and its message is not of the defect."
-                return Grade(False, reason=reason, remark=grade.remark)
-        return grade
+        if earned := tuple(n for n in grade.defects if self._is_meant(n, finding, judge)):
+            return replace(grade, defects=earned)
+        reason = "Undoing the function passes too, and its message is not of the defect."
+        return Grade(False, reason=reason, remark=grade.remark)
+
+    def _is_meant(self, number: int, finding: Finding, judge: Judge) -> bool:
+        bug = self.recipe.bugs[number]
+        check = checks.of(Prover(self.context, self.recipe, self.subject.change), bug)
+        if not check.passes(each.undo for each in self.recipe.holding(bug)):
+            return True
+        return ask(judge, finding, [self.subject.defects[number]])[0].match

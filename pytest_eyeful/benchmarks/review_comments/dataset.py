@@ -123,6 +123,7 @@ def _entries(
             RULES["judge"],
             (path,),
             tuple(caveats),
+            files=(hunk[0].path,),
         )
         for name, hunk in named.items()
     ]

@@ -1,6 +1,7 @@
 """The tasks as subjects: the fix is in the base, and the change takes it out."""
 
 import os
+import re
 from functools import partial
 from pathlib import Path
 
@@ -63,6 +64,7 @@ def _entries(
             (caveat, _CAVEAT, *edits.caveats),
             needs_docker=source == "images",
             unpinned=edits.hashes,
+            files=tuple(re.findall(r"(?m)^\+\+\+ b/(.+)", task.patch)[:1]),
         )
         for task in chosen
     ]

@@ -1,5 +1,6 @@
 """The judge that needs no model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pytest_eyeful.model import Defect, Finding, Identity, Verdict
@@ -10,12 +11,11 @@ from pytest_eyeful.text import one_line
 
 _CAVEAT = (
     "The lexical judge compares words, not meaning, so its figures are approximate. On a review "
-    "bot's findings, its recall was 12 points under a model's reading, and its precision 9. "
-    "Name a model in EYEFUL_JUDGE_MODEL to have that judge."
+    "bot's findings, its recall was 3 points under a model's reading, and its precision 6. It "
+    "matched 23% of those about another bug at the same place. Name a model in "
+    "EYEFUL_JUDGE_MODEL to have that judge."
 )
 _WORDS_SHOWN = 5
-_LINES_OF_ONE_FAULT = 20
-"""A longer place is likely to hold other faults too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,10 +35,21 @@ class Lexical:
             return Verdict(False, "It names no file, and words alone cannot place it.")
         # The best opening counts, so that a finding loses nothing by going on to explain itself.
         overlaps = (Overlap(text, defect.description) for text in openings(finding.message))
-        verdicts = (self._verdict(overlap, finding, defect) for overlap in overlaps)
+        verdicts = (self._verdict(overlap, defect) for overlap in overlaps)
         return max(verdicts, key=lambda verdict: verdict.strength)
 
-    def _verdict(self, overlap: Overlap, finding: Finding, defect: Defect) -> Verdict:
+    def _compare_all(self, finding: Finding, defects: Sequence[Defect]) -> list[Verdict]:
+        """Match only the defect that fits best, or a repeated finding would earn its neighbours."""
+        verdicts = [self.compare(finding, defect) for defect in defects]
+        best = max((verdict.strength for verdict in verdicts), default=0)
+        return [
+            Verdict(False, "It fits another defect better.", verdict.strength)
+            if verdict.match and verdict.strength < best
+            else verdict
+            for verdict in verdicts
+        ]
+
+    def _verdict(self, overlap: Overlap, defect: Defect) -> Verdict:
         shared = _listed(overlap.key_words)
         if overlap.is_only_names:
             score, why = 0.0, f"It shares only names with the defect ({shared}), not what is wrong."
@@ -46,20 +57,11 @@ class Lexical:
             little = f"only one key word, {shared}," if shared else "no key word"
             score, why = 0.0, f"It shares {little} with the defect."
         else:
-            score = _score(overlap, finding, defect)
+            score = overlap.at_one_place if defect.path else overlap.cosine
             but = "" if score >= self.threshold else ", but too much of the wording differs"
             why = f"It shares {shared or 'only common words'} with the defect{but}."
         reason = f"{why} That scores {_floored(score)}, and a match takes {self.threshold:.2f}."
         return Verdict(score >= self.threshold, reason, score)
-
-
-def _score(overlap: Overlap, finding: Finding, defect: Defect) -> float:
-    """The less a place says of which defect is meant, the more the words must say."""
-    if not defect.path or (defect.line and not finding.line):
-        return overlap.cosine
-    if defect.line and (defect.end_line or 0) - defect.line >= _LINES_OF_ONE_FAULT:
-        return overlap.strict_cosine
-    return max(overlap.cosine, overlap.focus)
 
 
 def _listed(words: list[str]) -> str:

@@ -1,10 +1,10 @@
 """What a judge is measured against."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.grouping import is_in_dev
 from pytest_eyeful.model import Defect, Finding
 from pytest_eyeful.store.tables import read_rows
 
@@ -21,7 +21,7 @@ class Pair:
 
     @property
     def for_tuning(self) -> bool:
-        return hashlib.sha256(self.group.encode()).digest()[0] % 2 == 0
+        return is_in_dev(self.group)
 
 
 def holds_labels(path: Path) -> bool:

@@ -1,13 +1,25 @@
 """The first stage of every judge that we ship."""
 
+from msgspec.structs import asdict, replace
+
 from pytest_eyeful.model import Defect, Finding, Verdict
 from pytest_eyeful.text import composed
 
 WITHIN_LINES = 10
 
 
+def nearest(finding: Finding, defect: Defect) -> Defect:
+    """Give the defect at whichever of its places is nearest to the finding."""
+    if not defect.also_at:
+        return defect
+    first = replace(defect, also_at=())
+    moved = [first, *(replace(first, **asdict(place)) for place in defect.also_at)]
+    return min(moved, key=lambda at: (_in_another_file(finding, at), _gap(finding, at) or 0))
+
+
 def too_far(finding: Finding, defect: Defect) -> Verdict | None:
     """A refusal, where both sides have a place and the places differ."""
+    defect = nearest(finding, defect)
     is_lost = (defect.path and not finding.path) or (defect.line and not finding.line)
     if _in_another_file(finding, defect):
         return Verdict(False, _unresolved(finding) or "It is in another file.")

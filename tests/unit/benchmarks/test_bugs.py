@@ -1,5 +1,6 @@
 import hashlib
 import io
+import json
 import re
 import tarfile
 from collections import Counter
@@ -8,17 +9,28 @@ import pytest
 from kit.repositories import git
 
 from pytest_eyeful import datasets, judges
-from pytest_eyeful.benchmarks.bugs import building, controls, manifest
+from pytest_eyeful.benchmarks.bugs import building, checks, controls, manifest
 from pytest_eyeful.benchmarks.bugs.dataset import spread
 from pytest_eyeful.benchmarks.bugs.manifest import Bug, Excerpt, Recipe, Shown, Splice
 from pytest_eyeful.benchmarks.bugs.proof import Prover
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Change, Finding, Review, Subject
+from pytest_eyeful.repo.edits import Edit, to_patch
 from pytest_eyeful.scoring.by_judge import ByJudge
+from pytest_eyeful.scoring.judges.position import too_far
 from pytest_eyeful.subjects.dataset import Sources
+from tools.suite import facts
 
 SUITE = manifest.load()
 FAULTY = [recipe for recipe in SUITE.subjects if recipe.kind != "clean"]
+
+
+def counted(recipe):
+    return [bug for bug in recipe.bugs if not bug.optional]
+
+
+def distinct(recipes):
+    return {(recipe.project, bug.name) for recipe in recipes for bug in counted(recipe)}
 
 
 def entries(**options):
@@ -40,13 +52,46 @@ def test_the_suite_is_large_and_varied():
     assert len(set(ids())) == len(SUITE.subjects)
 
 
-def test_one_bug_counts_and_the_tests_show_it():
+def test_every_bug_that_counts_has_a_check():
+    written = facts.reproductions()
+    assert json.loads(checks.REPRODUCTIONS.read_text("utf-8")) == written
+    assert len(distinct(SUITE.subjects)) >= 600
     for recipe in SUITE.subjects:
-        counted = [bug for bug in recipe.bugs if not bug.optional]
-        assert counted == ([] if recipe.kind == "clean" else [recipe.bugs[0]]), recipe.id
+        for bug in recipe.reproduced:
+            assert re.search(rf"test(_|\(['\"]){bug.name}\b", written[recipe.project])
         assert len(recipe.functions) == 4
         assert recipe.fail_to_pass
         assert re.fullmatch(r"\d{4}-\d\d-\d\d", recipe.fixed_on)
+
+
+def test_every_bug_was_read_and_lies_in_a_function_that_is_shown():
+    for recipe in SUITE.subjects:
+        assert len({bug.name for bug in recipe.bugs}) == len(recipe.bugs), recipe.id
+        for bug in recipe.bugs:
+            assert all((bug.category, bug.severity, bug.places)), recipe.id
+            for at in bug.places:
+                assert any(
+                    (f.path, True) == (at.path, f.line <= at.line <= at.end_line <= f.end_line)
+                    for f in recipe.functions
+                ), recipe.id
+
+
+def test_the_dense_subjects_hold_most_defects_and_some_hold_none():
+    dense = [each for each in SUITE.subjects if each.id in set(ids(dense=True))]
+    assert (len(dense), sum(not each.bugs for each in dense)) == (120, 12)
+    assert len(distinct(dense)) >= 400
+    assert set(ids(dense=True, sample=40)) < set(ids(dense=True))
+    assert datasets.bugs(dense=True, language="python").name == "bugs-dense-python"
+
+
+def test_a_defect_is_found_once_at_any_of_its_places():
+    [recipe, *_] = (r for r in SUITE.subjects if r.bugs and len(r.holding(r.bugs[0])) > 1)
+    subject = Subject(recipe.id, recipe.project, Change(""), building.defects(recipe)[:1])
+    [defect] = subject.defects
+    findings = [Finding(defect.description, at.path, at.line) for at in recipe.bugs[0].places]
+    for some in (findings[:1], findings[-1:], findings):
+        score = ByJudge(subject).score(Review(tuple(some)), judges.Lexical())
+        assert (score.valid, score.reported) == (1, len(some))
 
 
 def test_no_description_names_its_function():
@@ -68,21 +113,22 @@ def test_the_right_place_without_the_right_reason_earns_little(guess, limit):
     credited = 0
     for recipe in FAULTY:
         subject = Subject(recipe.id, recipe.project, Change(""), building.defects(recipe))
-        findings, defect = guess(recipe, SUITE.subjects), subject.defects[0]
-        assert (defect.path, defect.line) in {(each.path, each.line) for each in findings}
+        findings = guess(recipe, SUITE.subjects)
+        assert any(not too_far(finding, subject.defects[0]) for finding in findings)
         credited += len(ByJudge(subject).score(Review(tuple(findings)), judges.Lexical()).found)
     assert credited <= limit * len(FAULTY)
 
 
-def test_reporting_the_optional_bugs_never_earns_the_one_that_counts():
-    for recipe in FAULTY:
+def test_reporting_some_bugs_earns_those_and_no_others():
+    for recipe in SUITE.subjects:
         subject = Subject(recipe.id, recipe.project, Change(""), building.defects(recipe))
         findings = tuple(Finding(d.description, d.path, d.line) for d in subject.defects[1:])
-        assert not ByJudge(subject).score(Review(findings), judges.Lexical()).found, recipe.id
+        found = ByJudge(subject).score(Review(findings), judges.Lexical()).found
+        assert found == {n for n, d in enumerate(subject.defects) if n and d.counted}, recipe.id
 
 
 @pytest.mark.slow
-def test_rewording_the_optional_bugs_seldom_earns_the_one_that_counts():
+def test_rewording_the_other_bugs_seldom_earns_the_first():
     credited = 0
     for recipe in FAULTY:
         subject = Subject(recipe.id, recipe.project, Change(""), building.defects(recipe))
@@ -92,7 +138,7 @@ def test_rewording_the_optional_bugs_seldom_earns_the_one_that_counts():
             for words in [defect.description.split()]
             for part in (words, words[: len(words) // 2], words[len(words) // 2 :])
         )
-        credited += len(ByJudge(subject).score(Review(findings), judges.Lexical()).found)
+        credited += 0 in ByJudge(subject).score(Review(findings), judges.Lexical()).found
     assert credited <= 2
 
 
@@ -119,6 +165,7 @@ def test_a_sample_is_fixed_nested_and_spread():
         ({"language": "go"}, "language='go' is unknown"),
         ({"kind": "born"}, "kind='born' is unknown"),
         ({"score": "vote"}, "score='vote' is unknown"),
+        ({"dense": "no"}, "dense='no' must be True or False"),
         ({"sample": 0}, "sample=0 is no number"),
         ({"sample": "5"}, "sample='5' is no number"),
         ({"sample": 9999}, "sample=9999 is more than"),
@@ -198,6 +245,30 @@ def test_a_sample_is_proved(real_context, recipe):
     expected = {"passed"} if recipe.kind == "clean" else {"failed"}
     prover.prove()
     assert {prover.run().results[test] for test in recipe.fail_to_pass} == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "recipe", spread([r for r in SUITE.subjects if r.reproduced], 10), ids=lambda recipe: recipe.id
+)
+def test_a_sample_of_the_checks_fails_on_the_head(real_context, recipe):
+    prover = prover_of(real_context, recipe)
+    for bug in counted(recipe):
+        check = checks.of(prover, bug)
+        assert {check.run().results[test] for test in check.fail_to_pass} == {"failed"}
+
+
+@pytest.mark.slow
+def test_each_fix_earns_only_the_defect_that_it_mends(real_context):
+    recipe = next(each for each in SUITE.subjects if each.id == "parso-b56d25")
+    entry = next(entry for entry in entries(score="tests") if entry.id == recipe.id)
+    subject, prover = entry.build(real_context), prover_of(real_context, recipe)
+    number = [bug.name for bug in recipe.bugs].index("declaration_on_unterminated_line_missed")
+    edit = Edit(subject.defects[number].path, "', source)", "', source + b'\\n')")
+    fixes = (prover.patch(recipe.fix), to_patch(subject.change, [edit]))
+    review = Review(tuple(Finding("Mend it", fix=fix) for fix in fixes))
+    score = entry.scorer(subject, None, real_context).score(review, judges.Lexical())
+    assert [grade.defects for grade in score.grades] == [(0,), (number,)]
 
 
 @pytest.mark.slow

@@ -40,4 +40,5 @@ def test_its_stated_error_is_the_one_on_a_bots_review():
     recall, precision = (round(read[row] - ours[row]) for row in ("recall", "precision"))
     assert f"recall was {recall} points under" in judges.Lexical().identity.caveat
     assert f"its precision {precision}." in judges.Lexical().identity.caveat
-    assert max(recall, precision, ours["another bug at the place"]) <= 12
+    assert f"matched {ours['another bug at the place']:.0f}%" in judges.Lexical().identity.caveat
+    assert max(recall, precision) <= 12

@@ -64,7 +64,7 @@ def test_one_call_chooses_among_the_candidates_whatever_words_they_share(
     model, numbers, valid, reported
 ):
     model.answer = lambda request: completion({"reason": "So.", "defects": numbers})
-    unrelated = Defect("The lock is never released", "b.py", 3)
+    unrelated = Defect("The lock is never released", "b.py", 33)
     optional = Defect(FINDING.message, "a.py", 12, counted=False)
     scored = score(FINDING, unrelated, optional, Defect("Checkout crashes", "a.py", 10))
     assert (scored.valid, scored.reported, scored.found) == (valid, reported, set([2] * valid))

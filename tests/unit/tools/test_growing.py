@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from pytest_eyeful.benchmarks.bugs import manifest
 from pytest_eyeful.errors import EyefulError
-from tools.suite import facts, functions, helpers, mining, reading, recipes, registries
+from tools.suite import facts, functions, keys, helpers, mining, reading, recipes, registries
 from tools.suite.facts import Fix, Pooled
 from tools.suite.workspace import Workspace
 
@@ -114,6 +114,16 @@ def test_a_pooled_bug_reaches_the_twin_that_shows_the_same_code(workspace):
     assert added(twin) == names - {subject.functions[subject.bugs[0].function].name}
     with pytest.raises(EyefulError, match="has no function typo"):
         reading.check_names(workspace, [replace(pooled[0], function="typo")])
+
+
+@pytest.mark.slow
+def test_the_committed_key_is_what_the_facts_give(workspace):
+    suite = [each for each in manifest.load().subjects if each.project == "toolz"]
+    fixes, pooled = facts.read("fixes", Fix), facts.read("optional", Pooled)
+    project, readings = workspace.projects["toolz"], facts.read("readings", facts.Reading)
+    for recipe in suite:
+        listed = reading.with_all_bugs(workspace, recipe, fixes, pooled)
+        assert keys.checked(workspace, keys.as_read(project, listed, readings)) == recipe
 
 
 def test_a_title_names_every_function():
