@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from pytest_eyeful.benchmarks.bugs import manifest
 from pytest_eyeful.errors import EyefulError
-from tools.suite import facts, functions, keys, helpers, mining, reading, recipes, registries
+from tools.suite import facts, functions, helpers, keys, mining, reading, recipes, registries
 from tools.suite.facts import Fix, Pooled
 from tools.suite.workspace import Workspace
 
