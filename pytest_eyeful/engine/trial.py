@@ -110,6 +110,7 @@ class Recorder:
             # A judge that cannot work stops the run here, before a review is paid for.
             by = Scoring(self._started, given["scorer"], given.get("judge")).by
             self._receipt.judge = by.get("judge")
+            self._worker.require_chosen(given.get("judge"), by.get("judge"), self._stored.baseline)
             try:
                 yield
             finally:

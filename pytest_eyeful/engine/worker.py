@@ -1,5 +1,6 @@
 """The state of a process that runs reviews: its cache, sandboxes and built subjects."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.grouping import grouped
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.meter import Meter
-from pytest_eyeful.model import Subject, Trial
+from pytest_eyeful.model import Identity, Record, Subject, Trial
 from pytest_eyeful.review.reviewer import Reviewer
 from pytest_eyeful.sandbox import canary, choice, scratch
 from pytest_eyeful.sandbox.protocol import Sandbox
@@ -25,6 +26,7 @@ from pytest_eyeful.store.downloads import Downloads, data_folder
 from pytest_eyeful.store.label_numbers import EarlierKeys
 from pytest_eyeful.store.labels import is_about
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
+from pytest_eyeful.text import one_line
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +90,22 @@ class Worker:
 
     def default_judge(self) -> Model | Lexical:
         return Model() if Endpoints(self.models).has_judge else self.fallback_judge
+
+    def require_chosen(self, judge: object, who: Identity | None, then: Sequence[Record]) -> None:
+        """Stop if the baseline's model would give way to a judge that nobody chose.
+
+        Words cannot see what that model saw, and a reviewer's new model would grade itself.
+        """
+        follows = isinstance(judge, Model) and not (judge.model or os.getenv("EYEFUL_JUDGE_MODEL"))
+        if not who or not (follows or judge is self.fallback_judge):
+            return
+        earlier = {model for r in then if (j := r.by.get("judge")) and (model := j.model)}
+        if others := earlier - {who.model}:
+            raise Halt(
+                f"The baseline was judged by {one_line(min(others))}, and this run would be judged "
+                f"by {who.model or 'words alone'}, which you did not choose. Name the judge in "
+                "EYEFUL_JUDGE_MODEL, or override the `judge` fixture."
+            )
 
     def sandbox(self, kind: str) -> Sandbox:
         if kind not in self._sandboxes:

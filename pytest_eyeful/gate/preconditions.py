@@ -154,7 +154,10 @@ def how_unlike(comparison: Comparison) -> str | None:
     if any(identities(side, "prose rules") for side in sides):
         return "Some prose was read by the rules of an earlier release, which often misread it."
     if ways := _disagreement([who for side in sides for who in identities(side, "prose reader")]):
-        return f"The two had their prose read by another model, address or prompt: {ways}."
+        return (
+            f"The two had their prose read by another model, address or prompt: {ways}. "
+            "EYEFUL_JUDGE_MODEL keeps the reader the same when a reviewer's model changes."
+        )
     versions: dict[tuple[str, str], set[str]] = {}
     for record in (*now.records, *then.records):
         for part, version in (("answers", record.answers_id), ("change", record.change_id)):
@@ -190,7 +193,9 @@ def _disagreement(used: Sequence[Identity]) -> str:
     if all(a.agrees_with(b) for a in used for b in used):
         return ""
     return " against ".join(
-        f"{who.name} ({who.version[:8]}{who.settings[:4]})" if who.version else who.name
+        f"{who.model or who.name} ({who.version[:8]}{who.settings[:4]})"
+        if who.version
+        else who.name
         for who in dict.fromkeys(used)
     )
 

@@ -138,8 +138,9 @@ class Endpoints:
         if len(models) > 1:
             listed = ", ".join(sorted(f"{each.model} at {each.host}" for each in models.values()))
             raise Halt(
-                "The reviewers have several models, so choose the one that judges: "
-                "set EYEFUL_JUDGE_MODEL, or override the `judge` fixture. "
+                "The reviewers have several models, so choose the one that judges and reads "
+                "prose: set EYEFUL_JUDGE_MODEL, and EYEFUL_JUDGE_BASE_URL if it has an address of "
+                "its own, or override the `judge` fixture with judges.Model(model=...). "
                 f"They have {listed}."
             )
         return next(iter(models.values()), None)

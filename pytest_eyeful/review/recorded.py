@@ -18,7 +18,7 @@ from pytest_eyeful.store.files import digest, file_digest
 from pytest_eyeful.store.tables import Row, is_table, read_json, read_rows, read_text
 from pytest_eyeful.text import composed, count, one_line, subject_id
 
-_TEXT_FILE = re.compile(r"(?i)(.+?)(?:\.run([1-9][0-9]{0,4}))?\.(?:md|txt|html)")
+_TEXT_FILE = re.compile(r"(?i)(.+?)(?:\.run([1-9][0-9]{0,4}))?\.(?:md|markdown|txt|html)")
 
 
 def recorded(
@@ -103,10 +103,13 @@ def _texts_in_rows(path: Path, tool: str) -> Iterator[tuple[tuple[str, int], str
     if _TEXT_FILE.fullmatch(path.name):
         raise EyefulError(f"{path} is one review. Name it after its subject, and pass its folder.")
     for key, row in _own_rows(path, tool, read_rows(path, ("subject", "text"))):
-        row.refuse_misspellings(("subject", "run", "text"))
+        row.refuse_misspellings(("subject", "run", "text"), PLACE_FIELDS)
         if "text" not in row.fields:
             raise row.error("`text` is missing. Put the review there")
-        yield key, row.text("text") or ""
+        # An inline comment's place is in columns of its own, and the model reads only the text.
+        named = (name for name in sorted(PLACE_FIELDS & row.fields.keys()) if row.text(name))
+        place = (f"{name}: {row.text(name)}" for name in named)
+        yield key, "\n".join([*place, row.text("text") or ""])
 
 
 def _own_rows(path: Path, tool: str, rows: list[Row]) -> Iterator[tuple[tuple[str, int], Row]]:

@@ -17,6 +17,7 @@ from pytest_eyeful.model import (
     Subject,
     Verdict,
 )
+from pytest_eyeful.scoring.judges.position import is_near
 from pytest_eyeful.scoring.matching import canonical_order
 from pytest_eyeful.testruns.patches import Effect, effect_of
 from pytest_eyeful.testruns.run import run_tests
@@ -61,13 +62,20 @@ class ByTests:
             if objection := _objection(effect, hidden):
                 return Grade(False, reason=objection, remark=remark)
         unmet = {hidden: self.unmet(fix, hidden) for hidden in tested}
-        if found := tuple(n for hidden in tested if not unmet[hidden] for n in tested[hidden]):
+        met = (tested[hidden] for hidden in tested if not unmet[hidden])
+        if found := tuple(n for numbers in met for n in self._edited(numbers, effect)):
             return Grade(True, found, "Its fix makes the hidden tests pass.", remark=remark)
         broken = [test for each in tested for test in unmet[each] if test not in each.fail_to_pass]
         failing = [test for tests in unmet.values() for test in tests]
         verb, tests = ("breaks", broken) if broken else ("leaves failing", failing)
         reason = f"Its fix {verb} {count(len(set(tests)), 'test')}, such as {tests[0]}."
         return Grade(False, reason=reason, remark=remark)
+
+    def _edited(self, numbers: list[int], effect: Effect) -> list[int]:
+        """Tests that defects share do not say which one was mended, so go by the fix's place."""
+        edits = [Finding("", each.path, each.line, each.end_line) for each in effect.spans]
+        near = [n for n in numbers if any(is_near(at, self.subject.defects[n]) for at in edits)]
+        return near or numbers[:1]
 
     def _tested_defects(self) -> dict[HiddenTests, list[int]]:
         subject = self.subject

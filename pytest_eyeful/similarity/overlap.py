@@ -13,6 +13,8 @@ from pytest_eyeful.text import composed
 # Two texts about the same lines share a word or two, whatever they say. perf/judge.py has the
 # data on which this was chosen.
 _SHARED_BY_CHANCE = 2.0
+_CHANCE_OF_A_WORD = 0.1
+"""A very long description shares about this much of itself with any text."""
 _SHARED_WITH_A_NEIGHBOUR = 0.6
 _LONG = 3.7
 """The length of a description of about 14 key words."""
@@ -87,7 +89,8 @@ class Overlap:
         """
         said, known = _length(self._said), _length(self._known)
         by_chance = min(_SHARED_WITH_A_NEIGHBOUR, self._shared / 2)
-        focus = _ratio(math.sqrt(max(0, self._shared - _SHARED_BY_CHANCE)), said)
+        beyond_chance = self._shared - max(_SHARED_BY_CHANCE, known**2 * _CHANCE_OF_A_WORD)
+        focus = _ratio(math.sqrt(max(0, beyond_chance)), said)
         cosine = _ratio(self._shared - by_chance, said * known - by_chance)
         return max(cosine, focus) if known > _LONG else cosine
 

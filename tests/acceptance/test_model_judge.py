@@ -107,7 +107,7 @@ def judge(): return Mine()
 
 @pytest.mark.slow
 @pytest.mark.parametrize("judge", ["", WRAPPER])
-def test_a_new_model_judges_the_baseline_too(project, address, judge):
+def test_a_new_model_judges_the_baseline_too(project, address, judge, monkeypatch):
     def answer(request):  # The old model accepts one finding of eight, and the new one all.
         is_match = request.body["model"] == "new" or "m0.py" in str(request.body)
         return completion({"reason": "So.", "defects": [1] * is_match})
@@ -117,8 +117,23 @@ def test_a_new_model_judges_the_baseline_too(project, address, judge):
     cli("baseline", "baseline.jsonl", cwd=project.path)
     worse = "say(HIT if n < 2 else {'message': 'Rename this'})"
     project.set_up(worse, subjects=8, options=", model='new'", more=judge + GATE)
+    if not judge:
+        monkeypatch.setenv("EYEFUL_JUDGE_MODEL", "new")
     project.run("--eyeful-baseline=baseline.jsonl", status=1)
     assert "valid findings were 1 and are 8" in project.said
+
+
+@pytest.mark.parametrize(("options", "now"), [("", "words alone"), (", model='new'", "new")])
+def test_the_baselines_judge_never_gives_way_to_one_that_nobody_chose(
+    project, address, options, now
+):
+    project.set_up(subjects=2, options=", model='old'").run()
+    baseline, asked = project.save_baseline(), len(address.requests)
+    project.set_up("say(HIT)  # edited", subjects=2, options=options, more=GATE)
+    project.run(baseline, status=2)
+    assert f"judged by old, and this run would be judged by {now}," in project.said
+    assert (len(address.requests), project.report["reviews"]["made"]) == (asked, 0)
+    project.run("-o", "eyeful_baseline=baseline.jsonl", "-m", "not eyeful_gate")
 
 
 def test_a_judge_that_hides_its_model_does_not_get_the_reviewers(project, address):

@@ -110,6 +110,15 @@ def test_saved_prose_is_replayed(project, model, path, files):
     assert project.records[0]["review"]["findings"][0]["message"] == f"m0.py:2: {BUG}"
 
 
+def test_the_columns_of_a_saved_comment_give_its_place(project, model):
+    model.answer = in_turn(reading(pointed(3, None, "m0.py", 2, line_piece=1)))
+    project.set_up(subjects=1, reviewers=RECORDED.format("said.csv"), more=LEXICAL)
+    project.write({"said.csv": f'subject,Path,line,text\ns0,m0.py,2,"{BUG}"\n'}).run()
+    assert project.records[0]["review"]["findings"] == [
+        {"message": BUG, "path": "m0.py", "line": 2}
+    ]
+
+
 @pytest.mark.parametrize(
     ("path", "told"),
     [

@@ -15,11 +15,14 @@ from pytest_eyeful.benchmarks.bugs.scorer import ByTestsAndReason
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, one_of
 from pytest_eyeful.model import Subject, Trial
+from pytest_eyeful.sandbox.programs import PACKAGE
 from pytest_eyeful.scoring.optional import ExcusingOptional
 from pytest_eyeful.scoring.rules import RULES
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 
 _CAVEAT = "Its defects are model-labelled, and its titles and bases are made up."
+_SOURCES = PACKAGE.parent / "tools" / "suite"
+"""In a clone, this holds the keys and the reproductions once more."""
 
 
 def bugs(
@@ -88,7 +91,14 @@ def _entry(recipe: Recipe, requirements: tuple[str, ...], rule: str) -> Entry:
     groups = {"kind": recipe.kind, "language": recipe.language, "year fixed": year}
     files = tuple(recipe.functions[bug.function].path for bug in recipe.bugs)
     return Entry(
-        recipe.id, recipe.project, build, scorer, caveats=(_CAVEAT,), groups=groups, files=files
+        recipe.id,
+        recipe.project,
+        build,
+        scorer,
+        (_SOURCES,),
+        (_CAVEAT,),
+        groups=groups,
+        files=files,
     )
 
 

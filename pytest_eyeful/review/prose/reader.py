@@ -51,7 +51,8 @@ def read(
     text = "\n".join(without_colour(well_formed(said)).strip().splitlines())
     is_embedded = _DOCUMENT.search(_INLINE_CODE.sub("", text))
     is_whole = _OPENS_AS_JSON.match(text) or request.reader.extension(review.output) is not None
-    if is_whole or (is_embedded and not expects_prose):
+    ends_in_it = is_embedded and text.rstrip("`\n ").endswith(("}", "]"))
+    if is_whole or (ends_in_it and not expects_prose):
         return replace(review, findings=document())
     with contextlib.suppress(Unreadable):  # Prose may quote a broken or an empty document.
         if is_embedded and (findings := document()):

@@ -64,6 +64,10 @@ def test_every_bug_that_counts_has_a_check():
         assert re.fullmatch(r"\d{4}-\d\d-\d\d", recipe.fixed_on)
 
 
+def test_no_reviewer_can_be_granted_the_reproductions():
+    assert facts.REPRODUCTIONS.resolve().parent in entries(sample=1)[0].answers
+
+
 def test_every_bug_was_read_and_lies_in_a_function_that_is_shown():
     for recipe in SUITE.subjects:
         assert len({bug.name for bug in recipe.bugs}) == len(recipe.bugs), recipe.id

@@ -145,6 +145,13 @@ def test_json_that_prose_quotes_is_not_its_findings(model, read, said):
     assert [finding.message for finding in read(said).findings] == [said.splitlines()[0]]
 
 
+def test_an_empty_document_amid_a_functions_words_is_no_clean_review(model, read):
+    model.answer = in_turn(reading(pointed(5)))
+    said = 'The API sends\n```\n{"findings": []}\n```\nThat hides the error.'
+    [finding] = read(said, expects_prose=False).findings
+    assert finding.message == "That hides the error."
+
+
 @pytest.mark.parametrize(
     ("said", "expects_prose", "messages"),
     [

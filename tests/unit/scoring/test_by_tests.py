@@ -1,6 +1,8 @@
 import difflib
 
-from pytest_eyeful import Finding, Review, datasets
+from msgspec.structs import replace
+
+from pytest_eyeful import Defect, Finding, Review, datasets
 from pytest_eyeful.repo import git
 from pytest_eyeful.scoring.by_tests import ByTests
 from pytest_eyeful.subjects.dataset import Sources
@@ -41,3 +43,7 @@ def test_the_rule_of_tests_on_a_real_bug(real_context):
     assert (found.valid, found.reported, found.found) == (1, 9, {0})
     twice = scorer.score(Review((Finding("x", fix=edit(mended)), Finding("y", fix=edit(mended)))))
     assert (twice.valid, twice.reported) == (1, 2)
+
+    elsewhere = Defect("Another bug, which the same tests are said to show", path, 5)
+    shared = ByTests(replace(subject, defects=(elsewhere, *subject.defects)), real_context)
+    assert shared.score(Review((Finding("x", fix=edit(mended)),))).found == {1}

@@ -48,5 +48,6 @@ function defectCard(defect, index, status) {
     make("div.row", tag("known", `known defect ${index + 1}`), status,
       defect.labelled && tag("yours", "added by your label"), make("code", placeOf(defect))),
     make("p.said", defect.description),
-    note(joined([defect.category, defect.severity, defect.counted === false && "optional"])));
+    note(joined([defect.category, defect.severity, defect.origin, defect.counted === false && "optional",
+      ...(defect.also_at ?? []).map((place) => `also at ${placeOf(place)}`)])));
 }
