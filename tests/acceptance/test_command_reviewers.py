@@ -61,7 +61,8 @@ def test_a_hundred_honest_reviews_give_no_exclusion(project):
 
 def test_an_image_runs_in_docker_and_is_not_audited(project, make_image):
     image = make_image("eyeful-test-plain")
-    script = f"grep -q 'return x' $1 && cat m0.py >&2 && echo '{json.dumps([{'message': BUG}])}'"
+    found = {"path": "m0.py", "message": BUG}
+    script = f"grep -q 'return x' $1 && cat m0.py >&2 && echo '{json.dumps([found])}'"
     mine = f"[reviewers.Command('boxed', ['sh', 'review.sh', '{{diff}}'], image='{image}')]"
     project.set_up(subjects=1, reviewers=mine).write({"review.sh": script}).run()
     assert fraction(project.result["recall"]) == (1, 1)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from kit.projects import fraction
@@ -32,7 +33,8 @@ def test_reports_are_the_same_with_and_without_xdist(project):
     reports = []
     for arguments in (["--eyeful-cache=one"], ["--eyeful-cache=two", "-n2"]):
         project.run(*arguments)
-        reports.append([project.read(f"report.{kind}") for kind in ("json", "md", "html")])
+        page = re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "its start", project.read("report.html"))
+        reports.append([project.read("report.json"), project.read("report.md"), page])
     assert reports[0] == reports[1]
 
 

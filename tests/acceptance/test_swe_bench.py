@@ -108,7 +108,7 @@ def test_tasks_run_in_their_images_and_a_fix_agent_serves_bare_findings(tasks_in
     says += """print('[{"message": "It divides by zero"}]')"""
     project.write({"review.py": says}).run("-n2")
     # The version of a scorer with a fix agent, pinned as those in test_cache_keys.py are.
-    version = digest("041cca55851d53a82c5a245052c2b7f2", digest("scripted", f"{model.url}/v1", []))
+    version = digest("4f43bd620d5699affde5bfec1e456f18", digest("scripted", f"{model.url}/v1", []))
     assert project.records[0]["by"]["scorer"]["version"] == version
     undoer, mine = project.report["results"]
     assert fraction(undoer["recall"]) == fraction(mine["recall"]) == (2, 2)

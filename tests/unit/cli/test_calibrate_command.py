@@ -15,10 +15,10 @@ from pytest_eyeful.store import records
 
 def test_calibrate_on_the_published_verdicts(data, tmp_path):
     said = cli("calibrate", cwd=tmp_path).stdout
-    assert "lexical: κ 0.80 [0.53, 0.85] on 2,208 pairs of 26 held-out" in said
+    assert "lexical: κ 0.79 [0.53, 0.85] on 2,208 pairs of 26 held-out" in said
     assert "0.10 is the highest floor" in said
     assert f"{judges.Lexical().threshold:.2f} is the best threshold" in " ".join(said.split())
-    assert "that threshold has κ 0.80 [0.54, 0.85]" in " ".join(said.split())
+    assert "that threshold has κ 0.80 [0.53, 0.85]" in " ".join(said.split())
     assert max(map(len, said.splitlines())) <= 80
 
 

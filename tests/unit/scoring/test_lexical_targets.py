@@ -27,7 +27,7 @@ def test_a_real_reviewers_findings(data, kind, least, most):
     assert least <= mean(PERF.is_credited(judges.Lexical(), *trial) for trial in trials) <= most
 
 
-def test_kappa_on_code_review_bench_is_as_documented(data, tmp_path):
+def test_kappa_on_code_review_bench_one_pair_at_a_time(data, tmp_path):
     labels = [each for each in PERF.bench_labels(tmp_path) if PERF.half(each.group) == "held out"]
     assert round(PERF.kappa(judges.Lexical(), labels), 3) == 0.795
 
