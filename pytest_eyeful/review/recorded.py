@@ -3,12 +3,13 @@
 import functools
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, Unreadable, one_of
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Finding, Identity, Review
 from pytest_eyeful.review.formats.items import FIELDS, to_finding
 from pytest_eyeful.review.formats.place_fields import PLACE_FIELDS
@@ -41,7 +42,7 @@ class _Recorded(Reviewer):
 
     def identity(self, context: Context) -> Identity:
         [path] = self.answers(context.root)
-        caveat = _unknown_subjects(path, read_reviews(path, self.name), context.subjects)
+        caveat = _unknown_subjects(read_reviews, path, self.name, context.subjects)
         return Identity(self.name, file_digest(path)[:32], caveat=caveat)
 
     def attempt(self, request: Request, number: int) -> Attempt:
@@ -61,7 +62,8 @@ class _RecordedProse(_Recorded):
 
     def identity(self, context: Context) -> Identity:
         [path] = self.answers(context.root)
-        return _identity_of_texts(path, self.name, context.subjects)
+        caveat = _unknown_subjects(_read_texts, path, self.name, context.subjects)
+        return Identity(self.name, _digest_of_texts(path, self.name), caveat=caveat)
 
     def attempt(self, request: Request, number: int) -> Attempt:
         [path], trial = self.answers(request.context.root), request.trial
@@ -75,21 +77,17 @@ class _RecordedProse(_Recorded):
 
 
 @functools.cache
-def _identity_of_texts(path: Path, tool: str, known: frozenset[str]) -> Identity:
-    texts = _read_texts(path, tool)
-    caveat = _unknown_subjects(path, texts, known)
-    return Identity(tool, digest(sorted(texts.items())), caveat=caveat)
+def _digest_of_texts(path: Path, tool: str) -> str:
+    return digest(sorted(_read_texts(path, tool).items()))
 
 
 @functools.cache
 def _read_texts(path: Path, tool: str) -> dict[tuple[str, int], str]:
     """Read each review's text. The files or rows of one review are joined, in their order."""
-    parts: dict[tuple[str, int], list[str]] = {}
-    for key, text in _texts_in_folder(path) if path.is_dir() else _texts_in_rows(path, tool):
-        parts.setdefault(key, []).append(text)
-    if not parts:
+    saved = _texts_in_folder(path) if path.is_dir() else _texts_in_rows(path, tool)
+    if not (reviews := grouped(saved, lambda part: part[0])):
         raise EyefulError(f"{path} holds no review. Save each as SUBJECT.md, .txt or .html.")
-    return {key: "\n\n".join(texts) for key, texts in parts.items()}
+    return {key: "\n\n".join(text for _, text in parts) for key, parts in reviews.items()}
 
 
 def _texts_in_folder(folder: Path) -> Iterator[tuple[tuple[str, int], str]]:
@@ -142,11 +140,15 @@ def read_reviews(path: Path, tool: str) -> dict[tuple[str, int], list[Finding]]:
     return reviews
 
 
+@functools.cache
 def _unknown_subjects(
-    path: Path, saved: Iterable[tuple[str, int]], known: frozenset[str]
+    read: Callable[[Path, str], Iterable[tuple[str, int]]],
+    path: Path,
+    tool: str,
+    known: frozenset[str],
 ) -> str | None:
     """Tell of a mistyped id, which would otherwise lose its findings without a word."""
-    if not (unknown := sorted({subject for subject, _ in saved} - known)):
+    if not (unknown := sorted({subject for subject, _ in read(path, tool)} - known)):
         return None
     return (
         f"{path.name} has findings for {count(len(unknown), 'subject')} that no dataset of this "

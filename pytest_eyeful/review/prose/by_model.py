@@ -9,7 +9,6 @@ import msgspec
 from msgspec import Struct
 
 from pytest_eyeful.errors import EyefulError, Unreadable
-from pytest_eyeful.llm.client import Client
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.model import Finding, Identity
 from pytest_eyeful.review.prose.pieces import BOUNDARY, Pieces
@@ -113,6 +112,8 @@ def read(text: str, endpoint: ResolvedEndpoint) -> tuple[list[Finding], Identity
 
 def _checked_reading(text: str, pieces: Pieces, endpoint: ResolvedEndpoint) -> _Reading:
     """Ask until the answer fits the text, and tell the model each time what did not."""
+    from pytest_eyeful.llm.client import Client  # Most runs need no HTTP, which is slow to load.
+
     question = pieces.numbered()
     for _ in range(_TRIES):
         try:
