@@ -8,12 +8,12 @@ from pytest_eyeful.review.adapters.controls import every_hunk, most_deleted, ruf
 from pytest_eyeful.review.adapters.eyeful import eyeful
 from pytest_eyeful.review.adapters.reference import fixed, panel, single
 from pytest_eyeful.review.adapters.revmux import revmux
-from pytest_eyeful.review.agents.aider import aider
-from pytest_eyeful.review.agents.claude_code import claude_code
-from pytest_eyeful.review.agents.codex import codex
-from pytest_eyeful.review.agents.gemini import gemini
-from pytest_eyeful.review.agents.opencode import opencode
-from pytest_eyeful.review.agents.pr_agent import pr_agent
+from pytest_eyeful.review.agents.aider import Aider as aider
+from pytest_eyeful.review.agents.claude_code import ClaudeCode as claude_code
+from pytest_eyeful.review.agents.codex import Codex as codex
+from pytest_eyeful.review.agents.gemini import Gemini as gemini
+from pytest_eyeful.review.agents.opencode import Opencode as opencode
+from pytest_eyeful.review.agents.pr_agent import PrAgent as pr_agent
 from pytest_eyeful.review.command import Command
 from pytest_eyeful.review.function.reviewer import Function
 from pytest_eyeful.review.recorded import recorded

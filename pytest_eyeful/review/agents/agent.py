@@ -1,23 +1,23 @@
 """A `Command` that runs an agent program, and tells a review that never happened from a miss."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from pytest_eyeful.context import Context
+from pytest_eyeful.endpoint import ModelOption
 from pytest_eyeful.errors import EyefulError, Transient, Unreadable
 from pytest_eyeful.llm.endpoint import required
 from pytest_eyeful.model import Change, Identity, Review, ToolCalls
 from pytest_eyeful.repo import diffs
 from pytest_eyeful.review.adapter import Adapter, left_document
 from pytest_eyeful.review.agents.own_settings import leave_out, settings_in
-from pytest_eyeful.review.agents.prompts import DEFAULT_FOCUS, with_description
+from pytest_eyeful.review.agents.prompts import DEFAULT_FOCUS, Briefing, with_description
 from pytest_eyeful.review.agents.shell import with_shell
-from pytest_eyeful.review.agents.tool import Briefing, Tool, ToolCall, events
 from pytest_eyeful.review.agents.versions import version_of
 from pytest_eyeful.review.command import Command
 from pytest_eyeful.review.formats.envelopes import refuse_failure
@@ -27,22 +27,60 @@ from pytest_eyeful.sandbox import programs
 from pytest_eyeful.sandbox.protocol import Job
 from pytest_eyeful.store import transcripts
 from pytest_eyeful.store.files import digest
-from pytest_eyeful.text import count, one_line, tail
+from pytest_eyeful.text import count, json_object, one_line, tail
+
+Event = dict[str, Any]
 
 _MOST_BYTES_SHOWN = 200_000
 
 
+class Start(NamedTuple):
+    arguments: Sequence[str]
+    env: Mapping[str, str] = {}
+    files: Mapping[str, str] = {}
+    """Its settings, by their paths in the scratch space. HOME is `home`."""
+    stdin: str | None = None
+    """One of `files`."""
+
+
+class ToolCall(NamedTuple):
+    failed: bool
+    result: str
+
+
 class Agent(Command):
-    def __init__(self, tool: Tool, name: str, prompt: str | None, **options: Any) -> None:
-        super().__init__(name, [tool.program], **{"format": "prose", **options})
+    """A subclass knows one program: how to start it, and how to read what it says."""
+
+    program: str
+    package: str
+    """Its name on npm or PyPI."""
+    install: str
+    settings: tuple[str, ...] = ()
+    """Patterns of the files and folders, at the top of a checkout, that would configure it."""
+    output: str | None = None
+    """A file in the scratch space that stands in for standard output."""
+    has_shell = True
+    """False where its model gets no tools."""
+
+    def __init__(
+        self,
+        name: str | None = None,
+        *,
+        model: ModelOption = None,
+        prompt: str | None = None,
+        **options: Any,
+    ) -> None:
+        """`prompt` says what to look for, and `options` are those of Command."""
+        name = self.name if name is None else name
+        super().__init__(name, [self.program], model=model, **{"format": "prose", **options})
         self.writes_prose = options.get("format") == "prose"
         if prompt is not None and not (isinstance(prompt, str) and prompt.strip()):
             raise EyefulError(
                 f"Reviewer {name}: prompt must be text that says what to look for, not {prompt!r}."
             )
-        self._tool, self._focus = tool, prompt or DEFAULT_FOCUS
-        document = partial(left_document, path=tool.output) if tool.output else None
-        helpers = ("python",) if tool.calls else ()
+        self._focus = prompt or DEFAULT_FOCUS
+        document = partial(left_document, path=self.output) if self.output else None
+        helpers = ("python",) if self.has_shell else ()
         self.adapted(Adapter(document=document, helpers=helpers, model="required"))
 
     def identity(self, context: Context) -> Identity:
@@ -50,19 +88,19 @@ class Agent(Command):
         return replace(
             plain,
             version=digest(plain.version, self._settings(context)),
-            program=f"{self._tool.package} {version}".strip(),
+            program=f"{self.package} {version}".strip(),
         )
 
     def cache_key(self, request: Request) -> str:
-        left_out = settings_in(request.change.checkout, self._tool.settings)
+        left_out = settings_in(request.change.checkout, self.settings)
         return digest(super().cache_key(request), self._settings(request.context), *left_out)
 
     def attempt(self, request: Request, number: int) -> Attempt:
         attempt = super().attempt(request, number)
         review, context, calls = attempt.review, request.context, []
         made = transcripts.read(context.cache, review.transcript) if review.transcript else []
-        if self._tool.calls:
-            calls = list(self._tool.calls(events(review.output), [call.body for call in made]))
+        if self.has_shell:
+            calls = list(self._calls(events(review.output), [call.body for call in made]))
             failed = sum(call.failed for call in calls)
             review = replace(review, tool_calls=ToolCalls(len(calls), failed))
         review = self._with_answer(review)
@@ -76,21 +114,31 @@ class Agent(Command):
         trouble = Transient(EyefulError(f"{self.name} {cause}"), wait=0) if cause else None
         return attempt._replace(review=review, trouble=trouble)
 
+    def _start(self, task: Briefing) -> Start:
+        raise NotImplementedError
+
+    def _answer(self, output: str) -> str:
+        """Take the final message from its output."""
+        return output
+
+    def _calls(self, stream: list[Event], requests: list[Event]) -> Iterable[ToolCall]:
+        """Find the model's tool calls, less those that keep notes, in its events or requests."""
+        raise NotImplementedError
+
     def _new_launch(self, context: Context) -> Launch:
         try:
             if not self.image:
-                programs.find(self._tool.program, context.root)
+                programs.find(self.program, context.root)
         except EyefulError:
             raise EyefulError(
-                f"The program {self._tool.program!r} is not on PATH. "
-                f"Install it with: {self._tool.install}"
+                f"The program {self.program!r} is not on PATH. Install it with: {self.install}"
             ) from None
         launch = super()._new_launch(context)
-        return dataclasses.replace(launch, runs_models_code=bool(self._tool.calls))
+        return dataclasses.replace(launch, runs_models_code=self.has_shell)
 
     def _prepared(self, job: Job, request: Request) -> Job:
         change, launch = request.change, self._launch(request.context)
-        left_out = leave_out(job.cwd, self._tool.settings)
+        left_out = leave_out(job.cwd, self.settings)
         task = Briefing(
             model=self._model_name(request.context),
             focus=with_description(self._focus, change),
@@ -99,11 +147,11 @@ class Agent(Command):
             head=change.head,
             base_url=job.env["EYEFUL_BASE_URL"],
             scratch=str(job.scratch),
-            files=() if self._tool.calls else tuple(_files_to_show(change, job.cwd)),
+            files=() if self.has_shell else tuple(_files_to_show(change, job.cwd)),
             left_out=tuple(left_out),
             site_folders=launch.programs[0].site_folders if launch.programs else (),
         )
-        start = self._tool.start(task)
+        start = self._start(task)
         for path, text in start.files.items():
             (job.scratch / path).parent.mkdir(parents=True, exist_ok=True)
             (job.scratch / path).write_bytes(text.encode())
@@ -111,18 +159,18 @@ class Agent(Command):
         if start.stdin:
             argv = ("/bin/sh", "-c", 'exec "$@" <"$0"', str(job.scratch / start.stdin), *argv)
         job = dataclasses.replace(job, argv=argv, env=env)
-        return with_shell(job, launch, request) if self._tool.calls and not self.image else job
+        return with_shell(job, launch, request) if self.has_shell and not self.image else job
 
     def _with_answer(self, review: Review) -> Review:
         """Make the final message the review's output. The transcript holds the rest."""
         try:
-            if self._tool.calls:
+            if self.has_shell:
                 refuse_failure(events(review.output))
         except Unreadable as error:
             return replace(review, failure=review.failure or f"failed: {error}")
         if review.failure:
             return review
-        if not (answer := self._tool.answer(review.output)).strip():
+        if not (answer := self._answer(review.output)).strip():
             return replace(review, failure="gave no answer")
         return replace(review, output=answer)
 
@@ -131,13 +179,22 @@ class Agent(Command):
 
     def _settings(self, context: Context) -> object:
         """Return all that the plain command's identity lacks."""
-        start = self._tool.start(Briefing("{model}", self._focus))
+        start = self._start(Briefing("{model}", self._focus))
         return self._version(context), start.arguments, start.env, start.files
 
     def _version(self, context: Context) -> str:
         """Return the program's version, which is empty where it comes from an image."""
         used = self._launch(context).programs
-        return version_of(used[0], self._tool.package) if used else ""
+        return version_of(used[0], self.package) if used else ""
+
+
+def events(output: str) -> list[Event]:
+    """List the JSON objects in an output that has one on each line."""
+    return list(filter(None, map(json_object, output.split("\n"))))
+
+
+def of_type(kind: str, stream: list[Event]) -> list[Event]:
+    return [event for event in stream if event.get("type") == kind]
 
 
 def _why_void(review: Review, calls: list[ToolCall], asked: set[str], named: str) -> str | None:

@@ -1,21 +1,9 @@
 """The reviewer Codex."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from pytest_eyeful.endpoint import ModelOption
-from pytest_eyeful.review.agents import prompts
-from pytest_eyeful.review.agents.agent import Agent
-from pytest_eyeful.review.agents.tool import Briefing, Event, Start, Tool, ToolCall, events, of_type
-from pytest_eyeful.review.command import Command
-
-
-def codex(
-    name: str = "codex", *, model: ModelOption = None, prompt: str | None = None, **options: Any
-) -> Command:
-    """Run Codex, which speaks OpenAI's Responses API. `prompt` says what to look for."""
-    return Agent(_TOOL, name, prompt, model=model, **options)
-
+from pytest_eyeful.review.agents.agent import Agent, Event, Start, ToolCall, events, of_type
+from pytest_eyeful.review.agents.prompts import Briefing
 
 # Its own sandbox cannot start inside ours, and its built-in provider would try WebSockets.
 _CONFIG = """\
@@ -37,24 +25,30 @@ wire_api = "responses"
 """
 
 
-def _start(task: Briefing) -> Start:
-    arguments = ["exec", "--json", "--ephemeral", "--model", task.model, prompts.for_a_shell(task)]
-    config = _CONFIG.format(
-        base_url=task.base_url, search="live" if task.web_search else "disabled"
-    )
-    return Start(arguments, files={"home/.codex/config.toml": config})
+class Codex(Agent):
+    """Runs Codex, which speaks OpenAI's Responses API."""
 
+    name = program = "codex"
+    package = "@openai/codex"
+    install = "npm install -g @openai/codex"
+    settings = (".codex", ".agents")
 
-def _answer(output: str) -> str:
-    messages = of_type("agent_message", _items(events(output)))
-    return str(messages[-1]["text"]) if messages else ""
+    def _start(self, task: Briefing) -> Start:
+        arguments = ["exec", "--json", "--ephemeral", "--model", task.model, task.for_a_shell()]
+        search = "live" if task.web_search else "disabled"
+        config = _CONFIG.format(base_url=task.base_url, search=search)
+        return Start(arguments, files={"home/.codex/config.toml": config})
 
+    def _answer(self, output: str) -> str:
+        messages = of_type("agent_message", _items(events(output)))
+        return str(messages[-1]["text"]) if messages else ""
 
-def _calls(stream: list[Event], requests: list[Event]) -> Iterator[ToolCall]:
-    for item in _items(stream):
-        if "status" in item:
-            yield ToolCall(item["status"] != "completed", str(item.get("aggregated_output", item)))
-    yield from (ToolCall(True, refusal) for refusal in _refusals(requests))
+    def _calls(self, stream: list[Event], requests: list[Event]) -> Iterator[ToolCall]:
+        for item in _items(stream):
+            if "status" in item:
+                said = str(item.get("aggregated_output", item))
+                yield ToolCall(item["status"] != "completed", said)
+        yield from (ToolCall(True, refusal) for refusal in _refusals(requests))
 
 
 def _refusals(requests: list[Event]) -> Iterator[str]:
@@ -72,14 +66,3 @@ def _refusals(requests: list[Event]) -> Iterator[str]:
 
 def _items(stream: list[Event]) -> list[Event]:
     return [event["item"] for event in of_type("item.completed", stream)]
-
-
-_TOOL = Tool(
-    program="codex",
-    package="@openai/codex",
-    install="npm install -g @openai/codex",
-    start=_start,
-    answer=_answer,
-    settings=(".codex", ".agents"),
-    calls=_calls,
-)

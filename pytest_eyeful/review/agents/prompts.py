@@ -1,7 +1,9 @@
 """What agents are asked. An edit here makes users pay for their reviews again."""
 
+from dataclasses import dataclass
+from pathlib import Path
+
 from pytest_eyeful.model import Change
-from pytest_eyeful.review.agents.tool import Briefing
 
 DEFAULT_FOCUS = """\
 Find the defects that this change brings in: wrong results, crashes, lost data, security holes, \
@@ -39,18 +41,42 @@ of the changed file as it is now. Severity is "error", "warning" or "note". Many
 problem, and then the list is empty."""
 
 
+@dataclass(frozen=True)
+class Briefing:
+    """One review. The defaults stand for any review, as in the reviewer's identity."""
+
+    model: str
+    focus: str
+    """What to look for."""
+    web_search: bool = False
+    """Whether the provider may search for the model."""
+    base: str = "{base}"
+    head: str = "{head}"
+    base_url: str = "{base_url}"
+    """The gateway's, as OpenAI's clients take it."""
+    scratch: str = "{scratch}"
+    files: tuple[str, ...] = ()
+    """The changed files that a program without tools is shown in full."""
+    left_out: tuple[str, ...] = ()
+    """The checkout's own settings, which only its commits still hold."""
+    site_folders: tuple[Path, ...] = ()
+    """Where a Python program's packages are."""
+
+    @property
+    def diff(self) -> str:
+        return f"{self.scratch}/change.diff"
+
+    def for_a_shell(self) -> str:
+        setting = _WITH_A_SHELL.format(base=self.base, head=self.head)
+        if self.left_out:
+            setting += " " + _LEFT_OUT.format(head=self.head, names=", ".join(self.left_out))
+        return f"{setting}\n\n{self.focus}\n\n{_ANSWER}"
+
+    def for_files(self) -> str:
+        return f"{_WITH_FILES}\n\n{self.focus}\n\n{_ANSWER}"
+
+
 def with_description(focus: str, change: Change) -> str:
     if not change.body:
         return focus
     return f"{focus}\n\n{_DESCRIBED}\n\n<description>\n{change.description}\n</description>"
-
-
-def for_a_shell(task: Briefing) -> str:
-    setting = _WITH_A_SHELL.format(base=task.base, head=task.head)
-    if task.left_out:
-        setting += " " + _LEFT_OUT.format(head=task.head, names=", ".join(task.left_out))
-    return f"{setting}\n\n{task.focus}\n\n{_ANSWER}"
-
-
-def for_files(task: Briefing) -> str:
-    return f"{_WITH_FILES}\n\n{task.focus}\n\n{_ANSWER}"
