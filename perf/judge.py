@@ -20,7 +20,7 @@ import msgspec
 
 from pytest_eyeful import Defect, Finding, judges
 from pytest_eyeful.benchmarks.bugs import building, controls, manifest
-from pytest_eyeful.benchmarks.code_review_bench.labels import published
+from pytest_eyeful.benchmarks.code_review_bench.published import published_pairs
 from pytest_eyeful.grouping import is_in_dev
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
@@ -154,7 +154,7 @@ def repeated_runs():
 
 
 def bench_labels(cache):
-    return published(Downloads(Cache(cache.resolve()), print))
+    return published_pairs(Downloads(Cache(cache.resolve()), print))
 
 
 def main():

@@ -11,20 +11,23 @@ from pytest_eyeful.errors import one_of
 from pytest_eyeful.model import Change, Defect, Subject
 from pytest_eyeful.repo.files import Files, files_of
 from pytest_eyeful.scoring.rules import RULES
-from pytest_eyeful.store.downloads import Edits
 from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.subjects import commits
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 from pytest_eyeful.subjects.samples import sampled
+from pytest_eyeful.subjects.upstream import Upstream
 from pytest_eyeful.text import line_range, subject_id
 
-_URL = "https://raw.githubusercontent.com/alibaba/aacr-bench/{}/dataset/{}"
-_REVISION = "540dd9bdcc4de89427e156f8a47253a69fd18cb1"
-_ACCEPTED, _REJECTED = (f"aacr-bench/{kind}_samples.json" for kind in ("positive", "negative"))
-_HASHES = {
-    _ACCEPTED: "d8683cb240249bc4e0aff6428802bdffa7b7573ace600552cab1cd0cb7e905c9",
-    _REJECTED: "c0601008ec5f444317143b0ee59d7f99a0bc2b45735710d25c2f1a305ee519d0",
-}
+_FILES = Upstream(
+    "aacr-bench",
+    "alibaba/aacr-bench",
+    "540dd9bdcc4de89427e156f8a47253a69fd18cb1",
+    {
+        "positive_samples.json": "d8683cb240249bc4e0aff6428802bdffa7b7573ace600552cab1cd0cb7e905c9",
+        "negative_samples.json": "c0601008ec5f444317143b0ee59d7f99a0bc2b45735710d25c2f1a305ee519d0",
+    },
+    "dataset/",
+)
 _COUNTED = {"Code Defect": "bug", "Security Vulnerability": "security"}
 _CAVEAT = (
     "Models wrote most of AACR-Bench's comments, which may favour those models. Only defects and "
@@ -72,16 +75,14 @@ def aacr_bench(
     the same ones, spread over the projects. `score` is "judge" or "augmented".
     """
     rule = one_of("score", score, "judge", "augmented")
-    return sampled("aacr-bench", rule, lambda sources: [*_entries(rule, sources)], language, sample)
+    return sampled("aacr-bench", rule, partial(_entries, rule), language, sample)
 
 
 def _entries(rule: str, sources: Sources) -> Iterator[Entry]:
-    def read(name: str) -> list[_PullRequest]:
-        url = _URL.format(_REVISION, name.partition("/")[2])
-        return read_as(sources.downloads.data_file(name, url, _HASHES[name]), list[_PullRequest])
-
-    accepted, rejected = read(_ACCEPTED), {each.url: each.comments for each in read(_REJECTED)}
-    edits = Edits.among(_HASHES)
+    paths = (_FILES.file(sources.downloads, name) for name in _FILES.hashes)
+    accepted, others = (read_as(path, list[_PullRequest]) for path in paths)
+    rejected = {each.url: each.comments for each in others}
+    caveats = (_CAVEAT, *_FILES.caveats(*_FILES.hashes))
     for pr in accepted:
         if not (counted := [each for each in pr.comments if each.category in _COUNTED]):
             continue
@@ -92,9 +93,9 @@ def _entries(rule: str, sources: Sources) -> Iterator[Entry]:
         yield Entry(
             bare.id,
             bare.project,
-            partial(_build, pr, wrong),
+            partial(_build, pr, wrong, bare),
             RULES[rule],
-            caveats=(_CAVEAT, *edits.caveats),
+            caveats=caveats,
             without_checkout=None if needs_checkout else Entry.ready(bare),
             groups={"language": pr.language.lower()},
             files=tuple(each.path for each in counted),
@@ -108,7 +109,6 @@ def _subject(pr: _PullRequest, wrong: Sequence[_Comment], change: Change) -> Sub
     return Subject(id, id.partition("/pull/")[0], change, defects, false_alarms=false_alarms)
 
 
-def _build(pr: _PullRequest, wrong: Sequence[_Comment], context: Context) -> Subject:
-    bare, repository = _subject(pr, wrong, Change("")), pr.url.partition("/pull/")[0]
-    built = commits.pull_request(bare, repository, pr.base, pr.head, context)
+def _build(pr: _PullRequest, wrong: Sequence[_Comment], bare: Subject, context: Context) -> Subject:
+    built = commits.pull_request(bare, pr.url.partition("/pull/")[0], pr.base, pr.head, context)
     return _subject(pr, wrong, built.change)

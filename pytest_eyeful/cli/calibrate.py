@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pytest_eyeful import judges
 from pytest_eyeful.benchmarks.calibration import JudgedPair, Thresholds, decide, kappa, worst
-from pytest_eyeful.benchmarks.code_review_bench.labels import published
+from pytest_eyeful.benchmarks.code_review_bench.published import published_pairs
 from pytest_eyeful.cli.common import LATEST, add_cache_option, say
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.figures.agreement import confusion
@@ -93,7 +93,7 @@ def _pairs(arguments: Namespace, judge: Judge, cache: Cache) -> tuple[list[Pair]
     """Return the pairs, and what a reader must know of them."""
     if not (path := arguments.pairs):
         with Progress() as shown:
-            return published(Downloads(cache, shown.show)), []
+            return published_pairs(Downloads(cache, shown.show)), []
     if holds_labels(path):
         return _labelled(path, arguments.records or LATEST, judge, cache)
     pairs = from_file(path)

@@ -7,7 +7,7 @@ import tarfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
 from pytest_eyeful.errors import EyefulError, Transient, Unavailable
@@ -26,46 +26,9 @@ def data_folder() -> Path | None:
 
 
 @dataclass(frozen=True)
-class Edits:
-    """The files of EYEFUL_DATA that differ from the published ones."""
-
-    names: tuple[str, ...]
-    hashes: tuple[str, ...]
-
-    @classmethod
-    def among(cls, published: Mapping[str, str]) -> Self:
-        """`published` has the SHA-256 of each name."""
-        folder = data_folder()
-        local = {name: folder / name for name in published} if folder else {}
-        found = {name: file_digest(path) for name, path in local.items() if path.is_file()}
-        edited = {name: sha256 for name, sha256 in found.items() if sha256 != published[name]}
-        return cls(tuple(edited), tuple(edited.values()))
-
-    @property
-    def caveats(self) -> tuple[str, ...]:
-        return tuple(
-            f"{name} in EYEFUL_DATA differs from the published file. Remove it to use that one."
-            for name in self.names
-        )
-
-
-@dataclass(frozen=True)
 class Downloads:
     cache: Cache
     say: Callable[[str], None]
-
-    def data_file(self, name: str, url: str, sha256: str | None) -> Path:
-        """The file `name` of EYEFUL_DATA, as the user keeps it, or else the one at `url`.
-
-        The user's file may differ from the published one. The caller reports that, with `Edits`.
-        """
-        local = (folder := data_folder()) and folder / name
-        if local and local.is_file():
-            return local
-        try:
-            return self.file(name.rpartition("/")[2], lambda: url, sha256)
-        except Unavailable as error:
-            raise Unavailable(f"{error} Or set EYEFUL_DATA to a folder that has {name}.") from None
 
     def source_release(self, project: str, version: str, sha256: str) -> Path:
         """The archive from the package index. None of its code is run."""

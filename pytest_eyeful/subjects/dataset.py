@@ -1,6 +1,6 @@
 """A dataset lists its subjects at once, and builds one only when its item runs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -8,7 +8,6 @@ from typing import Self
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, one_of
 from pytest_eyeful.model import Subject, Trial
-from pytest_eyeful.repo.remotes import is_pinned
 from pytest_eyeful.store.downloads import Downloads
 from pytest_eyeful.subjects.halves import halves_of
 from pytest_eyeful.text import count
@@ -56,22 +55,17 @@ class Sources:
         candidates = [folder / path.expanduser() for folder in self.folders]
         return next((each for each in candidates if each.exists()), candidates[0]).resolve()
 
-    def revision_folder(self, revision: str) -> Path | None:
-        """The checkout that a benchmark's `revision` names, or None where it names a commit."""
-        if is_pinned(revision):
-            return None
-        if not (folder := self.locate(Path(revision))).is_dir():
-            raise EyefulError(f"revision={revision!r} is no commit of 40 digits, and no folder.")
-        return folder
-
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     name: str
     rule: str
     """What records and reports call its way of scoring."""
-    entries: Callable[[Sources], Sequence[Entry]] = field(repr=False)
+    listing: Callable[[Sources], Iterable[Entry]] = field(repr=False)
     for_tuning: bool = False
+
+    def entries(self, sources: Sources) -> list[Entry]:
+        return list(self.listing(sources))
 
     def named(self, name: str) -> Self:
         """This dataset under another name, so that one run can score it in two ways."""
@@ -83,7 +77,7 @@ class Dataset:
         return replace(
             self,
             name=f"{self.name}-{half}",
-            entries=lambda sources: _half(self.entries(sources), half),
+            listing=lambda sources: _half(self.entries(sources), half),
             for_tuning=self.for_tuning or is_dev,
         )
 

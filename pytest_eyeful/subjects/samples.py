@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol, TypeVar
 
 from pytest_eyeful.errors import EyefulError, one_of
@@ -22,7 +22,7 @@ _Entry = TypeVar("_Entry", bound=_Listed)
 def sampled(
     name: str,
     rule: str,
-    entries: Callable[[Sources], Sequence[Entry]],
+    entries: Callable[[Sources], Iterable[Entry]],
     language: str | None,
     sample: int | None,
 ) -> Dataset:
@@ -30,7 +30,7 @@ def sampled(
     check_sample(sample)
 
     def chosen(sources: Sources) -> Sequence[Entry]:
-        listed = entries(sources)
+        listed = list(entries(sources))
         if language is not None:
             one_of("language", language, *sorted({each.groups["language"] for each in listed}))
         own = [each for each in listed if language in (None, each.groups["language"])]

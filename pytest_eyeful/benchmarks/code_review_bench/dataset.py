@@ -1,7 +1,7 @@
 """The benchmark's pull requests as subjects."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -11,19 +11,22 @@ from pytest_eyeful.benchmarks.code_review_bench import leaderboard
 from pytest_eyeful.benchmarks.code_review_bench.scorers import ByBenchmarkRule, ByOfficialJudge
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError, one_of
-from pytest_eyeful.model import Change, Defect, Subject, Trial
+from pytest_eyeful.model import Change, Defect, Subject
 from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
 from pytest_eyeful.scoring.rules import RULES
 from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.subjects import commits
-from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
+from pytest_eyeful.subjects.dataset import Dataset, Entry, ScorerFactory, Sources
 from pytest_eyeful.text import subject_id
 
-_PROJECTS = ("cal_dot_com", "discourse", "grafana", "keycloak", "sentry")
 _STRICT = {"bug", "security", "concurrency", "data", "api"}
 _CORE = _STRICT | {"perf", "test_gap", "doc_defect"}
 _PROFILES = {"strict": _STRICT, "core": _CORE, "all": _CORE | {"style", "speculative"}}
-_RULES = {"one-to-one": "one-to-one", "benchmark": "benchmark-rule", "augmented": "augmented"}
+_SCORERS: dict[str, ScorerFactory] = {
+    "one-to-one": RULES["judge"],
+    "benchmark": lambda subject, trial, context: ByBenchmarkRule(subject),
+    "augmented": RULES["augmented"],
+}
 COMMITS = SHIPPED_ANSWERS / "code-review-bench-commits.json"
 
 
@@ -31,6 +34,10 @@ class _GoldenComment(Struct):
     comment: str
     severity: str | None = None
     category: str | None = None
+
+    def as_defect(self, counted: Collection[str | None]) -> Defect:
+        kind = self.category
+        return Defect(self.comment, category=kind, severity=self.severity, counted=kind in counted)
 
 
 class _GoldenPullRequest(Struct):
@@ -52,64 +59,31 @@ def code_review_bench(
     then scores.
     """
     one_of("profile", profile, *_PROFILES)
-    rule = "official-judge" if official else _RULES[one_of("score", score, *_RULES)]
-    return Dataset(
-        "code-review-bench", rule, partial(_entries, profile, str(revision), score, official)
-    )
+    one_of("score", score, *_SCORERS)
+
+    def entries(sources: Sources) -> Iterator[Entry]:
+        files = leaderboard.FILES.at(str(revision), sources)
+        theirs = sources.locate(Path(official)) if official else None
+        scorer = _official(theirs) if theirs else _SCORERS[score]
+        answers = tuple(filter(None, [files.checkout, theirs]))
+        for project, name in leaderboard.GOLDEN.items():
+            pull_requests = read_as(files.file(sources.downloads, name), list[_GoldenPullRequest])
+            categories = {each.category for pr in pull_requests for each in pr.comments}
+            counted = categories if categories == {None} else _PROFILES[profile]
+            caveats = tuple(_caveats(profile, categories, bool(files.edits(name))))
+            for pr in pull_requests:
+                defects = tuple(each.as_defect(counted) for each in pr.comments)
+                bare = Subject(subject_id(pr.url), project, Change("", pr.pr_title), defects)
+                build = partial(_build, bare, pr.url)
+                without_checkout = None if score == "augmented" else Entry.ready(bare)
+                yield Entry(bare.id, project, build, scorer, answers, caveats, without_checkout)
+
+    rule = "benchmark-rule" if score == "benchmark" else score
+    return Dataset("code-review-bench", "official-judge" if official else rule, entries)
 
 
-def _entries(
-    profile: str,
-    revision: str,
-    score: str,
-    official: str | os.PathLike[str] | None,
-    sources: Sources,
-) -> list[Entry]:
-    checkout = sources.locate(Path(official)) if official else None
-
-    def scorer(subject: Subject, trial: Trial, context: Context) -> object:
-        if checkout:
-            return ByOfficialJudge(subject, context, checkout)
-        if score == "benchmark":
-            return ByBenchmarkRule(subject)
-        return RULES["augmented" if score == "augmented" else "judge"](subject, trial, context)
-
-    folder = sources.revision_folder(revision)
-    answers = tuple(filter(None, [folder, checkout]))
-    entries = []
-    for project in _PROJECTS:
-        name = f"golden_comments/{project}.json"
-        if folder:
-            path = folder / "offline" / name
-        else:
-            path = leaderboard.file(sources.downloads, name, revision)
-        pull_requests = read_as(path, list[_GoldenPullRequest])
-        categories = {each.category for pr in pull_requests for each in pr.comments}
-        edited = revision == leaderboard.REVISION and bool(leaderboard.edits(name).names)
-        caveats = tuple(_caveats(profile, categories, edited))
-        for pr in pull_requests:
-            defects = tuple(
-                Defect(
-                    each.comment,
-                    category=each.category,
-                    severity=each.severity,
-                    counted=categories == {None} or each.category in _PROFILES[profile],
-                )
-                for each in pr.comments
-            )
-            bare = Subject(subject_id(pr.url), project, Change("", pr.pr_title), defects)
-            entries.append(
-                Entry(
-                    bare.id,
-                    project,
-                    partial(_build, bare, pr.url),
-                    scorer,
-                    answers,
-                    caveats,
-                    without_checkout=None if score == "augmented" else Entry.ready(bare),
-                )
-            )
-    return entries
+def _official(checkout: Path) -> ScorerFactory:
+    return lambda subject, trial, context: ByOfficialJudge(subject, context, checkout)
 
 
 def _caveats(profile: str, categories: set[str | None], edited: bool) -> Iterator[str]:

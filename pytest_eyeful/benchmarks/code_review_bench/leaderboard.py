@@ -8,41 +8,30 @@ from msgspec import Struct
 
 from pytest_eyeful.errors import EyefulError, one_of
 from pytest_eyeful.model import Defect, Finding, Verdict
-from pytest_eyeful.store.downloads import Downloads, Edits
+from pytest_eyeful.store.downloads import Downloads
 from pytest_eyeful.store.tables import read_as
+from pytest_eyeful.subjects.upstream import Upstream
 from pytest_eyeful.text import one_line, subject_id
 
-REVISION = "f927245819b953949766d62c174b345b83e49c3e"
 DEFAULT_MODEL = "claude-opus-4-5"
 MODELS = {DEFAULT_MODEL: "anthropic_claude-opus-4-5-20251101", "gpt-5.2": "openai_gpt-5.2"}
-_OPUS, _GPT = (f"results/{folder}" for folder in MODELS.values())
-SHA256 = {
-    "golden_comments/cal_dot_com.json": (
-        "a1361509202cdaea0842838cd03253b82345c85fde320480ef874084ab2af470"
-    ),
-    "golden_comments/discourse.json": (
-        "e18c62708f72066e5dc99eba05caf61572b73f93bdfa4c14374e56b44a1265a5"
-    ),
-    "golden_comments/grafana.json": (
-        "15055ffefa1714d60cd18aab46612497087240ae99f93170e91b226696bc8182"
-    ),
-    "golden_comments/keycloak.json": (
-        "a77fe83c5efbe50555d18083e58a65130882a293070c7fb79d1734223d6dcdc7"
-    ),
-    "golden_comments/sentry.json": (
-        "d69844d950fac34f63fee221276074238c60e19344803ecd1375e52c4fef5b36"
-    ),
-    f"{_OPUS}/candidates.json": (
-        "f1583319e305cac872767edb3fc862613d0615029fa10ee5263e9021045dcfc4"
-    ),
-    f"{_OPUS}/evaluations.json": (
-        "3ac317fc84be94b5850eee0af76c25d25fec212bf051bd2c5eeefcdcf707dd07"
-    ),
-    f"{_GPT}/candidates.json": ("8ee49e20c93dceca255a6dd6802bda9d887925e3d11c2fa6b256a7125582dec8"),
-    f"{_GPT}/evaluations.json": (
-        "bc0b9488eda2bb8867d10c3f9db11fcd8efffa57908684b822bb4f5931c6071d"
-    ),
+_GOLDEN_HASHES = {
+    "cal_dot_com": "a1361509202cdaea0842838cd03253b82345c85fde320480ef874084ab2af470",
+    "discourse": "e18c62708f72066e5dc99eba05caf61572b73f93bdfa4c14374e56b44a1265a5",
+    "grafana": "15055ffefa1714d60cd18aab46612497087240ae99f93170e91b226696bc8182",
+    "keycloak": "a77fe83c5efbe50555d18083e58a65130882a293070c7fb79d1734223d6dcdc7",
+    "sentry": "d69844d950fac34f63fee221276074238c60e19344803ecd1375e52c4fef5b36",
 }
+GOLDEN = {project: f"offline/golden_comments/{project}.json" for project in _GOLDEN_HASHES}
+_OPUS, _GPT = (f"offline/results/{folder}" for folder in MODELS.values())
+_HASHES = {GOLDEN[project]: sha256 for project, sha256 in _GOLDEN_HASHES.items()} | {
+    f"{_OPUS}/candidates.json": "f1583319e305cac872767edb3fc862613d0615029fa10ee5263e9021045dcfc4",
+    f"{_OPUS}/evaluations.json": "3ac317fc84be94b5850eee0af76c25d25fec212bf051bd2c5eeefcdcf707dd07",
+    f"{_GPT}/candidates.json": "8ee49e20c93dceca255a6dd6802bda9d887925e3d11c2fa6b256a7125582dec8",
+    f"{_GPT}/evaluations.json": "bc0b9488eda2bb8867d10c3f9db11fcd8efffa57908684b822bb4f5931c6071d",
+}
+REVISION = "f927245819b953949766d62c174b345b83e49c3e"
+FILES = Upstream("code-review-bench", "withmartian/code-review-benchmark", REVISION, _HASHES)
 
 
 class _Extracted(Struct):
@@ -115,26 +104,15 @@ class Judged:
         return verdicts
 
 
-def file(downloads: Downloads, name: str, revision: str = REVISION) -> Path:
-    url = f"https://raw.githubusercontent.com/withmartian/code-review-benchmark/{revision}"
-    folder = "code-review-bench" if revision == REVISION else f"code-review-bench-{revision}"
-    sha256 = SHA256[name] if revision == REVISION else None
-    return downloads.data_file(f"{folder}/offline/{name}", f"{url}/offline/{name}", sha256)
-
-
-def edits(*names: str) -> Edits:
-    return Edits.among({f"code-review-bench/offline/{name}": SHA256[name] for name in names})
-
-
 def results_of(model: str) -> list[str]:
     """Name the files that hold what `model` extracted and judged."""
-    one_of("model", model, *MODELS)
-    return [f"results/{MODELS[model]}/{part}.json" for part in ("candidates", "evaluations")]
+    folder = MODELS[one_of("model", model, *MODELS)]
+    return [f"offline/results/{folder}/{part}.json" for part in ("candidates", "evaluations")]
 
 
 def reviews(downloads: Downloads, model: str) -> dict[tuple[str, str], Judged]:
     """Return the judged reviews by tool and subject."""
-    return _reviews(*(file(downloads, name) for name in results_of(model)))
+    return _reviews(*(FILES.file(downloads, name) for name in results_of(model)))
 
 
 def review(downloads: Downloads, model: str, tool: str, subject: str) -> Judged:

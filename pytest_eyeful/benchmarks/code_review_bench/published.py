@@ -7,22 +7,21 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.llm.usage_log import current_log
 from pytest_eyeful.model import Defect, Finding, Identity, Review, Verdict
+from pytest_eyeful.progress import tell
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
+from pytest_eyeful.scoring.judges.pairs import Pair
 from pytest_eyeful.store.downloads import Downloads
 from pytest_eyeful.store.files import digest
 
 
-def published(
-    tool: str, *, model: str = leaderboard.DEFAULT_MODEL, deterministic: bool = False
-) -> Reviewer:
-    """Replay a tool on Code Review Bench's leaderboard, as `model` extracted its findings."""
-    return _PublishedReviewer(tool, model, deterministic)
+class PublishedReviewer(Reviewer):
+    """Replays a tool on Code Review Bench's leaderboard, as `model` extracted its findings."""
 
-
-class _PublishedReviewer(Reviewer):
     needs_checkout = False
 
-    def __init__(self, tool: str, model: str, deterministic: bool) -> None:
+    def __init__(
+        self, tool: str, *, model: str = leaderboard.DEFAULT_MODEL, deterministic: bool = False
+    ) -> None:
         super().__init__(tool, deterministic)
         self._model = model
 
@@ -30,13 +29,14 @@ class _PublishedReviewer(Reviewer):
         return _identity(self.name, self._model)
 
     def attempt(self, request: Request, number: int) -> Attempt:
-        trial = request.trial
+        trial, downloads = request.trial, request.context.downloads
         if trial.run > 1:
             raise EyefulError(f"Only one run of {self.name} was published. Leave runs= out.")
-        judged = leaderboard.review(
-            request.context.downloads, self._model, self.name, trial.subject
-        )
+        judged = leaderboard.review(downloads, self._model, self.name, trial.subject)
         return Attempt(Review(tuple(map(Finding, judged.candidates))))
+
+
+published = PublishedReviewer
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,26 @@ class Published:
         return judged.compare(finding, defect)
 
 
+def published_pairs(downloads: Downloads) -> list[Pair]:
+    """Give the verdicts as labels: one for each judging model, tool and golden comment."""
+    for model in leaderboard.MODELS:
+        for caveat in leaderboard.FILES.caveats(*leaderboard.results_of(model)):
+            tell(caveat)
+    return [
+        Pair(
+            f"https://github.com/{subject}",
+            Defect(golden),
+            tuple(map(Finding, judged.candidates)),
+            None if match is None else Finding(match),
+        )
+        for model in leaderboard.MODELS
+        for (_, subject), judged in leaderboard.reviews(downloads, model).items()
+        for golden, match in judged.credited.items()
+    ]
+
+
 def _identity(name: str, model: str, caveat: str | None = None) -> Identity:
-    edits = leaderboard.edits(*leaderboard.results_of(model))
-    if edits.names:
-        return Identity(name, digest(model, edits.hashes), caveat=" ".join(edits.caveats))
+    if edits := leaderboard.FILES.edits(*leaderboard.results_of(model)):
+        caveat = " ".join(leaderboard.FILES.caveats(*edits))
+        return Identity(name, digest(model, [*edits.values()]), caveat=caveat)
     return Identity(name, model, caveat=caveat)

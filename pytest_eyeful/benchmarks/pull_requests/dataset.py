@@ -1,5 +1,6 @@
 """Builds the manifest's pull requests from their own repositories."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from msgspec.structs import replace
@@ -34,9 +35,10 @@ def pull_requests(
     return sampled("pull-requests", rule, partial(_entries, rule), language, sample)
 
 
-def _entries(rule: str, _: Sources) -> list[Entry]:
-    return [
-        Entry(
+def _entries(rule: str, _: Sources) -> Iterator[Entry]:
+    for pr in manifest.load():
+        bare = Subject(pr.id, pr.project, Change(""), pr.defects)
+        yield Entry(
             pr.id,
             pr.project,
             partial(_build, pr),
@@ -46,9 +48,6 @@ def _entries(rule: str, _: Sources) -> list[Entry]:
             groups={"language": pr.language, "month merged": f"{pr.merged:%Y-%m}"},
             files=tuple(each.path for each in pr.defects if each.path and each.counted),
         )
-        for pr in manifest.load()
-        for bare in [Subject(pr.id, pr.project, Change(""), pr.defects)]
-    ]
 
 
 def _build(pr: PullRequest, context: Context) -> Subject:

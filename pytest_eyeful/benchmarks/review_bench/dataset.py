@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from pytest_eyeful.benchmarks.review_bench.scorers import ByGolden, ByImportedScores
 from pytest_eyeful.context import Context
-from pytest_eyeful.errors import EyefulError, one_of
+from pytest_eyeful.errors import one_of
 from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Change, Defect, Subject, Trial
 from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
@@ -18,9 +18,12 @@ from pytest_eyeful.store.downloads import data_folder
 from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.subjects import commits
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
+from pytest_eyeful.subjects.samples import check_sample
+from pytest_eyeful.subjects.upstream import Upstream
 from pytest_eyeful.text import line_range
 
 REVISION = "6ff0673df63afc62cb981287532431b4fd6ca005"
+_FILES = Upstream("reviewbench", "review-bench/ReviewBench", REVISION)
 _UNCHECKED = "Its files in EYEFUL_DATA were used unchecked: no hash of them is pinned."
 _CAVEATS = {
     "grounded": "Grounded precision leaves out findings that match no golden one, so it does not "
@@ -53,6 +56,10 @@ class _GoldenFinding(Struct):
     category: str | None = None
     severity: str | None = None
 
+    def as_defect(self) -> Defect:
+        lines, counted = line_range(self.start_line, self.end_line), self.tp_fp == "tp"
+        return Defect(self.message, self.file, *lines, self.category, self.severity, counted)
+
 
 class _Golden(Struct):
     findings: list[_GoldenFinding]
@@ -70,8 +77,7 @@ def review_bench(
     `sample=None` takes all but the development pull requests. `score` is "grounded" or
     "augmented". `official` is a folder through which the benchmark's own judge scores.
     """
-    if sample is not None and not (type(sample) is int and sample > 0):
-        raise EyefulError(f"sample={sample!r} must be a whole number from 1, or None.")
+    check_sample(sample)
     rule = f"{'official-' if official else ''}{one_of('score', score, *_CAVEATS)}"
     return Dataset("review-bench", rule, partial(_entries, str(revision), sample, score, official))
 
@@ -92,31 +98,15 @@ def _entries(
     score: str,
     official: str | os.PathLike[str] | None,
     sources: Sources,
-) -> Sequence[Entry]:
-    folder = sources.revision_folder(revision)
+) -> Iterator[Entry]:
+    files = _FILES.at(revision, sources)
     exchange = sources.locate(Path(official)) if official else None
-    home = "reviewbench" if revision == REVISION else f"reviewbench-{revision}"
-    is_local = not folder and (data := data_folder()) and any((data / home).glob("*/*.json"))
-    unchecked = (_UNCHECKED,) if is_local else ()
-
-    def file(name: str) -> Path:
-        if folder:
-            return folder / name
-        url = f"https://raw.githubusercontent.com/review-bench/ReviewBench/{revision}/{name}"
-        return sources.downloads.data_file(f"{home}/{name}", url, None)
+    data = None if files.checkout else data_folder()
+    unchecked = (_UNCHECKED,) if data and any(data.glob(f"{files.home}/*/*.json")) else ()
 
     def bare(pr: _PullRequest, _: Context) -> Subject:
-        defects = tuple(
-            Defect(
-                each.message,
-                each.file,
-                *line_range(each.start_line, each.end_line),
-                each.category,
-                each.severity,
-                counted=each.tp_fp == "tp",
-            )
-            for each in read_as(file(f"golden/{pr.key}.json"), _Golden).findings
-        )
+        golden = read_as(files.file(sources.downloads, f"golden/{pr.key}.json"), _Golden)
+        defects = tuple(each.as_defect() for each in golden.findings)
         return Subject(pr.key, pr.nwo, Change("", pr.title), defects)
 
     def build(pr: _PullRequest, context: Context) -> Subject:
@@ -130,19 +120,17 @@ def _entries(
         return ByGolden(subject, context, score == "augmented")
 
     development = (SHIPPED_ANSWERS / "review-bench-development.txt").read_text().split()
-    listed = read_as(file("corpus/manifest.json"), list[_PullRequest])
+    listed = read_as(files.file(sources.downloads, "corpus/manifest.json"), list[_PullRequest])
     pool = {pr.key: pr for pr in listed if pr.key not in development}
     languages = {key: pr.language or "" for key, pr in pool.items()}
-    return [
-        Entry(
+    for pr in (pool[key] for key in sorted(pick(languages, sample or len(pool)))):
+        yield Entry(
             pr.key,
             pr.nwo,
             partial(build, pr),
             partial(scorer, pr),
-            tuple(filter(None, [folder, exchange])),
+            tuple(filter(None, [files.checkout, exchange])),
             (_CAVEATS[score], *unchecked),
             # Our classifier reads the code.
             without_checkout=partial(bare, pr) if score == "grounded" or exchange else None,
         )
-        for pr in (pool[key] for key in sorted(pick(languages, sample or len(pool))))
-    ]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -32,39 +33,34 @@ def swe_bench(
         raise EyefulError("The official harness tests fixes in the images: use source='images'.")
     if one_of("score", score, "resolved", "augmented") == "augmented" and official:
         raise EyefulError("The official harness scores by its tests: leave score= out.")
-    rule = "official-harness" if official else score
-    return Dataset(f"swe-bench-{source}", rule, partial(_entries, source, score, official))
+
+    def entries(sources: Sources) -> Iterator[Entry]:
+        folder = sources.locate(Path(official)) if official else None
+        if source == "releases":
+            chosen, build, caveat = sdists.choose(sources.downloads), sdists.build, sdists.CAVEAT
+        else:
+            chosen, build, caveat = images.choose(sources.downloads), images.build, images.CAVEAT
+        rows = tasks.file_for_releases() if source == "releases" else tasks.ALL_ROWS
+        edits = tasks.FILES.edits(rows)
+        for task in chosen:
+            yield Entry(
+                task.instance_id,
+                task.project,
+                partial(build, task),
+                RULES.get(score, partial(_by_tests, folder)),
+                (folder,) if folder else (),
+                (caveat, _CAVEAT, *tasks.FILES.caveats(*edits)),
+                needs_docker=source == "images",
+                unpinned=tuple(edits.values()),
+                files=tuple(re.findall(r"(?m)^\+\+\+ b/(.+)", task.patch)[:1]),
+            )
+
+    return Dataset(f"swe-bench-{source}", "official-harness" if official else score, entries)
 
 
-def _entries(
-    source: str, score: str, official: str | os.PathLike[str] | None, sources: Sources
-) -> list[Entry]:
-    folder = sources.locate(Path(official)) if official else None
-
-    def scorer(subject: Subject, trial: Trial, context: Context) -> ByTests:
-        endpoint = context.endpoints.judge
-        fix_agent = CodeReader(endpoint, subject.change) if endpoint else None
-        if folder:
-            return ByHarness(subject, context, fix_agent, folder=folder)
-        return ByTests(subject, context, fix_agent)
-
-    if source == "releases":
-        chosen, build, caveat = sdists.choose(sources.downloads), sdists.build, sdists.CAVEAT
-        edits = tasks.edits(tasks.file_for_releases())
-    else:
-        chosen, build, caveat = images.choose(sources.downloads), images.build, images.CAVEAT
-        edits = tasks.edits(tasks.ALL_ROWS)
-    return [
-        Entry(
-            task.instance_id,
-            task.project,
-            partial(build, task),
-            RULES.get(score, scorer),
-            (folder,) if folder else (),
-            (caveat, _CAVEAT, *edits.caveats),
-            needs_docker=source == "images",
-            unpinned=edits.hashes,
-            files=tuple(re.findall(r"(?m)^\+\+\+ b/(.+)", task.patch)[:1]),
-        )
-        for task in chosen
-    ]
+def _by_tests(folder: Path | None, subject: Subject, _: Trial, context: Context) -> ByTests:
+    endpoint = context.endpoints.judge
+    fix_agent = CodeReader(endpoint, subject.change) if endpoint else None
+    if folder:
+        return ByHarness(subject, context, fix_agent, folder=folder)
+    return ByTests(subject, context, fix_agent)

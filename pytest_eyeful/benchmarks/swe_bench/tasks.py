@@ -11,20 +11,22 @@ from pytest_eyeful.errors import EyefulError, Unavailable
 from pytest_eyeful.model import Defect, HiddenTests, Subject, Suite
 from pytest_eyeful.repo import diffs
 from pytest_eyeful.repo.checkouts import RepoBuilder
-from pytest_eyeful.store.downloads import Downloads, Edits, data_folder
+from pytest_eyeful.store.downloads import Downloads
 from pytest_eyeful.store.tables import read_rows
+from pytest_eyeful.subjects.upstream import Upstream
 from pytest_eyeful.text import one_line
 
-_URL = (
-    "https://raw.githubusercontent.com/SWE-bench/SWE-bench/"
-    "52b72b35d5b416fa50afe338ba60d59de07c7879/data/SWE-bench_Verified/test.parquet"
+ALL_ROWS, _EXCERPT = "test.parquet", "from-sdists.rows.jsonl"
+FILES = Upstream(
+    "swe-bench-verified",
+    "SWE-bench/SWE-bench",
+    "52b72b35d5b416fa50afe338ba60d59de07c7879",
+    {
+        ALL_ROWS: "9cf3c8d406a3878dffdec80e1933b2601d00fd5868aabbe6f268c0a29484f21a",
+        _EXCERPT: "b3bb455a0305cf37ee3344e08c751f2167abd2b32e934db6b9bd21526a5f7dca",
+    },
+    "data/SWE-bench_Verified/",
 )
-ALL_ROWS = "swe-bench-verified/test.parquet"
-_EXCERPT = "swe-bench-verified/from-sdists.rows.jsonl"
-_SHA256 = {
-    ALL_ROWS: "9cf3c8d406a3878dffdec80e1933b2601d00fd5868aabbe6f268c0a29484f21a",
-    _EXCERPT: "b3bb455a0305cf37ee3344e08c751f2167abd2b32e934db6b9bd21526a5f7dca",
-}
 
 
 class Task(Struct, frozen=True):
@@ -70,16 +72,11 @@ class Task(Struct, frozen=True):
 
 def file_for_releases() -> str:
     """Prefer an excerpt of their 30 rows in EYEFUL_DATA, which needs no parquet library."""
-    folder = data_folder()
-    return _EXCERPT if folder and (folder / _EXCERPT).is_file() else ALL_ROWS
-
-
-def edits(name: str) -> Edits:
-    return Edits.among({name: _SHA256[name]})
+    return _EXCERPT if FILES.users_copy(_EXCERPT) else ALL_ROWS
 
 
 def read(downloads: Downloads, name: str = ALL_ROWS) -> list[Task]:
-    path = downloads.data_file(name, _URL, _SHA256[name])
+    path = FILES.file(downloads, name)
     rows = _parquet_rows(path) if name == ALL_ROWS else [row.fields for row in read_rows(path, ())]
     try:
         return msgspec.convert(rows, list[Task])

@@ -7,7 +7,7 @@ from kit.processes import eventually
 from kit.servers import completion, in_turn
 
 from pytest_eyeful import Change, Defect, EyefulError, Finding, Review, Subject, judges, net
-from pytest_eyeful.benchmarks.code_review_bench.labels import published
+from pytest_eyeful.benchmarks.code_review_bench.published import published_pairs
 from pytest_eyeful.errors import Halt
 from pytest_eyeful.llm import client
 from pytest_eyeful.llm.endpoint import Endpoints
@@ -331,7 +331,7 @@ def test_an_embeddings_endpoint_can_be_the_floor(model):
 
 
 def test_the_default_floor_saves_most_calls_and_keeps_the_matches(data, context):
-    everything = published(Downloads(context.cache, print))
+    everything = published_pairs(Downloads(context.cache, print))
 
     def passes(label, finding):
         alike = lexical.similarity(finding.message, label.defect.description)
