@@ -8,6 +8,7 @@
 - EYEFUL_TEST_AGENTS is a folder with the agents, the bots, `gh` and `rg`, as .ci/install_agents
   makes it. They run with no network and an empty environment.
 - EYEFUL_TEST_NODE_MODULES is a `node_modules` with Vitest, Jest and Mocha. `go` must be on PATH.
+- Maven and its plugins are Debian's, as .ci/run installs them.
 
 EYEFUL_TEST_IN_FULL=1 runs all 30 SWE-bench tasks, the study's 36 subjects, 20 killed runs and a
 second project to grow the suite from, in place of a few. Mark a test `slow` if it takes a second.

@@ -13,7 +13,7 @@ from kit.repositories import commit, git, write
 
 pytestmark = pytest.mark.slow
 
-DOWNLOADS = Path.home() / ".m2/repository"
+DEBIANS_JARS = Path("/usr/share/maven-repo")
 WRONG, RIGHT = "total + 77773", "total * 0.5"
 
 
@@ -203,33 +203,47 @@ def test_each_service_of_a_monorepo_is_tested_in_its_own_way(project):
     assert both == [web, ("services/api/src/cart.py", "pytest")]
 
 
-PLUGIN = "<plugin><artifactId>maven-{}-plugin</artifactId><version>{}</version></plugin>"
-POM = f"""<project><modelVersion>4.0.0</modelVersion><packaging>pom</packaging>
+POM = """<project><modelVersion>4.0.0</modelVersion><packaging>pom</packaging>
 <groupId>org.example</groupId><artifactId>shop</artifactId><version>1</version>
 <modules><module>cart</module></modules>
-<properties><maven.compiler.release>17</maven.compiler.release></properties>
-<dependencies><dependency><groupId>org.junit.jupiter</groupId>
-<artifactId>junit-jupiter</artifactId><version>5.10.2</version></dependency></dependencies>
-<build><plugins>{PLUGIN.format("resources", "3.3.1")}{PLUGIN.format("compiler", "3.13.0")}
-{PLUGIN.format("surefire", "3.2.5")}</plugins></build></project>"""
+<properties><maven.compiler.source>8</maven.compiler.source>
+<maven.compiler.target>8</maven.compiler.target></properties>
+<dependencies><dependency><groupId>junit</groupId>
+<artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>
+<build><plugins>{}</plugins></build></project>"""
 MODULE = """<project><modelVersion>4.0.0</modelVersion><artifactId>cart</artifactId><parent>
 <groupId>org.example</groupId><artifactId>shop</artifactId><version>1</version></parent></project>"""
 
 
-def test_maven_runs_the_tests_of_a_module_without_the_users_settings(project):
-    """Mining to the end starts Maven some twenty times, so this stops after the first."""
-    needs(shutil.which("mvn") and DOWNLOADS.is_dir(), "Maven has downloaded nothing")
+def debians_plugin(name):
+    folder = DEBIANS_JARS / f"org/apache/maven/plugins/maven-{name}-plugin"
+    jar = needs(next(folder.glob("*/*.jar"), None), f"Maven's {name} plugin is not installed")
+    named = f"<artifactId>{folder.name}</artifactId><version>{jar.parent.name}</version>"
+    return f"<plugin>{named}</plugin>"
+
+
+def test_maven_mines_and_scores_a_module_without_the_users_settings(project):
+    """It undoes the fix, since --introduced would start Maven twice as often."""
+    needs(shutil.which("mvn"), "Maven is not installed")
+    pom = POM.format("".join(map(debians_plugin, ("resources", "compiler", "surefire"))))
+    downloads = project.path / "downloads"  # Tests can read all of /usr, lent or not.
+    shutil.copytree(DEBIANS_JARS, downloads)
     settings = project.path / ".m2/settings.xml"  # pytester makes this the home folder.
-    named = f"<settings><localRepository>{DOWNLOADS}</localRepository></settings>"
+    named = f"<settings><localRepository>{downloads}</localRepository></settings>"
     write(settings.parent, {settings.name: named})
-    test = f"""class CartTest {{ @org.junit.jupiter.api.Test void half() {{
+    test = f"""public class CartTest {{ @org.junit.Test public void half() {{
       assert Cart.half(4) == 2;
-      org.junit.jupiter.api.Assertions.assertThrows(
+      org.junit.Assert.assertThrows(
         java.io.IOException.class, () -> new java.io.FileReader("{settings}"));
     }} }}"""
     repo, source = project.path / "shop", "cart/src/main/java/Cart.java"
-    code = "class Cart {{ static double half(double total) {{ return {}; }} }}"
-    commit(repo, {"pom.xml": POM, "cart/pom.xml": MODULE, source: code.format(WRONG)})
+    code = "class Cart {{ static double half(double total) {{ return {}; }} }}\n"
+    commit(repo, {"pom.xml": pom, "cart/pom.xml": MODULE, source: code.format(WRONG)})
     commit(repo, {source: code.format(RIGHT), "cart/src/test/java/CartTest.java": test}, "Fix it")
-    done = cli("mine", repo, "--path=cart", "--limit=0", cwd=project.path)
-    assert "The tests run with Maven. Examining 1 commit." in done.stderr
+    done = cli("mine", repo, "--path=cart", cwd=project.path)
+    assert (done.returncode, "run with Maven." in done.stderr) == (0, True), done.stderr
+
+    findings = [{"message": "Right", "fix": git(repo, "diff", "HEAD^", "--", source) + "\n"}]
+    project.set_up(dataset="datasets.from_file('evals/shop.jsonl', score='tests')")
+    project.write({"review.py": f"print({json.dumps(findings)!r})"}).run("test_evals.py")
+    assert fraction(project.result["recall"]) == (1, 1)
