@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import KW_ONLY, dataclass, field
+from urllib.parse import urlsplit
 
 from pytest_eyeful.errors import EyefulError
 
@@ -23,7 +24,7 @@ class Endpoint:
     def __post_init__(self) -> None:
         if not isinstance(self.model, str) or not self.model.strip():
             raise EyefulError(f"A model is given by its name or an Endpoint, not {self.model!r}.")
-        if self.base_url is not None and not re.fullmatch(r"https?://\S+", str(self.base_url)):
+        if self.base_url is not None and not is_address(str(self.base_url)):
             raise EyefulError(
                 f"The base_url of {self.model} must be an address such as http://127.0.0.1:8080/v1."
             )
@@ -48,3 +49,10 @@ ModelOption = str | Endpoint | None
 
 def named_model(model: ModelOption) -> Endpoint | None:
     return model if model is None or isinstance(model, Endpoint) else Endpoint(model)
+
+
+def is_address(text: str) -> bool:
+    try:
+        return bool(re.fullmatch(r"https?://\S+", text)) and urlsplit(text).port != 0
+    except ValueError:  # Its host or its port is none, as where a placeholder was left in.
+        return False

@@ -3,15 +3,17 @@
 Only EYEFUL_* variables and those that the user names are read, so that nobody spends by accident.
 """
 
+import contextlib
 import functools
-import json
 import os
 import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
-from pytest_eyeful.endpoint import Endpoint
+import msgspec
+
+from pytest_eyeful.endpoint import Endpoint, is_address
 from pytest_eyeful.errors import Halt, Unavailable
 from pytest_eyeful.llm import secrets
 from pytest_eyeful.llm.model_names import is_another_model
@@ -19,6 +21,9 @@ from pytest_eyeful.store.files import digest
 from pytest_eyeful.text import one_line
 
 ANY_MODEL = "*"
+_REVIEWERS, _JUDGE = "EYEFUL_", "EYEFUL_JUDGE_"
+"""How the variables of each begin. The judge's fall back on the reviewers'."""
+_EXAMPLE = "such as http://127.0.0.1:8080/v1"
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 
 
@@ -129,19 +134,14 @@ class Endpoints:
     @functools.cached_property
     def reviewers(self) -> ResolvedEndpoint | None:
         """Return the model of reviewers and the verifier."""
-        return _read("EYEFUL_", None)
+        return _named_model(_REVIEWERS)
 
     @functools.cached_property
     def judge(self) -> ResolvedEndpoint | None:
         """Return the model of judges and scorers: the environment's, or else the reviewers'."""
-        if named := _read("EYEFUL_JUDGE_", "EYEFUL_"):
+        if named := _named_model(_JUDGE):
             return named
-        own = self._of_reviewers
-        if os.environ.get("EYEFUL_JUDGE_BASE_URL"):  # A reviewer's key is not for that host.
-            own = [replace(each, base_url=None, key_env=None) for each in own]
-        elif os.environ.get(key := "EYEFUL_JUDGE_API_KEY", "").strip():
-            own = [replace(each, key_env=key) if _may_take_our_key(each) else each for each in own]
-        models = {each.version: each for each in filter(None, map(self.for_judge, own))}
+        models = {each.version: each for each in map(_borrowed, self._of_reviewers)}
         if len(models) > 1:
             listed = ", ".join(sorted(f"{each.model} at {each.host}" for each in models.values()))
             raise Halt(
@@ -154,13 +154,10 @@ class Endpoints:
 
     def for_reviewer(self, own: Endpoint | None) -> ResolvedEndpoint | None:
         """Resolve a reviewer's model. Raise `Unavailable` if its own lacks an address or a key."""
-        return _resolve(own, "EYEFUL_", None) if own else self.reviewers
+        return _resolve(own, _REVIEWERS) if own else self.reviewers
 
     def for_judge(self, own: Endpoint | None) -> ResolvedEndpoint | None:
-        try:
-            return _resolve(own, "EYEFUL_JUDGE_", "EYEFUL_") if own else self.judge
-        except Unavailable as error:
-            raise Halt(str(error)) from None
+        return _resolve(own, _JUDGE, Halt) if own else self.judge
 
 
 def required(endpoint: ResolvedEndpoint | None, who: str) -> ResolvedEndpoint:
@@ -169,63 +166,74 @@ def required(endpoint: ResolvedEndpoint | None, who: str) -> ResolvedEndpoint:
     return endpoint
 
 
-def _may_take_our_key(own: Endpoint) -> bool:
-    """A key that is set beside EYEFUL_BASE_URL is for that host alone."""
-    urls = (own.base_url, _setting("BASE_URL", "EYEFUL_", None))
+def _named_model(prefix: str) -> ResolvedEndpoint | None:
+    model = _value(_variable(prefix, "MODEL"))
+    if model and not _base_url(prefix):
+        raise Halt(f"A model is named, so {prefix}BASE_URL must be its address, {_EXAMPLE}.")
+    return _resolve(Endpoint(model), prefix) if model else None
+
+
+def _borrowed(own: Endpoint) -> ResolvedEndpoint:
+    """Resolve a reviewer's model for the judge, with any key and headers that the judge has."""
+    if _value(f"{_JUDGE}BASE_URL"):  # A reviewer's key is not for that host.
+        return _resolve(replace(own, base_url=None, key_env=None), _JUDGE, Halt)
+    key, headers = f"{_JUDGE}API_KEY", f"{_JUDGE}HEADERS"
+    is_elsewhere = not _is_one_host(own.base_url, _base_url(_REVIEWERS))
+    if is_elsewhere and (given := " and ".join(filter(_value, (key, headers)))):
+        raise Halt(
+            f"{given} may go only to the host in EYEFUL_BASE_URL, but the judge is a reviewer's "
+            f"model, {own.model}, at another. Set EYEFUL_JUDGE_BASE_URL to the one that you mean."
+        )
+    endpoint = _resolve(replace(own, key_env=key) if _value(key) else own, _JUDGE, Halt)
+    return replace(endpoint, headers=_headers(headers) or endpoint.headers)
+
+
+def _resolve(
+    own: Endpoint, prefix: str, lack: type[Halt | Unavailable] = Unavailable
+) -> ResolvedEndpoint:
+    """Complete `own` from the variables, or raise `lack`. One host's key is not for another."""
+    ours = _base_url(prefix)
+    if not (base_url := own.base_url or ours):
+        raise lack(f"The model {own.model} needs an address. Set EYEFUL_BASE_URL.")
+    if own.key_env and not _value(own.key_env):
+        raise lack(f"The model {own.model} needs its key. Set {own.key_env}.")
+    key, headers = own.key_env or "", ""
+    if ours and _is_one_host(base_url, ours):
+        inherits = urlsplit(_base_url(_REVIEWERS)).netloc in ("", urlsplit(ours).netloc)
+        key = key or _variable(prefix, "API_KEY", inherits=inherits)
+        headers = _variable(prefix, "HEADERS", inherits=inherits)
+    if not _fits_a_header(_value(key)):
+        raise Halt(f"{key} must be one line of ASCII.")
+    behind = own.answers_as.split(",") if own.answers_as else ()
+    aliases = [(own.model, model.strip()) for model in behind]
+    aliases += [pair for pair in _aliases() if not behind or pair[0] != own.model]
+    return ResolvedEndpoint(own.model, base_url, _value(key), _headers(headers), tuple(aliases))
+
+
+def _base_url(prefix: str) -> str:
+    if (url := _value(name := _variable(prefix, "BASE_URL"))) and not is_address(url):
+        raise Halt(f"{name} must be a model's address, {_EXAMPLE}.")
+    return url
+
+
+def _is_one_host(*urls: str | None) -> bool:
+    """Compare those of the addresses that are given."""
     return len({urlsplit(url)[:2] for url in urls if url}) == 1
 
 
-def _read(prefix: str, fallback: str | None) -> ResolvedEndpoint | None:
-    model = _setting("MODEL", prefix, fallback)
-    return _at_our_address(model, prefix, fallback) if model else None
-
-
-def _resolve(own: Endpoint, prefix: str, fallback: str | None) -> ResolvedEndpoint:
-    our_url = _setting("BASE_URL", prefix, fallback)
-    if not (base_url := own.base_url or our_url):
-        raise Unavailable(f"The model {own.model} needs an address. Set EYEFUL_BASE_URL.")
-    if urlsplit(base_url)[:2] == urlsplit(our_url)[:2]:
-        endpoint = replace(_at_our_address(own.model, prefix, fallback), base_url=base_url)
-    else:
-        endpoint = ResolvedEndpoint(own.model, base_url)  # one host's key is not for another
-    behind = own.answers_as.split(",") if own.answers_as else ()
-    aliases = tuple((own.model, model.strip()) for model in behind)
-    others = (pair for pair in _aliases() if not aliases or pair[0] != own.model)
-    endpoint = replace(endpoint, aliases=(*aliases, *others))
-    if not own.key_env:
-        return endpoint
-    if not (key := os.environ.get(own.key_env, "").strip()):
-        raise Unavailable(f"The model {own.model} needs its key. Set {own.key_env}.")
-    if not _fits_a_header(key):
-        raise Halt(f"{own.key_env} must be one line of ASCII.")
-    return replace(endpoint, api_key=key)
-
-
-def _at_our_address(model: str, prefix: str, fallback: str | None) -> ResolvedEndpoint:
-    base_url = _setting("BASE_URL", prefix, fallback)
-    if not base_url.startswith(("http://", "https://")):
-        raise Halt(
-            f"A model is named, so {prefix}BASE_URL must be its address, "
-            "such as http://127.0.0.1:8080/v1."
+def _headers(variable: str) -> dict[str, str]:
+    with contextlib.suppress(ValueError):
+        given = msgspec.json.decode(
+            _value(variable) or "{}", type=dict[str, str | int | float | bool]
         )
-    first_url = os.environ.get(f"{fallback}BASE_URL") or base_url
-    if urlsplit(first_url).netloc != urlsplit(base_url).netloc:
-        fallback = None  # one host's key is not for another
-    try:
-        headers = dict(json.loads(_setting("HEADERS", prefix, fallback) or "{}"))
-        lowered = {name.lower(): str(value) for name, value in headers.items()}
-    except (ValueError, TypeError):
-        raise Halt(f'{prefix}HEADERS must be a JSON object, such as {{"X-Team": "a"}}.') from None
-    endpoint = ResolvedEndpoint(
-        model, base_url, _setting("API_KEY", prefix, fallback), lowered, _aliases()
-    )
-    if not all(map(_fits_a_header, (endpoint.api_key, *lowered.values()))):
-        raise Halt(f"{prefix}API_KEY and {prefix}HEADERS must be one line of ASCII each.")
-    return endpoint
+        headers = {name.lower(): str(value) for name, value in given.items()}
+        if all(map(_fits_a_header, (*headers, *headers.values()))):
+            return headers
+    raise Halt(f'{variable} must be a JSON object in ASCII, such as {{"X-Team": "a"}}.')
 
 
 def _aliases() -> tuple[tuple[str, str], ...]:
-    entries = filter(str.strip, os.environ.get("EYEFUL_ANSWERS_AS", "").split(","))
+    entries = filter(str.strip, _value("EYEFUL_ANSWERS_AS").split(","))
     parted = (entry.partition("=") for entry in entries)
     pairs = tuple((alias.strip(), model.strip()) for alias, _, model in parted)
     if not all(map(all, pairs)):
@@ -236,9 +244,13 @@ def _aliases() -> tuple[tuple[str, str], ...]:
     return pairs
 
 
-def _setting(name: str, prefix: str, fallback: str | None) -> str:
-    inherited = os.environ.get(f"{fallback}{name}", "") if fallback else ""
-    return (os.environ.get(f"{prefix}{name}") or inherited).strip()
+def _variable(prefix: str, name: str, *, inherits: bool = True) -> str:
+    """Name the variable that holds a setting."""
+    return _REVIEWERS + name if inherits and not os.environ.get(prefix + name) else prefix + name
+
+
+def _value(variable: str) -> str:
+    return os.environ.get(variable, "").strip()
 
 
 def _fits_a_header(text: str) -> bool:

@@ -48,6 +48,14 @@ def test_each_key_goes_to_its_own_host_only(project, model, server, monkeypatch)
     assert [fraction(each["recall"]) for each in project.report["results"]] == [(1, 1)] * 3
 
 
+def test_the_judges_headers_go_with_its_calls_to_a_reviewers_model(project, server, monkeypatch):
+    monkeypatch.setenv("EYEFUL_JUDGE_HEADERS", '{"X-Team": "judges"}')
+    own = server(lambda request: completion({"reason": "Same.", "defects": [1]}))
+    listed = asking(f"Endpoint('own', base_url='{own.url}/v1')")
+    project.set_up(ASKS, subjects=1, reviewers=listed).run()
+    assert [each.headers.get("x-team") for each in own.requests] == [None, "judges"]
+
+
 GRID = """
 import json, os, urllib.request
 
@@ -106,6 +114,7 @@ def test_the_placeholder_stays_where_no_model_is_named_and_attempts_are_limited(
     [
         (lambda: Endpoint(""), "by its name"),
         (lambda: Endpoint("m", base_url="127.0.0.1:80"), "must be an address"),
+        (lambda: Endpoint("m", base_url="https://[NAME].invalid"), "must be an address"),
         (lambda: Endpoint("m", key_env="sk-the-key-itself"), "name of the variable"),
         (lambda: reviewers.single(model=3), "by its name"),
         (lambda: judges.Model(model=""), "by its name"),
