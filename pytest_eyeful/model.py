@@ -186,6 +186,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     """Why its place could not be read, or is none in the change."""
     confidence: float | None = None
     """How sure the reviewer says that it is, from 0 to 1."""
+    unscaled: float | None = None
+    """What it gave in place of that, where the number's scale is unknown, as that of 9 is."""
 
     @property
     def place(self) -> str:

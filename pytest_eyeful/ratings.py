@@ -1,30 +1,23 @@
 """The scales on which reviewers rate their findings."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from pytest_eyeful.model import Finding
+from pytest_eyeful.text import count
 
 _SCALE = (
-    (
-        "info",
-        "information",
-        "informational",
-        "note",
-        "none",
-        "hint",
-        "nit",
-        "nitpick",
-        "trivial",
-        "p4",
-    ),
-    ("low", "minor", "suggestion", "style", "p3"),
-    ("medium", "moderate", "warning", "warn", "normal", "p2"),
-    ("high", "major", "error", "important", "severe", "p1"),
-    ("critical", "blocker", "blocking", "fatal", "p0"),
+    "info information informational note none hint nit nitpick trivial p4",
+    "low minor suggestion style p3",
+    "medium moderate warning warn normal p2",
+    "high major error important severe p1",
+    "critical blocker blocking fatal p0",
 )
-RANKS = {word: rank for rank, words in enumerate(_SCALE) for word in words}
-LEVELS = tuple(words[0] for words in _SCALE)
+RANKS = {word: rank for rank, words in enumerate(_SCALE) for word in words.split()}
+LEVELS = tuple(words.split()[0] for words in _SCALE)
 _DECORATION = re.compile(r"[\W_]|risk|severity|priority")
 
 _LEVEL = rf"(?:{'|'.join(RANKS)})(?![^\W_])"
@@ -64,13 +57,42 @@ def rank_of(finding: Finding) -> int | None:
 
 
 def confidence_in(value: object) -> float | None:
-    """Read a share, a percentage, or a mark such as 8/10. A word says nothing that is certain."""
-    written = str(value).replace(",", ".").replace("%", "/100")
+    """Read a percentage, or a mark such as 8/10, as a share. A word says nothing that is certain.
+
+    A bare number stays as it is, since only `on_one_scale` can tell what it is out of.
+    """
+    written = re.sub("(out )?of", "/", str(value)).replace(",", ".").replace("%", "/100")
     if not (found := re.fullmatch(r"\s*(\d*\.?\d+(?:e-\d+)?)\s*(?:/\s*(10{0,2}|5))?\s*", written)):
         return None
-    number = float(found[1])
-    share = number / float(found[2] or (1 if number <= 1 else 100))
-    return round(share, 6) if share <= 1 else None
+    number = float(found[1]) / float(found[2] or 1)
+    return round(number, 6) if number <= (1 if found[2] else 100) else None
+
+
+def on_one_scale(findings: Sequence[Finding]) -> Iterator[Finding]:
+    """Make shares of one review's confidences. A number over 10 shows that they are percentages.
+
+    Without one, 9 may be out of 10 or of 100. Beside any larger number, 1 may be least or most.
+    """
+    numbers = [confidence_in(finding.confidence) for finding in findings]
+    highest = max(filter(None, numbers), default=0)
+    for finding, number in zip(findings, numbers, strict=True):
+        if number is None or number < 1 or highest == 1:
+            yield replace(finding, confidence=number)
+        elif number > 1 and highest > 10:
+            yield replace(finding, confidence=round(number / 100, 6))
+        else:
+            yield replace(finding, confidence=None, unscaled=number)
+
+
+def unknown_scale(findings: Iterable[Finding], whose: str) -> str | None:
+    """Tell of the confidences that `on_one_scale` could not read."""
+    if not (marks := [finding.unscaled for finding in findings if finding.unscaled]):
+        return None
+    return (
+        f"the confidence of {count(len(marks), 'finding')} of {whose} is unknown, since a bare "
+        f"{max(marks):g} does not say what it is out of. Have the reviewer give a number from 0 "
+        f'to 1, or write "{max(marks):g}/10" or "{max(marks):g}%".'
+    )
 
 
 def rated(comment: str) -> Rated:
@@ -85,10 +107,8 @@ def rated(comment: str) -> Rated:
         text += "\0"
         value = found["heading"] or found["number"] or found["word"]
         if (found["name"] or "").lower() == "confidence":
-            has_no_scale = re.fullmatch(r"1|10|[2-9]([.,]\d+)?|1[.,]0*[1-9]\d*", value)
-            confidences.add(
-                None if has_no_scale else confidence_in(re.sub("(out )?of", "/", value))
-            )
+            # The words after a 1 may give its scale, as in "1 (of 5)".
+            confidences.add(None if value == "1" else confidence_in(value))
         else:
             severities[value.lower()] = value
     text = _LEFT_OVER.sub("", text + comment[end:])[1:]

@@ -89,6 +89,8 @@ class Decider:
         preconditions.require_results(seen, self.spec.reviewer)
         preconditions.require_alike(comparison.of_only(seen))
         preconditions.require_ratings(comparison)
+        if self.spec.confidence:
+            preconditions.require_scale(seen, self.spec.reviewer)
         if "cost" in self.spec.max_rise:
             preconditions.require_prices(comparison, seen)
         sample = comparison.sample(map(comparison.as_gated, seen))

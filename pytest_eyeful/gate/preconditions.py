@@ -9,7 +9,7 @@ from pytest_eyeful.figures.measures import identities
 from pytest_eyeful.figures.reviewer_runs import ReviewerRuns
 from pytest_eyeful.gate.comparison import BASELINE, Comparison
 from pytest_eyeful.model import ALLOWANCE, Identity, Record, Series
-from pytest_eyeful.ratings import LEVELS, rank_of
+from pytest_eyeful.ratings import LEVELS, rank_of, unknown_scale
 from pytest_eyeful.store.baselines import WHOLE_RUN
 from pytest_eyeful.store.batches import gaps
 from pytest_eyeful.text import count, one_line
@@ -173,12 +173,20 @@ def how_unlike(comparison: Comparison) -> str | None:
     return None
 
 
+def require_scale(records: Sequence[Record], whose: str, fix: str = "") -> None:
+    """Refuse a cut-off on confidences of which nobody can say whether they reach it."""
+    if doubt := unknown_scale((f for r in records if r.review for f in r.review.findings), whose):
+        raise EyefulError(f"The gate has confidence=, but {doubt}{fix}")
+
+
 def require_ratings(comparison: Comparison) -> None:
     """Refuse a cut-off where the other side's findings would all count."""
     other, whose = comparison.baseline, comparison.against
     fix = f" {NEW_BASELINE}" if whose == BASELINE else ""
     is_cut = comparison.severity or comparison.confidence
     findings = [f for r in other.records for f, _ in r.graded(other.condition)] if is_cut else []
+    if comparison.confidence:
+        require_scale(other.records, whose, fix)
     if comparison.confidence and {finding.confidence for finding in findings} == {None}:
         raise EyefulError(
             f"The gate has confidence=, but no finding of {whose} has a confidence. Have the "

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pytest_eyeful.figures.cost import dollars, tokens
 from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Record, Review, ToolCalls
+from pytest_eyeful.ratings import unknown_scale
 from pytest_eyeful.text import count, one_line
 
 
@@ -32,6 +33,8 @@ def _on_reading(reviewer: str, records: list[Record]) -> Iterator[str]:
             f"be resolved. For example, on {record.trial.subject}: "
             f"{one_line(finding.unresolved or '', 400)}."
         )
+    if doubt := unknown_scale((finding for _, finding in said), reviewer):
+        yield doubt
     if unposted := [(r, r.review.unposted) for r in records if r.review and r.review.unposted]:
         record, reasons = unposted[0]
         yield (

@@ -11,6 +11,7 @@ from msgspec.structs import astuple, replace
 
 from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.model import Change, Defect, Finding, Review, Subject
+from pytest_eyeful.ratings import on_one_scale
 from pytest_eyeful.repo.edits import suggested_patch
 from pytest_eyeful.repo.files import Files, files_of
 from pytest_eyeful.review.formats.items import Draft
@@ -39,13 +40,13 @@ def resolve(
     defects: Sequence[Defect],
     build: Callable[[], Subject],
 ) -> Review:
-    """Return `review` with its places as head has them.
+    """Return `review` with its places as head has them, and its confidences as shares.
 
     A replayed review comes with an empty change. `build` is then called only for a place that may
     be a defect's, and that the real files must decide.
     """
     places = _PlaceResolver(change, project, defects, build)
-    return replace(review, findings=tuple(map(places.resolve, review.findings)))
+    return replace(review, findings=tuple(map(places.resolve, on_one_scale(review.findings))))
 
 
 def absent_fields(review: Review) -> tuple[str, ...]:

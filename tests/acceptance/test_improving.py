@@ -52,6 +52,29 @@ def test_a_cut_off_scores_as_a_reviewer_that_posts_no_more_and_as_the_gate_count
         assert cutoff(whole, "confidence", 0.7)[name] == project.result[name]
 
 
+SURE = """
+@pytest.mark.eyeful_gate(reviewer="mine", margin=0.4)
+def test_all(decision):
+    pass
+
+@pytest.mark.eyeful_gate(reviewer="mine", margin=0.4, confidence=0.6)
+def test_sure(decision):
+    pass
+"""
+
+
+@pytest.mark.parametrize(("then", "now", "whose"), [(0.9, 9, "mine"), (9, 0.9, "the baseline")])
+def test_a_confidence_with_no_scale_stops_only_a_gate_that_needs_it(project, then, now, whose):
+    says, options = "say(HIT | {{'confidence': {}}})", ", deterministic=True"
+    project.set_up(says.format(then), more=SURE, options=options).run("--eyeful-sandbox=none")
+    baseline, told = project.save_baseline(), project.said
+    project.reviewer(says.format(now)).run("--eyeful-sandbox=none", baseline, status=1)
+    assert project.junit["test_all"][0] == "passed"
+    cause = "findings of {} is unknown, since a bare 9 does not say what it is out of"
+    assert cause.format(whose) in project.junit["test_sure"][1]
+    assert cause.format("mine") in (project.read("report.md") if now == 9 else told)
+
+
 def sorting(answer):
     """A judge that matches the hit, and gives `answer` when it is asked for kinds."""
 

@@ -1,6 +1,12 @@
 import pytest
 
+from pytest_eyeful import Finding
+from pytest_eyeful.ratings import on_one_scale
 from pytest_eyeful.review.formats.items import to_finding
+
+
+def review_with(*written, name="confidence"):
+    return list(on_one_scale([to_finding({"title": "Off by one", name: each}) for each in written]))
 
 
 @pytest.mark.parametrize(
@@ -8,13 +14,37 @@ from pytest_eyeful.review.formats.items import to_finding
     [
         *[(each, 0.85) for each in (0.85, "0.85", ".85", "0,85", 85, "85", "85%", " 85 % ")],
         *[(1, 1.0), (0, 0.0), ("1%", 0.01), ("0.5%", 0.005), (100, 1.0), (1e-05, 0.00001)],
-        *[("8/10", 0.8), ("4/5", 0.8)],
+        *[("8/10", 0.8), ("4/5", 0.8), ("8 out of 10", 0.8), ("9%", 0.09), ("150%", None)],
         *[(each, None) for each in ("high", "", None, True, -0.2, 101, "nan", [0.8], {"a": 1})],
     ],
 )
 def test_a_confidence_is_a_share_or_is_unknown(written, read):
-    assert to_finding({"message": "Off by one", "confidence": written}).confidence == read
+    [finding] = review_with(written)
+    assert (finding.confidence, finding.unscaled) == (read, None)
+
+
+@pytest.mark.parametrize(
+    ("written", "shares", "unscaled"),
+    [
+        ([9], [None], [9]),
+        (["10", 4.5, 1], [None] * 3, [10, 4.5, 1]),
+        ([9, 0.4, "80%"], [None, 0.4, 0.8], [9]),
+        ([85, 10, 5, 0], [0.85, 0.1, 0.05, 0], []),
+        ([85, 1], [0.85, None], [1]),
+        ([1, 0.5, "70%"], [1, 0.5, 0.7], []),
+    ],
+)
+def test_a_small_number_is_read_only_where_its_review_shows_the_scale(written, shares, unscaled):
+    findings = review_with(*written)
+    assert [each.confidence for each in findings] == shares
+    assert [each.unscaled for each in findings if each.unscaled] == unscaled
+    assert list(on_one_scale(findings)) == findings
+
+
+def test_a_plugins_own_findings_are_put_on_the_scale_too():
+    given = [Finding("Off by one", confidence=each) for each in (85, "40%", "high")]
+    assert [each.confidence for each in on_one_scale(given)] == [0.85, 0.4, None]
 
 
 def test_the_name_that_codex_gives_it_is_read():
-    assert to_finding({"title": "Off by one", "confidence_score": 0.7}).confidence == 0.7
+    assert review_with(0.7, name="confidence_score")[0].confidence == 0.7

@@ -1,6 +1,7 @@
 import pytest
 
 from pytest_eyeful import Defect, Finding, judges
+from pytest_eyeful.ratings import on_one_scale
 from pytest_eyeful.review.github.conversation import Post
 from pytest_eyeful.review.github.findings import _finding
 
@@ -44,6 +45,7 @@ from pytest_eyeful.review.github.findings import _finding
 )
 def test_a_comment_is_rated_only_where_it_says_so(body, severity, confidence):
     found = _finding([Post(id=1, kind="inline", body=body, path="a.py", line=1, side="RIGHT")])
+    [found] = on_one_scale([found])
     assert (found.severity, found.confidence) == (severity, confidence)
 
 
