@@ -1,15 +1,16 @@
 """What the bot has posted on the pull request, and GitHub's rules for a post."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from msgspec import Struct, convert
 from msgspec.structs import replace
 
-from pytest_eyeful.review.github.pull_request import PullRequest, Refused
+from pytest_eyeful.review.github.pull_request import Invalid, PullRequest, Refused
 from pytest_eyeful.text import count, well_formed
 
+Json = dict[str, Any]
 Kind = Literal["comment", "review", "inline", "description"]
 Side = Literal["LEFT", "RIGHT"]
 
@@ -64,59 +65,57 @@ class Conversation:
         posts += [Post(id=0, kind="description", body=added)] if added else []
         return [post for post in posts if kind in (None, post.kind)]
 
-    def describe(self, asked: Mapping[str, Any]) -> None:
-        self.title = _text(asked.get("title") or self.title, may_be_empty=True)
-        self.description = _text(asked.get("body", self.description), may_be_empty=True)
+    def describe(self, asked: Json) -> None:
+        self.title = _text(asked.get("title") or self.title)
+        self.description = _text(asked.get("body", self.description))
 
-    def comment(self, body: object) -> Post:
-        return self._add(Post(id=0, kind="comment", body=_text(body)))
+    def comment(self, asked: Json) -> Post:
+        return self._add(Post(id=0, kind="comment", body=_body(asked)))
 
-    def inline(self, asked: Mapping[str, Any]) -> Post:
+    def inline(self, asked: Json) -> Post:
         """GitHub puts a single comment into a review of its own."""
         if parent := asked.get("in_reply_to"):
             first = self.get("inline", parent)
-            post = replace(
-                first, body=_text(asked.get("body")), reply_to=first.reply_to or first.id
-            )
+            post = replace(first, body=_body(asked), reply_to=first.reply_to or first.id)
         else:
             self._check_commit(asked.get("commit_id"))
             post = self._placed(asked)
         return self._add(replace(post, review=self._open("", "COMMENTED").id))
 
-    def review(self, asked: Mapping[str, Any]) -> Post:
+    def review(self, asked: Json) -> Post:
         """One comment that cannot be placed makes GitHub refuse the whole review."""
-        drafts = convert(asked.get("comments") or [], list[dict[str, Any]])
+        drafts = convert(asked.get("comments") or [], list[Json])
         self._check_commit(asked.get("commit_id") or self.pull.change.head)
         try:
             if unknown := {name for draft in drafts for name in draft} - {"body", *_PLACE}:
-                raise _invalid(f"{min(unknown)} is not defined on DraftPullRequestReviewComment")
+                raise Invalid(f"{min(unknown)} is not defined on DraftPullRequestReviewComment")
             comments = [self._placed(draft) for draft in drafts]
         except Refused as error:
-            raise _invalid(f"{error}, in a review of {count(len(drafts), 'comment')}") from None
-        body, event = _text(asked.get("body"), may_be_empty=True), asked.get("event")
+            raise Invalid(f"{error}, in a review of {count(len(drafts), 'comment')}") from None
+        body, event = _text(asked.get("body")), asked.get("event")
         review = self._open(body, _state(event, body, comments) if event else "PENDING")
         for comment in comments:
             self._add(replace(comment, review=review.id))
         return review
 
-    def submit(self, id: int | str, asked: Mapping[str, Any]) -> Post:
+    def submit(self, id: int | str, asked: Json) -> Post:
         if (review := self.get("review", id)) is not self.pending:
-            raise _invalid("Can not submit a non-pending pull request review")
-        body = _text(asked.get("body"), may_be_empty=True) or review.body
+            raise Invalid("Can not submit a non-pending pull request review")
+        body = _text(asked.get("body")) or review.body
         review.state, review.body = _state(asked.get("event"), body, self.held_by(review)), body
         return review
 
     def held_by(self, review: Post) -> list[Post]:
         return [post for post in self.all("inline") if post.review == review.id]
 
-    def edit(self, kind: Kind, id: int | str, body: object) -> Post:
+    def edit(self, kind: Kind, id: int | str, asked: Json) -> Post:
         post = self.get(kind, id)
-        post.body = _text(body)
+        post.body = _body(asked)
         return post
 
     def delete(self, kind: Kind, id: int | str) -> Post:
         if (post := self.get(kind, id)).kind == "review" and post is not self.pending:
-            raise _invalid("Can not delete a non-pending pull request review")
+            raise Invalid("Can not delete a non-pending pull request review")
         for each in (post, *self.held_by(post)):
             del self._posts[each.id]
         return post
@@ -127,24 +126,24 @@ class Conversation:
 
     def _open(self, body: str, state: str) -> Post:
         if self.pending:
-            raise _invalid("User can only have one pending review per pull request")
+            raise Invalid("User can only have one pending review per pull request")
         return self._add(Post(id=0, kind="review", body=body, state=state))
 
     def _check_commit(self, commit: object) -> None:
         if commit != self.pull.change.head:
-            raise _invalid("commit_id is not part of the pull request")
+            raise Invalid("commit_id is not part of the pull request")
 
-    def _placed(self, asked: Mapping[str, Any]) -> Post:
+    def _placed(self, asked: Json) -> Post:
         given = {name: asked[name] for name in _PLACE if asked.get(name) is not None}
-        post = convert({"id": 0, "kind": "inline", "body": _text(asked.get("body")), **given}, Post)
+        post = convert({"id": 0, "kind": "inline", "body": _body(asked), **given}, Post)
         if not (file := self.pull.files.get(post.path or "")):
-            raise _invalid(f"path must be part of the diff, and {post.path} is not")
+            raise Invalid(f"path must be part of the diff, and {post.path} is not")
         if asked.get("subject_type") == "file":
             return Post(id=0, kind="inline", body=post.body, path=post.path)
         rows = list(file.rows())
         if post.line is None:
             if not 0 < (position := post.position or 0) < len(rows):
-                raise _invalid(f"a line or a position in the diff of {post.path} must be given")
+                raise Invalid(f"a line or a position in the diff of {post.path} must be given")
             # A hunk's header, or a remark on the end of a file, stands for the nearest line.
             near = (*rows[position:], *rows[::-1])
             side, line = max(next(row.numbers for row in near if row.numbers).items())
@@ -154,7 +153,7 @@ class Conversation:
             for position, row in enumerate(rows):
                 if row.numbers.get(side) == line:
                     return position
-            raise _invalid(f"{name} must be part of the diff, and {post.path}:{line} is not")
+            raise Invalid(f"{name} must be part of the diff, and {post.path}:{line} is not")
 
         post.side = post.side or "RIGHT"
         post.position = find("line", post.line, post.side)
@@ -162,28 +161,28 @@ class Conversation:
             post.start_side = post.start_side or post.side
             start = find("start_line", post.start_line, post.start_side)
             if rows[start].hunk != rows[post.position].hunk:
-                raise _invalid(f"start_line must be part of the same hunk, in {post.path}")
+                raise Invalid(f"start_line must be part of the same hunk, in {post.path}")
             if start >= post.position:
-                raise _invalid(f"start_line must precede the end line, in {post.path}")
+                raise Invalid(f"start_line must precede the end line, in {post.path}")
         return post
 
 
-def _invalid(reason: str) -> Refused:
-    return Refused(reason, 422)
-
-
-def _text(body: object, *, may_be_empty: bool = False) -> str:
+def _text(body: object) -> str:
     text = well_formed(convert(body or "", str))
     if len(text) > _LONGEST_BODY:
-        raise _invalid(f"body is too long (maximum is {_LONGEST_BODY} characters)")
-    if not text.strip() and not may_be_empty:
-        raise _invalid("body cannot be blank")
+        raise Invalid(f"body is too long (maximum is {_LONGEST_BODY} characters)")
+    return text
+
+
+def _body(asked: Json) -> str:
+    if not (text := _text(asked.get("body"))).strip():
+        raise Invalid("body cannot be blank")
     return text
 
 
 def _state(event: object, body: str, comments: Sequence[Post]) -> str:
     if not (state := _STATES.get(str(event))):
-        raise _invalid(f"event must be one of {', '.join(_STATES)}")
+        raise Invalid(f"event must be one of {', '.join(_STATES)}")
     if state != "APPROVED" and not body.strip() and not comments:
-        raise _invalid("a review needs a body or a comment")
+        raise Invalid("a review needs a body or a comment")
     return state

@@ -5,7 +5,7 @@ from typing import Any
 
 import graphql
 
-from pytest_eyeful.review.github.conversation import Conversation, Post
+from pytest_eyeful.review.github.conversation import Conversation, Json, Post
 from pytest_eyeful.review.github.pull_request import (
     AUTHOR,
     BASE,
@@ -17,10 +17,11 @@ from pytest_eyeful.review.github.pull_request import (
     OWNER,
     REPOSITORY,
     URL,
+    Invalid,
     Lacking,
     Refused,
 )
-from pytest_eyeful.review.github.resources import Json, Resources, each, merged
+from pytest_eyeful.review.github.resources import Resources, each, merged
 
 _INTERFACES = ("Node", "Actor", "Comment")
 
@@ -29,7 +30,7 @@ def answer(talk: Conversation, sent: Json) -> Json:
     try:
         definitions: Any = graphql.parse(str(sent.get("query"))).definitions
     except graphql.GraphQLError as error:
-        raise Refused(error.message, 422) from None
+        raise Invalid(error.message) from None
     named = {each.name and each.name.value: each for each in definitions}
     operations = (each for each in definitions if each.kind == "operation_definition")
     operation = named.get(sent.get("operationName") or "") or next(operations)
@@ -139,8 +140,8 @@ class _Graph(Resources):
 
         return _of(
             "Mutation",
-            addComment=done(lambda i: talk.comment(i.get("body"))),
-            updateIssueComment=done(lambda i: talk.edit("comment", _id(i["id"]), i.get("body"))),
+            addComment=done(talk.comment),
+            updateIssueComment=done(lambda i: talk.edit("comment", _id(i["id"]), i)),
             deleteIssueComment=done(lambda i: talk.delete("comment", _id(i["id"]))),
             addPullRequestReview=done(review),
             submitPullRequestReview=done(lambda i: talk.submit(_id(i["pullRequestReviewId"]), i)),

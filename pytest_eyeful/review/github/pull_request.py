@@ -23,9 +23,11 @@ DATE = "2000-01-01T00:00:00Z"
 class Refused(Exception):
     """GitHub itself would answer with an error."""
 
-    def __init__(self, reason: str = "Not Found", status: int = 404) -> None:
-        super().__init__(reason)
-        self.status = status
+    status = 404
+
+
+class Invalid(Refused):
+    status = 422
 
 
 class Lacking(Exception):
@@ -97,6 +99,15 @@ class PullRequest:
             if name in names or (len(name) >= 7 and sha.startswith(name)):
                 return sha
         raise Refused(f"No commit found for the ref {ref}")
+
+    def holds(self, kind: str, sha: str) -> bool:
+        """Tell whether the base or the head has this blob or tree."""
+        commits = (self.change.base, self.change.head)
+        held = {(each.type, each.sha) for commit in commits for each in self.tree(commit).values()}
+        return (kind, sha) in held or (kind == "tree" and sha in map(self.root, commits))
+
+    def root(self, commit: str) -> str:
+        return self.git("rev-parse", f"{commit}^{{tree}}").decode().strip()
 
     def _tree(self, commit: str) -> dict[str, Entry]:
         """List every file and folder of a commit."""

@@ -2,10 +2,9 @@
 
 import base64
 import posixpath
-from typing import Any
 from urllib.parse import quote
 
-from pytest_eyeful.review.github.conversation import Conversation, Post
+from pytest_eyeful.review.github.conversation import Conversation, Json, Post
 from pytest_eyeful.review.github.pull_request import (
     AUTHOR,
     BASE,
@@ -20,8 +19,6 @@ from pytest_eyeful.review.github.pull_request import (
     URL,
     Entry,
 )
-
-Json = dict[str, Any]
 
 DATES = {"created_at": DATE, "updated_at": DATE}
 _WEB = f"http://{HOST}/{REPOSITORY}"
@@ -148,7 +145,7 @@ class Resources:
 
     def commit(self, sha: str) -> Json:
         base, url = self.change.base, f"{self.url}/commits/{sha}"
-        tree = self.pull.git("rev-parse", f"{sha}^{{tree}}").decode().strip()
+        tree = self.pull.root(sha)
         inner = merged(
             {"message": "Base" if sha == base else "Change", "comment_count": 0, "url": url},
             each("author committer", {"name": AUTHOR, "email": f"{AUTHOR}@{HOST}", "date": DATE}),
@@ -171,8 +168,7 @@ class Resources:
             {"_links": {"self": url, "git": git, "html": html + quote(path)}},
         )
 
-    def blob(self, sha: str) -> Json:
-        data = self.pull.git("cat-file", "blob", sha)
+    def blob(self, sha: str, data: bytes) -> Json:
         about = {"sha": sha, "node_id": f"B_{sha}", "url": f"{self.url}/git/blobs/{sha}"}
         content = base64.encodebytes(data).decode()
         return about | {"size": len(data), "encoding": "base64", "content": content}

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from msgspec import convert
 
-from pytest_eyeful.review.github.conversation import Conversation, Kind
+from pytest_eyeful.review.github.conversation import Conversation, Json, Kind, Post
 from pytest_eyeful.review.github.pull_request import (
     BASE,
     HEAD,
@@ -18,7 +18,7 @@ from pytest_eyeful.review.github.pull_request import (
     Lacking,
     Refused,
 )
-from pytest_eyeful.review.github.resources import DATES, Json, Resources, each, merged, node
+from pytest_eyeful.review.github.resources import DATES, Resources, each, merged, node
 
 _LANGUAGES = merged(
     {".py": "Python", ".js": "JavaScript", ".ts": "TypeScript", ".tsx": "TypeScript"},
@@ -27,10 +27,12 @@ _LANGUAGES = merged(
 )
 _KINDS: dict[str, Kind] = {"issues": "comment", "pulls": "inline"}
 _LIMIT = {"limit": 5000, "remaining": 5000, "used": 0, "reset": 4102444800}
+_LIMITS = {"rate": _LIMIT, "resources": each("core graphql search", _LIMIT)}
+_MAY_WRITE = {"permission": "write", "role_name": "write", "user": None}
 
 
 class Call(Resources):
-    """One request. A handler answers with an object, a list to page, bytes or nothing."""
+    """One request. A handler answers with an object or a post, a list of them to page, or bytes."""
 
     def __init__(
         self, talk: Conversation, api: str, query: Json, sent: object, accept: str
@@ -46,9 +48,13 @@ class Call(Resources):
             raise Refused if method == "GET" else Lacking(f"{method} {path}")
         for (verbs, pattern, status), handler in ROUTES.items():
             if method in verbs.split() and (found := re.fullmatch(pattern, path)):
-                answer = handler(self, *found.groups())
-                return status, None if status == 204 else answer
+                return status, self._shown(handler(self, *found.groups()))
         raise Lacking(f"{method} {path}")
+
+    def _shown(self, answer: object) -> object:
+        if isinstance(answer, list):
+            return list(map(self._shown, answer))
+        return self.post(answer) if isinstance(answer, Post) else answer
 
     def or_diff(self, shown: Json, diff: str) -> Json | bytes:
         return diff.encode() if re.search(r"\b(diff|patch)\b", self.accept) else shown
@@ -102,18 +108,13 @@ class Call(Resources):
         return blob if isinstance(blob, bytes) else blob | self.content(commit, path, tree[path])
 
     def one_blob(self, sha: str) -> Json | bytes:
-        trees = map(self.pull.tree, (self.change.base, self.change.head))
-        if not any(entry[1:3] == ("blob", sha) for tree in trees for entry in tree.values()):
+        if not self.pull.holds("blob", sha):
             raise Refused
-        return self.pull.git("cat-file", "blob", sha) if "raw" in self.accept else self.blob(sha)
+        data = self.pull.git("cat-file", "blob", sha)
+        return data if "raw" in self.accept else self.blob(sha, data)
 
     def one_tree(self, name: str) -> Json:
-        commits = (self.change.base, self.change.head)
-        known = {self.commit(sha)["commit"]["tree"]["sha"] for sha in commits}
-        known |= {
-            e.sha for sha in commits for e in self.pull.tree(sha).values() if e.type == "tree"
-        }
-        sha = name if name in known else self.pull.commit(name)
+        sha = name if self.pull.holds("tree", name) else self.pull.commit(name)
         entries = self.pull.tree(sha).items()
         listed = [(path, e) for path, e in entries if "recursive" in self.query or "/" not in path]
         tree = [{"path": path, **entry._asdict()} for path, entry in listed]
@@ -144,23 +145,19 @@ class Call(Resources):
 _REPO = f"/repos/{REPOSITORY}"
 _PULL, _ISSUE = f"{_REPO}/pulls/{NUMBER}", f"{_REPO}/issues/{NUMBER}"
 _COMMENT, _REVIEW = rf"{_REPO}/(issues|pulls)/comments/(\d+)", rf"{_PULL}/reviews/(\d+)"
+_COMMENTS = f"{_REPO}/(issues|pulls)/(?:{NUMBER}/)?comments"
+_REPLIES = rf"{_PULL}/comments/(\d+)/replies"
 _REACTIONS = rf"(?:{_ISSUE}|{_REPO}/(?:issues|pulls)/comments/\d+)/reactions"
 
 ROUTES: dict[tuple[str, str, int], Callable[..., object]] = {
     ("POST", "/graphql", 200): Call.graphql,
     ("GET", "/user", 200): Call.profile,
     ("GET", "/users/([^/]+)", 200): Call.profile,
-    ("GET", "/rate_limit", 200): lambda c: {
-        "rate": _LIMIT,
-        "resources": each("core graphql search", _LIMIT),
-    },
+    ("GET", "/rate_limit", 200): lambda c: _LIMITS,
     ("GET", _REPO, 200): Call.repository,
     ("GET", f"{_REPO}/languages", 200): Call.languages,
     ("GET", f"{_REPO}/labels", 200): Call.labels,
-    ("GET", f"{_REPO}/collaborators/[^/]+/permission", 200): lambda c: {
-        **each("permission role_name", "write"),
-        "user": None,
-    },
+    ("GET", f"{_REPO}/collaborators/[^/]+/permission", 200): lambda c: _MAY_WRITE,
     ("GET", f"{_REPO}/branches/([^/]+)", 200): Call.branch,
     ("GET", f"{_REPO}/commits/[^/]+/pulls", 200): Call.open_pulls,
     ("GET", f"{_REPO}/commits/((?:refs/)?(?:heads/)?[^/]+)", 200): Call.one_commit,
@@ -181,28 +178,20 @@ ROUTES: dict[tuple[str, str, int], Callable[..., object]] = {
     ("DELETE", f"{_ISSUE}/labels/(.+)", 200): lambda c, name: c.label(
         [other for other in c.talk.labels if other != name]
     ),
-    ("GET", f"{_REPO}/(issues|pulls)/(?:{NUMBER}/)?comments", 200): lambda c, of: [
-        c.post(post) for post in c.talk.shown(_KINDS[of])
-    ],
-    ("POST", f"{_ISSUE}/comments", 201): lambda c: c.post(c.talk.comment(c.sent.get("body"))),
-    ("POST", f"{_PULL}/comments", 201): lambda c: c.post(c.talk.inline(c.sent)),
-    ("POST", rf"{_PULL}/comments/(\d+)/replies", 201): lambda c, id: c.post(
-        c.talk.inline({**c.sent, "in_reply_to": id})
-    ),
-    ("GET", _COMMENT, 200): lambda c, of, id: c.post(c.talk.get(_KINDS[of], id)),
-    ("PATCH POST", _COMMENT, 200): lambda c, of, id: c.post(
-        c.talk.edit(_KINDS[of], id, c.sent.get("body"))
-    ),
+    ("GET", _COMMENTS, 200): lambda c, of: c.talk.shown(_KINDS[of]),
+    ("POST", f"{_ISSUE}/comments", 201): lambda c: c.talk.comment(c.sent),
+    ("POST", f"{_PULL}/comments", 201): lambda c: c.talk.inline(c.sent),
+    ("POST", _REPLIES, 201): lambda c, id: c.talk.inline(c.sent | {"in_reply_to": id}),
+    ("GET", _COMMENT, 200): lambda c, of, id: c.talk.get(_KINDS[of], id),
+    ("PATCH POST", _COMMENT, 200): lambda c, of, id: c.talk.edit(_KINDS[of], id, c.sent),
     ("DELETE", _COMMENT, 204): lambda c, of, id: c.talk.delete(_KINDS[of], id),
-    ("GET", f"{_PULL}/reviews", 200): lambda c: [*map(c.post, c.talk.all("review"))],
-    ("POST", f"{_PULL}/reviews", 200): lambda c: c.post(c.talk.review(c.sent)),
-    ("GET", _REVIEW, 200): lambda c, id: c.post(c.talk.get("review", id)),
-    ("PUT", _REVIEW, 200): lambda c, id: c.post(c.talk.edit("review", id, c.sent.get("body"))),
-    ("DELETE", _REVIEW, 200): lambda c, id: c.post(c.talk.delete("review", id)),
-    ("POST", f"{_REVIEW}/events", 200): lambda c, id: c.post(c.talk.submit(id, c.sent)),
-    ("GET", f"{_REVIEW}/comments", 200): lambda c, id: [
-        *map(c.post, c.talk.held_by(c.talk.get("review", id)))
-    ],
+    ("GET", f"{_PULL}/reviews", 200): lambda c: c.talk.all("review"),
+    ("POST", f"{_PULL}/reviews", 200): lambda c: c.talk.review(c.sent),
+    ("GET", _REVIEW, 200): lambda c, id: c.talk.get("review", id),
+    ("PUT", _REVIEW, 200): lambda c, id: c.talk.edit("review", id, c.sent),
+    ("DELETE", _REVIEW, 200): lambda c, id: c.talk.delete("review", id),
+    ("POST", f"{_REVIEW}/events", 200): lambda c, id: c.talk.submit(id, c.sent),
+    ("GET", f"{_REVIEW}/comments", 200): lambda c, id: c.talk.held_by(c.talk.get("review", id)),
     ("GET", _REACTIONS, 200): lambda c: [],
     ("POST", _REACTIONS, 201): lambda c: c.note("RE", user=c.user(), content=c.sent.get("content")),
     ("DELETE", rf"{_REACTIONS}/\d+", 204): lambda c: None,

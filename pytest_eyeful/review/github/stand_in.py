@@ -15,9 +15,8 @@ from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError, Transient
 from pytest_eyeful.model import Change
-from pytest_eyeful.review.github.conversation import Conversation
+from pytest_eyeful.review.github.conversation import Conversation, Json
 from pytest_eyeful.review.github.pull_request import HOST, REAL_HOSTS, Lacking, PullRequest, Refused
-from pytest_eyeful.review.github.resources import Json
 from pytest_eyeful.review.github.rest import Call
 from pytest_eyeful.review.reviewer import Attempt
 from pytest_eyeful.text import one_line, tail
@@ -53,30 +52,30 @@ class StandIn:
         prefix, path = re.findall(r"(?s)^(/api/v3|/api(?=/graphql))?(.*)", unquote(parts.path))[0]
         origin, query, sent = f"http://{parts.netloc}", dict(parse_qsl(parts.query)), body()
         said = {"content-type": "application/json; charset=utf-8"}
+        if not has_token:
+            self._faults.append(f"sent {method} {path} without its GITHUB_TOKEN")
+            return 401, said, b'{"message": "Bad credentials"}'
         with self._lock:
             try:
-                if not has_token:
-                    self._faults.append(f"sent {method} {path} without its GITHUB_TOKEN")
-                    raise Refused("Bad credentials", 401)
                 asked = json.loads(sent or "{}")
                 call = Call(self.talk, origin + prefix, query, asked, headers.get("accept", ""))
                 status, answer = call.answer(method, path.rstrip("/"))
-                if isinstance(answer, list):
-                    answer = _page(answer, origin + parts.path, query, said)
             except Lacking as what:
                 self._faults.append(f"asked for {what}, which the stand-in for GitHub lacks")
                 status, answer = 404, {"message": f"The stand-in for GitHub lacks {what}"}
             except (Refused, msgspec.ValidationError, json.JSONDecodeError) as error:
-                status = error.status if isinstance(error, Refused) else 422
-                answer = {"message": str(error), "errors": [{"message": str(error)}]}
+                status, reason = getattr(error, "status", 422), str(error) or "Not Found"
+                answer = {"message": reason, "errors": [{"message": reason}]}
                 if status == 422:
-                    self._refusals.append(f"{method} {path}: {error}")
+                    self._refusals.append(f"{method} {path}: {reason}")
             self._was_asked |= status != 404 and bool(_OF_THE_PULL_REQUEST.match(f"{path}{sent!r}"))
         if isinstance(answer, bytes):
             return status, {"content-type": "text/plain; charset=utf-8"}, answer
-        if path == "/graphql" and has_token:
+        if isinstance(answer, list):
+            answer = _page(answer, origin + parts.path, query, said)
+        if path == "/graphql":
             status = 200  # its errors are in the answer
-        return status, said, json.dumps(answer).encode() * (status != 204)
+        return status, said, b"" if status == 204 else json.dumps(answer).encode()
 
     @property
     def document(self) -> str:
