@@ -1,17 +1,20 @@
 """What a reviewer would score if it posted only the findings that it rates highest."""
 
+import bisect
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter, sub
 from typing import Literal, NamedTuple
 
+import numpy as np
 from msgspec import Struct
 
-from pytest_eyeful.figures.metrics import PRECISION, RECALL
-from pytest_eyeful.figures.resampling import Estimate, Interval, bootstrap, ratio, share
+from pytest_eyeful.figures.metrics import PRECISION, RECALL, Counts
+from pytest_eyeful.figures.resampling import Estimate, Interval, bootstraps, ratio, share
 from pytest_eyeful.figures.reviewer_runs import ReviewerRuns
-from pytest_eyeful.figures.severity import at_least
+from pytest_eyeful.figures.severity import Whole
 from pytest_eyeful.model import Condition, Finding, Record
 from pytest_eyeful.ratings import LEVELS, RANKS, rank_of
 
@@ -34,11 +37,6 @@ class Level(NamedTuple):
         given = rank_of(finding) if self.by == "severity" else finding.confidence
         return math.inf if given is None else given
 
-    def cut(self, record: Record, condition: Condition) -> Record:
-        if isinstance(self.at, str):
-            return at_least(self.at, condition, record)
-        return at_least(None, condition, record, self.at)
-
 
 class Cutoff(Struct, frozen=True):
     by: Scale
@@ -48,6 +46,25 @@ class Cutoff(Struct, frozen=True):
     recall_per_run: Estimate
     false_alarms: Interval
     """The unconfirmed findings of one review."""
+
+
+class Posted(NamedTuple):
+    """What each subject counts at one level."""
+
+    level: Level
+    totals: list[Counts]
+    """Every run is counted on its own."""
+    recalls: list[tuple[int, int]]
+    """The defects that enough of the runs find, and the known ones. One run needs none."""
+    runs: list[int]
+
+    def measured(self) -> Cutoff:
+        alarms = [(c.reported - c.valid, n) for c, n in zip(self.totals, self.runs, strict=True)]
+        valid, found = (list(map(each.terms, self.totals)) for each in (PRECISION, RECALL))
+        pairs = [valid, self.recalls or found, found]
+        *spreads, false_alarms = bootstraps([*pairs, alarms], share)
+        precision, recall, recall_per_run = map(ratio, pairs, spreads)
+        return Cutoff(*self.level, precision, recall, recall_per_run, false_alarms)
 
 
 def levels_of(side: ReviewerRuns) -> Iterator[Level]:
@@ -62,28 +79,50 @@ def levels_of(side: ReviewerRuns) -> Iterator[Level]:
     yield from (Level("confidence", each) for each in sorted(set(given)))
 
 
-def sweep(side: ReviewerRuns) -> Iterator[tuple[Level, ReviewerRuns]]:
-    """Yield the reviews as they would be at each level. Most are as they were at the one before."""
-    for _, levels in itertools.groupby(levels_of(side), lambda level: level.by):
-        records = list(side.records)
-        lowest = [-1.0] * len(records)
-        for level in levels:
-            for n, record in enumerate(side.records):
-                if lowest[n] < level.height:
-                    records[n] = level.cut(record, side.condition)
-                    left = records[n].graded(side.condition)
-                    lowest[n] = min((level.rating(f) for f, _ in left), default=math.inf)
-            yield level, replace(side, records=list(records))
+def sweep(side: ReviewerRuns, levels: Sequence[Level] = ()) -> Iterator[Posted]:
+    """Count the reviews at each of `levels`, which rise, or else at each that the reviewer gave."""
+    for _, scale in itertools.groupby(levels or levels_of(side), lambda level: level.by):
+        yield from _up(side, list(scale))
 
 
-def cutoff_at(level: Level, posted: ReviewerRuns) -> Cutoff:
-    totals = posted.totals
-    alarms = [(c.reported - c.valid, len(posted.subjects[name])) for name, c in totals.items()]
-    per_run = ratio([RECALL.terms(each) for each in totals.values()])
-    return Cutoff(
-        *level,
-        ratio([PRECISION.terms(each) for each in totals.values()]),
-        ratio([RECALL.terms(c) for c in posted.counts.values()]) if posted.runs > 1 else per_run,
-        per_run,
-        bootstrap(alarms, share),
-    )
+def _up(side: ReviewerRuns, levels: Sequence[Level]) -> Iterator[Posted]:
+    """Go up one scale. A review is counted again only at a level where it loses a finding."""
+    changes = np.zeros((len(levels), len(side.subjects), len(Counts._fields)), dtype=int)
+    finding_less: list[list[Record]] = [[] for _ in levels]
+    by_quorum = dict(side.counts) if side.runs > 1 else {}
+    for row, runs in enumerate(side.subjects.values()):
+        for run in runs:
+            counted, found = side.counts_of(run), _found(run, side.condition)
+            for place, cut in _cuts(run, side.condition, levels):
+                changes[place, row] += list(map(sub, now := side.counts_of(cut), counted))
+                if by_quorum and (left := _found(cut, side.condition)) != found:
+                    finding_less[place].append(cut)
+                    found = left
+                counted = now
+    totals = changes.cumsum(axis=0) + np.reshape(list(side.totals.values()), changes.shape[1:])
+    sizes = list(map(len, side.subjects.values()))
+    records = {record.trial: record for record in side.records}
+    for level, own, cuts in zip(levels, totals, finding_less, strict=True):
+        records |= {cut.trial: cut for cut in cuts}
+        if moved := {cut.trial.subject for cut in cuts}:
+            theirs = [record for record in records.values() if record.trial.subject in moved]
+            by_quorum |= replace(side, records=theirs).counts
+        recalls = list(map(RECALL.terms, by_quorum.values()))
+        yield Posted(level, list(map(Counts._make, own.tolist())), recalls, sizes)
+
+
+def _cuts(
+    run: Record, condition: Condition, levels: Sequence[Level]
+) -> Iterator[tuple[int, Record]]:
+    """Yield the place of each level that takes findings from a review, and what it leaves."""
+    review = Whole(run, condition)
+    ratings = (levels[0].rating(finding) for finding, _ in review.graded)
+    goes_at = [bisect.bisect_right(levels, each, key=attrgetter("height")) for each in ratings]
+    for place in sorted(set(goes_at) - {len(levels)}):
+        kept = [pair for pair, goes in zip(review.graded, goes_at, strict=True) if goes > place]
+        yield place, review.with_only(kept)
+
+
+def _found(run: Record, condition: Condition) -> tuple[frozenset[int], int]:
+    score = run.score(condition)
+    return score.found, score.novel

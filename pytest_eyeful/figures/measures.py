@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from pytest_eyeful.figures.cost import Cost, cost_of
-from pytest_eyeful.figures.cutoffs import Cutoff, cutoff_at, sweep
+from pytest_eyeful.figures.cutoffs import Cutoff, sweep
 from pytest_eyeful.figures.execution import Execution, execution_of
 from pytest_eyeful.figures.metrics import METRICS, PRECISION, RECALL, Counts, Figures, Metric
 from pytest_eyeful.figures.resampling import (
@@ -116,7 +116,7 @@ def measure(planned: ReviewerRuns) -> Result:
         categories_found=sum(each.numerator > 0 for each in categories.values()),
         remarks=list(_remarks(side)),
         cost=cost_of(side),
-        cutoffs=[cutoff_at(level, posted) for level, posted in sweep(side)],
+        cutoffs=[posted.measured() for posted in sweep(side)],
         verifiable_rate=verifiable_rate,
         verification_loss=loss,
         execution=execution,

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -55,15 +55,15 @@ def share(totals: Array) -> Array:
     return quotient(totals[..., 0], totals[..., 1])
 
 
-def ratio(counts: Sequence[tuple[int, int]]) -> Estimate:
-    """Pool (numerator, denominator) pairs, one for each subject, into a ratio."""
+def ratio(counts: Sequence[tuple[int, int]], spread: Interval | None = None) -> Estimate:
+    """Pool (numerator, denominator) pairs, one for each subject. `spread` is their bootstrap."""
     top, bottom = sum(pair[0] for pair in counts), sum(pair[1] for pair in counts)
     if not bottom:
         return Estimate(None, None, None, top, bottom, "undefined")
     informative = [pair for pair in counts if pair[1]]
     low = high = None
     if len(informative) >= FEW_SUBJECTS:
-        spread = bootstrap(counts, share)
+        spread = spread or bootstrap(counts, share)
         low, high = spread.low, spread.high
     if low != high:
         return Estimate(top / bottom, low, high, top, bottom, "bootstrap")
@@ -87,14 +87,21 @@ def difference(a: Rows, b: Rows, statistic: Statistic = share) -> Interval:
 
 def bootstrap(rows: Rows, statistic: Statistic) -> Interval:
     """Compute the percentile interval from seeded resamples of whole subjects."""
-    counts = np.array(rows, dtype=np.float64)
-    if not len(rows) or math.isnan(value := float(statistic(counts.sum(axis=0)))):
-        return UNKNOWN
-    if (counts == counts[0]).all():
-        return Interval(value, value, value)
-    totals = np.concatenate([chunk @ counts for chunk in _resamples(len(rows))])
-    low, high = np.nanquantile(statistic(totals), [0.025, 0.975])
-    return Interval(value, round(float(low), 12), round(float(high), 12))
+    return next(bootstraps([rows], statistic))
+
+
+def bootstraps(tables: Sequence[Rows], statistic: Statistic) -> Iterator[Interval]:
+    """Bootstrap a few tables of one shape, in one pass over the resamples."""
+    arrays, resampled = [np.array(rows, dtype=np.float64) for rows in tables], None
+    for n, counts in enumerate(arrays):
+        if not len(counts) or math.isnan(value := float(statistic(counts.sum(axis=0)))):
+            yield UNKNOWN
+        elif (counts == counts[0]).all():
+            yield Interval(value, value, value)
+        else:
+            resampled = resampled or np.hsplit(_totals(np.hstack(arrays)), len(arrays))
+            low, high = np.nanquantile(statistic(resampled[n]), [0.025, 0.975])
+            yield Interval(value, round(float(low), 12), round(float(high), 12))
 
 
 def mcnemar(only_a: int, only_b: int) -> float:
@@ -172,6 +179,13 @@ def differs(current: Sequence[Rows], earlier: Sequence[Rows], level: float) -> b
 
 def normal_quantile(probability: float) -> float:
     return float(special.ndtri(probability))
+
+
+def _totals(counts: Array) -> Array:
+    """Sum each resample. Single precision is quicker, and is exact for small whole numbers."""
+    is_small = not (counts % 1).any() and len(counts) * np.abs(counts).max() < 2**24
+    factor = counts.astype(np.float32) if is_small else counts
+    return np.concatenate([chunk @ factor for chunk in _resamples(len(counts))], dtype=np.float64)
 
 
 @functools.lru_cache(maxsize=8)

@@ -24,15 +24,34 @@ def at_least(
         rank, sure = rank_of(finding), finding.confidence
         return (rank is None or rank >= lowest) and (sure is None or sure >= (confidence or 0))
 
-    if not (graded := record.graded(condition)):
-        return record
-    kept = [pair for pair in graded if is_posted(pair[0])]
-    score = record.score(condition)
-    if len(kept) < len(graded):
-        grades = _graded_again(kept, graded, record)
-        score = Score(grades, min(score.novel, sum(g.valid and not g.defects for g in grades)))
-    review = replace(record.review or Review(), findings=tuple(finding for finding, _ in kept))
-    return replace(record, review=review, scores={condition: score})
+    whole = Whole(record, condition)
+    return whole.with_only([pair for pair in whole.graded if is_posted(pair[0])])
+
+
+class Whole:
+    """A review under one condition, from which findings are to be left out."""
+
+    def __init__(self, record: Record, condition: Condition) -> None:
+        self._record, self._condition = record, condition
+        self.graded = record.graded(condition)
+        # Findings bear on each other's grades only if they share a place or compete for a defect.
+        places = {(finding.path, finding.line) for finding, _ in self.graded}
+        may_repeat = len(places) < len(self.graded)
+        self._is_tangled = may_repeat or any(grade.is_runner_up for _, grade in self.graded)
+
+    def with_only(self, kept: _Graded) -> Record:
+        record = self._record
+        if not self.graded:
+            return record
+        score = record.score(self._condition)
+        if len(kept) < len(self.graded):
+            grades = tuple(grade for _, grade in kept)
+            if self._is_tangled:
+                grades = _graded_again(kept, self.graded, record)
+            novel = score.novel and min(score.novel, sum(g.valid and not g.defects for g in grades))
+            score = Score(grades, novel)
+        review = replace(record.review or Review(), findings=tuple(said for said, _ in kept))
+        return replace(record, review=review, scores={self._condition: score})
 
 
 def _graded_again(kept: _Graded, whole: _Graded, record: Record) -> tuple[Grade, ...]:

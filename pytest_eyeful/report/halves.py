@@ -1,14 +1,12 @@
 """Chooses on the dev half, and checks on the test half: a cut-off, and any gain."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-import msgspec
 from msgspec import Struct
 
-from pytest_eyeful.figures.cutoffs import Cutoff, Level, cutoff_at, sweep
+from pytest_eyeful.figures.cutoffs import Cutoff, Level, sweep
 from pytest_eyeful.figures.metrics import F1, PRECISION, RECALL, Counts, Metric
 from pytest_eyeful.figures.resampling import Interval, difference
 from pytest_eyeful.figures.reviewer_runs import ReviewerRuns
@@ -71,20 +69,18 @@ def halves(side: ReviewerRuns, sides: Sequence[ReviewerRuns]) -> Halves:
 
 
 def suggest(dev: ReviewerRuns, test: ReviewerRuns) -> Suggestion:
-    found = Suggestion(len(dev.subjects), len(test.subjects))
-    if found.dev_subjects < FEWEST_SUBJECTS:
-        return found
+    sizes = len(dev.subjects), len(test.subjects)
+    if len(dev.subjects) < FEWEST_SUBJECTS:
+        return Suggestion(*sizes)
     # Of equals, the first wins, which leaves out least.
-    scores = {None: _f1(dev)} | {level: _f1(posted) for level, posted in sweep(dev)}
-    best = max(scores, key=scores.__getitem__)
-    if best:
-        found = msgspec.structs.replace(found, level={best.by: best.at})
-    if not best or found.test_subjects < FEWEST_SUBJECTS:
-        return found
-    posted = replace(test, records=[best.cut(record, test.condition) for record in test.records])
-    before, after = cutoff_at(Level("confidence", 0), test), cutoff_at(best, posted)
-    gain = _gain(posted, test, F1)
-    return msgspec.structs.replace(found, before=before, after=after, f1_gain=gain)
+    scores = {None: _f1(dev.totals.values())} | {p.level: _f1(p.totals) for p in sweep(dev)}
+    if not (best := max(scores, key=scores.__getitem__)):
+        return Suggestion(*sizes)
+    if len(test.subjects) < FEWEST_SUBJECTS:
+        return Suggestion(*sizes, {best.by: best.at})
+    before, after = sweep(test, [Level("confidence", 0), best])
+    gain = difference(after.totals, before.totals, F1.statistic)
+    return Suggestion(*sizes, {best.by: best.at}, before.measured(), after.measured(), gain)
 
 
 def overfits(sides: Sequence[ReviewerRuns], baseline: Sequence[ReviewerRuns]) -> Iterator[Overfit]:
@@ -112,8 +108,8 @@ def _other_half(side: ReviewerRuns, sides: Sequence[ReviewerRuns]) -> ReviewerRu
     return next((s for s in sides if (s.dataset, s.rule, s.reviewer) in wanted), None)
 
 
-def _f1(side: ReviewerRuns) -> float:
-    valid, reported, found, known = Counts.total(side.totals.values())
+def _f1(totals: Iterable[Counts]) -> float:
+    valid, reported, found, known = Counts.total(totals)
     return 2 * valid * found / (valid * known + found * reported or 1)
 
 

@@ -1,5 +1,6 @@
 """A reviewer's missed defects and false alarms, and the kinds that they fall into."""
 
+import functools
 import math
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
@@ -85,12 +86,13 @@ def with_kinds(side: ReviewerRuns) -> Iterator[Alarm]:
 
 def said_again(record: Record) -> dict[int, Kind]:
     """Find the false alarms that repeat another finding, in its words or about its defect."""
-    grades, repeated = record.score("none").grades, repeats([f for f, _ in record.graded("none")])
-    return {
-        number: _SAID_AGAIN
-        for number in record.false_alarms
-        if number in repeated or (grades[number].is_runner_up and not grades[number].label)
-    }
+    graded = record.graded("none")
+    shares_a_place = len({(finding.path, finding.line) for finding, _ in graded}) < len(graded)
+    repeated = repeats([finding for finding, _ in graded]) if shares_a_place else ()
+    again = (
+        n for n, (_, g) in enumerate(graded) if n in repeated or (g.is_runner_up and not g.label)
+    )
+    return {number: _SAID_AGAIN for number in again if number in record.false_alarms}
 
 
 def near_misses(side: ReviewerRuns) -> dict[tuple[str, int], NearMiss]:
@@ -138,7 +140,11 @@ def _is_on_the_spot(finding: Finding, defect: Defect) -> bool:
 
 def _as_rated(finding: Finding) -> Kind:
     level = finding.severity if (rank := rank_of(finding)) is None else LEVELS[rank]
-    ratings = {"category": finding.category, "severity": level}
+    return _kind_with(category=finding.category, severity=level)
+
+
+@functools.lru_cache
+def _kind_with(**ratings: str | None) -> Kind:
     given = {name: one_line(text.lower(), 60) for name, text in ratings.items() if text}
     rated = " and ".join(f'{name} "{text}"' for name, text in given.items())
     sort = f"findings of {rated}" if given else "findings"
@@ -149,12 +155,15 @@ def _as_rated(finding: Finding) -> Kind:
 def _examples(texts: Sequence[tuple[str, str]], dev: Container[str]) -> list[str]:
     """Choose among (subject, text), with one of each subject before any second."""
     turns = [
-        (subject not in dev, turn, one_line(text, 300))
+        (subject not in dev, turn, text)
         for subject, own in grouped(texts, lambda pair: pair[0]).items()
         for turn, (_, text) in enumerate(own)
     ]
-    turns.sort(key=lambda each: each[:2])
-    return list(dict.fromkeys(text for *_, text in turns))[:_EXAMPLES]
+    examples: dict[str, None] = {}
+    for *_, text in sorted(turns, key=lambda each: each[:2]):
+        if len(examples) < _EXAMPLES:
+            examples[one_line(text, 300)] = None
+    return list(examples)
 
 
 def _commonest_first(groups: list[Group]) -> list[Group]:

@@ -2,10 +2,13 @@
 
 import random
 
+import pytest
 from kit.records import record
 from msgspec.structs import replace
 
 from pytest_eyeful.figures.cutoffs import sweep
+from pytest_eyeful.figures.measures import estimate
+from pytest_eyeful.figures.metrics import RECALL
 from pytest_eyeful.figures.reviewer_runs import by_reviewer
 from pytest_eyeful.figures.severity import at_least
 from pytest_eyeful.model import Change, Defect, Finding, Identity, Review, Subject, Verdict
@@ -62,12 +65,17 @@ def test_a_baseline_is_cut_like_the_run_that_it_was_saved_from(tmp_path):
         assert tally(now) == tally(then)
 
 
-def test_a_sweep_gives_what_cutting_anew_at_each_level_gives():
-    [side] = by_reviewer(list(crowded_reviews()))
-    swept = dict(sweep(side))
-    assert [level.at for level in swept] == ["low", "high", 0.2, 0.6, 0.9]
-    for level, posted in swept.items():
-        assert posted.records == [level.cut(each, "none") for each in side.records]
+@pytest.mark.parametrize("runs", [1, 3])
+def test_a_sweep_gives_what_cutting_anew_at_each_level_gives(runs):
+    trials = (record(n // runs, 1 + n % runs, runs=runs).trial for n in range(600))
+    [side] = by_reviewer(replace(r, trial=next(trials)) for r in crowded_reviews())
+    swept = list(sweep(side))
+    assert [posted.level.at for posted in swept] == ["low", "high", 0.2, 0.6, 0.9]
+    for posted in swept:
+        level = {"severity": None, "confidence": None} | dict([posted.level])
+        [anew] = by_reviewer(at_least(condition="none", record=r, **level) for r in side.records)
+        assert posted.totals == list(anew.totals.values())
+        assert posted.measured().recall == estimate(RECALL, list(anew.counts.values()))
 
 
 def test_under_another_rule_only_a_defect_that_lost_its_finding_is_passed_on():
