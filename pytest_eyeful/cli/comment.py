@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_eyeful.cli.common import LATEST, say
-from pytest_eyeful.cli.github import GitHub, Refused
+from pytest_eyeful.cli.github import GitHub, Refused, is_repository
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.store.tables import read_json, read_text
 
@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> None:
     path = arguments.report
     text = read_text(path / "report.md" if path.is_dir() else path)
     repo = arguments.repo or os.environ.get("GITHUB_REPOSITORY", "")
-    if not re.fullmatch(r"[\w.-]+/[\w.-]+", repo):
+    if not is_repository(repo):
         raise EyefulError("Name the repository: --repo OWNER/REPO.")
     event_file = os.environ.get("GITHUB_EVENT_PATH")
     event = read_json(Path(event_file)) if event_file else {}
@@ -64,12 +64,7 @@ def _has_read_only_token(event: dict[str, Any], repo: str) -> bool:
 
 def _post(github: GitHub, repo: str, number: int, marker: str, text: str) -> str:
     comments, body = f"/repos/{repo}/issues/{number}/comments", {"body": f"{marker}\n{text}"}
-    marked = [
-        comment
-        for page in github.pages(comments)
-        for comment in page
-        if (comment.get("body") or "").startswith(marker)
-    ]
+    marked = [x for x in github.items(comments) if (x.get("body") or "").startswith(marker)]
     # Anyone can paste the marker, and a token with write access could edit their comment.
     me = _login(github) if marked else None
     for comment in reversed(marked):

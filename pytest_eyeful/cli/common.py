@@ -1,5 +1,6 @@
 """What several commands share."""
 
+import textwrap
 from argparse import ArgumentParser
 from datetime import datetime
 from pathlib import Path
@@ -14,6 +15,13 @@ CACHE = Path(".eyeful/cache")
 
 def say(text: str) -> None:
     print(escape_controls(text), flush=True)
+
+
+def paragraph(text: str, lead: str = "") -> str:
+    """Fill the lines of a terminal. Paths and options stay whole, so that they can be copied."""
+    wrapper = textwrap.TextWrapper(79, lead, " " * len(lead), break_long_words=False)
+    wrapper.break_on_hyphens = False
+    return wrapper.fill(text)
 
 
 def read_since(written: str | None) -> datetime | None:

@@ -1,12 +1,11 @@
 """pytest-eyeful doctor"""
 
-import textwrap
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from pytest_eyeful.cli.common import say
+from pytest_eyeful.cli.common import paragraph, say
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.llm import endpoint as endpoints
 from pytest_eyeful.llm.apis.protocol import Api, Json
@@ -52,17 +51,7 @@ def _check(name: str, probe: Callable[[], str], fix: str = "", failure: str = "F
         works, said = True, probe()
     except EyefulError as error:
         works, said = False, f"{error} {fix}"
-    start = f"{name:<7}{'ok' if works else failure:<6}"
-    say(
-        textwrap.fill(
-            said,
-            80,
-            initial_indent=start,
-            subsequent_indent=" " * len(start),
-            break_on_hyphens=False,
-            break_long_words=False,
-        )
-    )
+    say(paragraph(said, f"{name:<7}{'ok' if works else failure:<6}"))
     return works
 
 
@@ -74,9 +63,9 @@ def _sandbox(kind: str) -> str:
 def _judge(named: endpoints.Endpoints, has_model: bool) -> str:
     if not (endpoint := named.judge):
         return "It is the reviewers' model= if they have one, and otherwise lexical."
-    if endpoint == named.reviewers and not has_model:
-        raise EyefulError("It is the same model.")
     said = "It is the same model." if endpoint == named.reviewers else _model(endpoint)
+    if endpoint == named.reviewers and not has_model:
+        raise EyefulError(said)
     return f"{said} To learn whether it judges well, run `pytest-eyeful calibrate`."
 
 

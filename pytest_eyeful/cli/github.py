@@ -1,17 +1,34 @@
 """GitHub's REST API: paging, rate limits and Enterprise addresses."""
 
+import contextlib
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import httpx
 
 from pytest_eyeful.errors import EyefulError, Transient
 from pytest_eyeful.net import retry_after, shared_client, with_retries
-from pytest_eyeful.progress import tell
+from pytest_eyeful.progress import Progress, tell
 from pytest_eyeful.text import one_line
+
+_FIXES = {401: " Check GITHUB_TOKEN.", 404: " Check the name, and the token's access."}
+
+
+def is_repository(name: str) -> bool:
+    return bool(re.fullmatch(r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+", name))
+
+
+@contextlib.contextmanager
+def fetching() -> Iterator[Progress]:
+    """Show the progress of work that caches what it fetches."""
+    try:
+        with Progress() as shown:
+            yield shown
+    except EyefulError as error:
+        raise EyefulError(f"{error} What was fetched is cached: run again to resume.") from None
 
 
 class Refused(EyefulError):
@@ -28,9 +45,9 @@ class GitHub:
         """Of the list that `pages` is going through, or 0 where GitHub does not say."""
         self._longest_wait = longest_wait
 
-    def pages(self, path: str, query: Mapping[str, str] | None = None) -> Iterator[list[Any]]:
+    def pages(self, path: str, **query: str) -> Iterator[list[Any]]:
         # The query goes into the address: a next link carries its own, which `params` would erase.
-        url: str | None = str(httpx.URL(self.url + path, params={"per_page": 100, **(query or {})}))
+        url: str | None = str(httpx.URL(self.url + path, params={"per_page": 100, **query}))
         seen, self.page_count = set(), 0
         while url:
             if url in seen or httpx.URL(url).netloc != httpx.URL(self.url).netloc:
@@ -43,6 +60,9 @@ class GitHub:
                 self.page_count = int(last[1])
             yield page
             url = response.links.get("next", {}).get("url")
+
+    def items(self, path: str, **query: str) -> Iterator[Any]:
+        return (item for page in self.pages(path, **query) for item in page)
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         return _decoded(self._send(method, self.url + path, body))
@@ -61,22 +81,19 @@ class GitHub:
             else:
                 if response.is_success:
                     return response
-                problem = _refusal(response)
-                if response.status_code < 500:
-                    raise self._rate_limit(response, problem, earlier_tries) or problem
+                status, path = response.status_code, response.url.path
+                said = f"GitHub answered {status} for {path}: {one_line(response.text)}"
+                if (wait := _rate_limit_wait(response, earlier_tries)) is not None:
+                    if wait > self._longest_wait:
+                        said = f"GitHub's rate limit lifts in {wait:.0f} s. Run again then."
+                    raise Transient(EyefulError(said), wait)
+                problem = Refused(status, said + _FIXES.get(status, ""))
+                if status < 500:
+                    raise problem
             # A POST that failed midway may have posted, so it is not repeated.
             raise problem if method == "POST" else Transient(problem)
 
         return with_retries(attempt, first_wait=0.5, longest_wait=self._longest_wait, say=tell)
-
-    def _rate_limit(
-        self, response: httpx.Response, problem: EyefulError, earlier_tries: int
-    ) -> Transient | None:
-        if (wait := _rate_limit_wait(response, earlier_tries)) is None:
-            return None
-        if wait > self._longest_wait:
-            problem = EyefulError(f"GitHub's rate limit lifts in {wait:.0f} s. Run again then.")
-        return Transient(problem, wait)
 
 
 def _decoded(response: httpx.Response) -> Any:
@@ -84,15 +101,6 @@ def _decoded(response: httpx.Response) -> Any:
         return response.json()
     except ValueError:
         raise EyefulError(f"{response.url} gave no JSON. Check GITHUB_API_URL.") from None
-
-
-def _refusal(response: httpx.Response) -> EyefulError:
-    said = f"GitHub answered {response.status_code} for {response.url.path}: "
-    said += one_line(response.text)
-    if _rate_limit_wait(response, 0) is not None:
-        return EyefulError(said)
-    fixes = {401: " Check GITHUB_TOKEN.", 404: " Check the name, and the token's access."}
-    return Refused(response.status_code, said + fixes.get(response.status_code, ""))
 
 
 def _rate_limit_wait(response: httpx.Response, attempt: int) -> float | None:

@@ -1,8 +1,6 @@
 """pytest-eyeful ingest"""
 
-import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,7 @@ from pytest_eyeful.benchmarks.review_comments import comments
 from pytest_eyeful.benchmarks.review_comments.comments import Comment, CommentFilter
 from pytest_eyeful.cli import ingest_bot
 from pytest_eyeful.cli.common import add_cache_option, say
-from pytest_eyeful.cli.github import GitHub, Refused
+from pytest_eyeful.cli.github import GitHub, Refused, fetching, is_repository
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.progress import Progress, tell
 from pytest_eyeful.store.cache import Cache
@@ -33,38 +31,31 @@ def add_arguments(parser: ArgumentParser) -> None:
     option("--subjects", type=Path, metavar="FILE", help="with --bot: add subjects to this file")
     option("--since", metavar="DATE", help="with --bot: only pull requests merged from then on")
     for part in ("login", "body"):
-        parser.add_argument(
-            f"--drop-{part}",
-            action="append",
-            default=[],
-            metavar="REGEX",
-            help=f"also drop comments whose {part} matches; may be repeated",
-        )
+        effect = f"also drop comments whose {part} matches; may be repeated"
+        option(f"--drop-{part}", action="append", default=[], metavar="REGEX", help=effect)
     add_cache_option(parser)
     parser.epilog = "It reads GITHUB_TOKEN, and GITHUB_API_URL for GitHub Enterprise."
 
 
 def run(arguments: Namespace) -> None:
+    for name in arguments.repositories:
+        if not is_repository(name):
+            raise EyefulError(f"{name!r} is not a repository. Write it like OWNER/REPO.")
+    ingest = _collect if arguments.bot is None else ingest_bot.run
+    ingest(arguments, GitHub(_LONGEST_WAIT), Cache(arguments.cache.resolve()))
+
+
+def _collect(arguments: Namespace, github: GitHub, cache: Cache) -> None:
     out, comment_filter = arguments.out, CommentFilter(arguments.drop_login, arguments.drop_body)
     if out.suffix != ".jsonl":
         raise EyefulError(f"{out} will hold JSON Lines. Give it the suffix .jsonl.")
-    for name in arguments.repositories:
-        if not re.fullmatch(r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+", name):
-            raise EyefulError(f"{name!r} is not a repository. Write it like OWNER/REPO.")
-    github, cache = GitHub(_LONGEST_WAIT), Cache(arguments.cache.resolve())
-    if arguments.bot is not None:
-        ingest_bot.run(arguments, github, cache, comment_filter)
-        return
     if arguments.subjects or arguments.since:
         raise EyefulError("--subjects and --since need --bot NAME.")
     held = comments.read(out) if out.exists() and out.stat().st_size else []
     for name in arguments.repositories:
-        try:
-            with Progress() as shown:
-                found = _comments(github, cache, name, shown)
-                fetched = _with_authors(github, cache, name, found, shown)
-        except EyefulError as error:
-            raise EyefulError(f"{error} What was fetched is cached: run again to resume.") from None
+        with fetching() as shown:
+            found = _comments(github, cache, name, shown)
+            fetched = _with_authors(github, cache, name, found, shown)
         kept, dropped = comment_filter.split(fetched)
         known = {(each.repository, each.id) for each in fetched}
         held = [each for each in held if (each.repository, each.id) not in known] + kept
@@ -87,7 +78,7 @@ def _comments(github: GitHub, cache: Cache, name: str, shown: Progress) -> list[
     if held:  # `since` goes by the last edit, which is never before a comment's creation
         query["since"] = f"{max(each.created_at for each in held.values()):%Y-%m-%dT%H:%M:%SZ}"
     shown.begin(f"{name}: fetching comments")
-    for items in github.pages(f"/repos/{name}/pulls/comments", query):
+    for items in github.pages(f"/repos/{name}/pulls/comments", **query):
         arrived = (comments.from_row(as_row(f"A comment of {name}", item)) for item in items)
         if page := [each for each in arrived if held.get(each.id) != each]:
             cache.put("comments", key, page)
@@ -107,25 +98,21 @@ def _with_authors(
     authors = cache.get("authors", key, dict[int, str]) or {}
     wanted = {each.pull_request[1] for each in found if not each.in_reply_to_id} - set(authors)
     shown.begin(f"{name}: finding author", len(wanted))
-    try:
-        for pull in _pull_requests(github, name, wanted):
-            authors[pull["number"]] = (pull.get("user") or {}).get("login", "")
-            if pull["number"] in wanted:
-                wanted.remove(pull["number"])
-                shown.done += 1
+
+    def note(*pulls: Any) -> None:
+        authors.update({pull["number"]: comments.user_of(pull).login for pull in pulls})
+        shown.done = len(wanted & authors.keys())
+
+    pages = github.pages(f"/repos/{name}/pulls", state="all")
+    try:  # A hundred at a time while many are wanted, and then one by one.
+        while len(wanted) - shown.done > _FEW_PULL_REQUESTS and (page := next(pages, None)):
+            note(*page)
+        for number in sorted(wanted - authors.keys()):
+            try:
+                note(github.call("GET", f"/repos/{name}/pulls/{number}"))
+            except Refused as error:
+                if error.status != 404:  # a deleted pull request leaves its comments behind
+                    raise
     finally:
         cache.put("authors", key, authors)
     return [replace(each, pull_request_author=authors.get(each.pull_request[1])) for each in found]
-
-
-def _pull_requests(github: GitHub, name: str, wanted: set[int]) -> Iterator[Any]:
-    """A hundred at a time while many are `wanted`, which the caller shrinks. Then one by one."""
-    pages = github.pages(f"/repos/{name}/pulls", {"state": "all"})
-    while len(wanted) > _FEW_PULL_REQUESTS and (page := next(pages, None)):
-        yield from page
-    for number in sorted(wanted):
-        try:
-            yield github.call("GET", f"/repos/{name}/pulls/{number}")
-        except Refused as error:
-            if error.status != 404:  # a deleted pull request leaves its comments behind
-                raise

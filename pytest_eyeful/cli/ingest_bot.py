@@ -1,10 +1,8 @@
 """pytest-eyeful ingest --bot"""
 
-import textwrap
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -14,8 +12,8 @@ from pytest_eyeful.benchmarks.review_comments import threads
 from pytest_eyeful.benchmarks.review_comments.comments import CommentFilter
 from pytest_eyeful.benchmarks.review_comments.fates import Fate, fate_of, subjects_of
 from pytest_eyeful.benchmarks.review_comments.threads import PullRequest, Thread
-from pytest_eyeful.cli.common import read_since, say
-from pytest_eyeful.cli.github import GitHub
+from pytest_eyeful.cli.common import paragraph, read_since, say
+from pytest_eyeful.cli.github import GitHub, fetching
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.figures.resampling import ratio
 from pytest_eyeful.grouping import grouped
@@ -38,32 +36,25 @@ _COLUMNS: tuple[Fate, ...] = (*_DECIDED, "unclear", "unknown", "no request")
 _CALLS_AT_ONCE = 4
 
 
-def run(arguments: Namespace, github: GitHub, cache: Cache, others: CommentFilter) -> None:
+def run(arguments: Namespace, github: GitHub, cache: Cache) -> None:
     if arguments.subjects and arguments.subjects.suffix not in (".json", ".jsonl"):
         raise EyefulError("--subjects must end in .json or .jsonl.")
-    since = read_since(arguments.since)
     file = SubjectFile(arguments.subjects) if arguments.subjects else None
-    model, pulls = Endpoints().judge, list[PullRequest]()
-    with Progress() as shown:
-        try:
-            for name in dict.fromkeys(map(str.lower, arguments.repositories)):
-                pulls += _merged(name, since, arguments, github, cache, others, shown)
-        except EyefulError as error:
-            raise EyefulError(f"{error} What was fetched is cached: run again to resume.") from None
-        if not any(thread.by_bot for pull in pulls for thread in pull.threads):
-            apps = ", ".join(sorted({app for pull in pulls for app in pull.apps})) or "none"
-            merged = count(len(pulls), "merged pull request")
-            raise EyefulError(
-                f"{arguments.bot} made no inline comment on {merged}. The bots that did: {apps}."
-            )
-        wanted = [x for pull in pulls for x in pull.threads if x.by_bot or (file and x.place)]
-        shown.begin("reading comment", len(wanted))
-        read, fates = partial(fate_of, model=Client(model) if model else None), dict[int, Fate]()
-        meter = Meter(cache, on_charge=shown.spent.add)
-        with track_usage(meter), ThreadPool(_CALLS_AT_ONCE) as pool:
-            for thread, fate in zip(wanted, pool.imap(read, wanted), strict=True):
-                fates[thread.id] = fate
-                shown.done += 1
+    model, pulls = Endpoints().judge, list(_merged(arguments, github, cache))
+    if not any(thread.by_bot for pull in pulls for thread in pull.threads):
+        apps = ", ".join(sorted({app for pull in pulls for app in pull.apps})) or "none"
+        merged = count(len(pulls), "merged pull request")
+        raise EyefulError(
+            f"{arguments.bot} made no inline comment on {merged}. The bots that did: {apps}."
+        )
+    wanted = [x for pull in pulls for x in pull.threads if x.by_bot or (file and x.place)]
+    read, fates = partial(fate_of, model=Client(model) if model else None), dict[int, Fate]()
+    shown = Progress("reading comment", len(wanted))
+    meter = Meter(cache, on_charge=shown.spent.add)
+    with shown, track_usage(meter), ThreadPool(_CALLS_AT_ONCE) as pool:
+        for thread, fate in zip(wanted, pool.imap(read, wanted), strict=True):
+            fates[thread.id] = fate
+            shown.done += 1
     _report(pulls, fates)
     _paragraph(
         f"The comments were read by {', '.join(filter(None, [model.model, str(shown.spent)]))}."
@@ -75,38 +66,30 @@ def run(arguments: Namespace, github: GitHub, cache: Cache, others: CommentFilte
         _add_subjects(file, pulls, fates)
 
 
-def _merged(
-    name: str,
-    since: datetime | None,
-    arguments: Namespace,
-    github: GitHub,
-    cache: Cache,
-    others: CommentFilter,
-    shown: Progress,
-) -> Iterator[PullRequest]:
+def _merged(arguments: Namespace, github: GitHub, cache: Cache) -> Iterator[PullRequest]:
     """The clone holds people's names, so it is thrown away, and only what it showed is cached."""
+    since, patterns = read_since(arguments.since), (arguments.drop_login, arguments.drop_body)
+    others = CommentFilter(*patterns)
+    settings = (threads.account(arguments.bot), patterns, threads.RULES)
 
-    def read(pull: Any, clone: Path) -> PullRequest:
-        pages = github.pages(f"/repos/{name}/pulls/{pull['number']}/comments")
-        items = [item for page in pages for item in page]
+    def read(name: str, pull: Any, clone: Path) -> PullRequest:
+        items = list(github.items(f"/repos/{name}/pulls/{pull['number']}/comments"))
         git.init_bare(clone, pull["head"]["sha"])
         return threads.read(name, pull, items, arguments.bot, others, clone)
 
-    shown.begin(f"{name}: listing pull requests")
-    pages = github.pages(f"/repos/{name}/pulls", {"state": "closed", "direction": "asc"})
-    merged = {
-        pull["number"]: pull
-        for page in pages
-        for pull in page
-        if pull.get("merged_at") and not (since and dates.read(pull["merged_at"]) < since)
-    }
-    shown.begin(f"{name}: fetching pull request", len(merged))
-    settings = (threads.account(arguments.bot), arguments.drop_login, arguments.drop_body)
-    with scratch_space() as clone:
-        for number, pull in sorted(merged.items()):
-            key = digest(github.url, name, number, pull.get("updated_at"), settings, threads.RULES)
-            yield cache.remember("comments", key, PullRequest, partial(read, pull, clone))
-            shown.done += 1
+    for name in dict.fromkeys(map(str.lower, arguments.repositories)):
+        with fetching() as shown, scratch_space() as clone:
+            shown.begin(f"{name}: listing pull requests")
+            merged = {
+                pull["number"]: pull
+                for pull in github.items(f"/repos/{name}/pulls", state="closed", direction="asc")
+                if pull.get("merged_at") and not (since and dates.read(pull["merged_at"]) < since)
+            }
+            shown.begin(f"{name}: fetching pull request", len(merged))
+            for number, pull in sorted(merged.items()):
+                key = digest(github.url, name, number, pull.get("updated_at"), settings)
+                yield cache.remember("comments", key, PullRequest, partial(read, name, pull, clone))
+                shown.done += 1
 
 
 def _report(pulls: list[PullRequest], fates: dict[int, Fate]) -> None:
@@ -146,4 +129,4 @@ def _add_subjects(file: SubjectFile, pulls: list[PullRequest], fates: dict[int, 
 
 
 def _paragraph(text: str) -> None:
-    say(f"\n{textwrap.fill(text, 79, break_on_hyphens=False, break_long_words=False)}")
+    say(f"\n{paragraph(text)}")

@@ -208,7 +208,7 @@ def from_row(row: Row, day_first: bool | None = None) -> Comment:
         repository_path(row.text("path") or ""),
         (row.text("body") or "").replace("\r\n", "\n"),
         (row.text("diff_hunk") or "").replace("\r\n", "\n"),
-        _user(row.fields),
+        user_of(row.fields),
         row.lines()[0],
         _number(row, "in_reply_to_id") if reply and reply.lower() not in ("null", "nan") else None,
         row.text("pull_request_author"),
@@ -231,7 +231,7 @@ def _number(row: Row, name: str) -> int:
     return int(found[1])
 
 
-def _user(fields: dict[str, Any]) -> User:
+def user_of(fields: dict[str, Any]) -> User:
     """Read a user that is nested as in the API, or flattened into columns."""
     user = fields.get("user")
     nested = {str(n).lower(): v for n, v in user.items()} if isinstance(user, dict) else {}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_eyeful.benchmarks.review_comments import comments
 from pytest_eyeful.benchmarks.review_comments.comments import Comment, CommentFilter
@@ -15,7 +16,7 @@ from pytest_eyeful.ratings import rated
 from pytest_eyeful.store.tables import as_row
 from pytest_eyeful.text import clip, well_formed
 
-RULES = 1
+RULES = 2
 """Raise it when `read` may give another result, since that is cached."""
 _CUT = "\n[more changes are left out]"
 _LONGEST_COMMON_WORD = 8
@@ -90,12 +91,14 @@ def read(
     """Read GitHub's pull request and its comments, and fetch their commits into `clone`."""
     raw = {item["id"]: item for item in items}
     said = comments.in_order(comments.from_row(as_row(f"A comment of {name}", x)) for x in items)
-    author = (pull.get("user") or {}).get("login", "")
+    author = comments.user_of(pull).login
     by_bot = {each.id for each in said if account(each.user.login) == account(bot)}
-    people = [each for each in said if each.id not in by_bot and not others.tool_sign(each)]
-    asking = by_bot | {each.id for each in people if each.user.login != author}
-    firsts = [each for each in said if each.id in asking and not each.in_reply_to_id]
-    firsts = [each for each in firsts if not others.is_dropped_by_user(each.body)]
+    firsts = [
+        each
+        for each in said
+        if not each.in_reply_to_id and not others.is_dropped_by_user(each.body)
+        if each.id in by_bot or not (others.tool_sign(each) or each.user.login == author)
+    ]
     commits = {each.id: raw[each.id].get("original_commit_id") or "" for each in firsts}
     url, ends = pull["base"]["repo"]["clone_url"], (pull["base"]["sha"], pull["head"]["sha"])
     found = fetch(clone, url, [*ends, *commits.values()]) if firsts else set()
@@ -105,14 +108,15 @@ def read(
     opening = min(kept, key=lambda each: each.id not in by_bot, default=None)
     head = commits[opening.id] if opening else ""
     names = [each for each in revisions.authors() if " " in each] if kept else []
-    nameless = _without([author, *(each.user.login for each in people), *names])
+    people = (each.user for each in said if each.id not in by_bot and each.user.type != "Bot")
+    nameless = _without([author, *(each.login for each in people), *names])
 
     def thread(first: Comment) -> Thread:
         commit, reactions = commits[first.id], raw[first.id].get("reactions") or {}
         rating = rated(first.body)
         text = nameless(_trimmed(rating.text))
         replies = [x for x in said if x.in_reply_to_id == first.id and x.id not in by_bot]
-        known = (
+        known = Thread(
             first.id,
             first.id in by_bot,
             f"{first.created_at:%Y-%m}",
@@ -123,11 +127,11 @@ def read(
             rating.severity and rating.severity.lower(),
         )
         if not opening or first not in kept:
-            return Thread(*known)
+            return known
         path = revisions.name_at(commit, first.path)
         code = revisions.lines(commit, path)
         if code is None and revisions.lines(revisions.start(commit), path) is None:
-            return Thread(*known)
+            return known
         lines = _lines(first, raw[first.id], len(code or ()))
         shown = list(enumerate(code or (), 1))[max(lines.start - 9, 0) : lines.stop + 7]
         marked = (f"{'>' if n in lines else ' '}{n} {line}" for n, line in shown)
@@ -135,14 +139,14 @@ def read(
         shift, place = revisions.shift(commit, head, path, lines), None
         if shift is not None and (commit == head or first.created_at >= opening.created_at):
             place = Place(path, *([lines[0] + shift, lines[-1] + shift] if lines else []))
-        return Thread(
-            *known,
-            revisions.change(commit, path, lines, text),
-            nameless(clip("\n".join([path, *marked]), 4000)),
-            nameless(later[:10_000] + _CUT * (len(later) > 10_000)),
-            place,
-            commit == head,
-            revisions.has_later_code(commit, path),
+        return replace(
+            known,
+            change=revisions.change(commit, path, lines, text),
+            code=nameless(clip("\n".join([path, *marked]), 4000)),
+            later=nameless(later[:10_000] + _CUT * (len(later) > 10_000)),
+            place=place,
+            is_of_head=commit == head,
+            has_later_code=revisions.has_later_code(commit, path),
         )
 
     body = _SUMMARY_BY_A_BOT.sub("", well_formed(pull.get("body") or ""))

@@ -118,6 +118,9 @@ FIXED, FAR = {"l50": "fixed"}, {"l150": "other"}
         ({"l50": "  bug"}, {}, [reply("Fixed.")], "unclear"),
         (FAR, {}, [reply("Addressed in a follow-up.")], "unclear"),
         ({}, {}, [reply("Done")], "unclear"),
+        ({}, {}, [reply("> Wrong variable.\r\n\r\nTrue, I will look.")], "unclear"),
+        (FAR, {}, [reply("> Removed the check, so it overflows.\n\nBy design.")], "dismissed"),
+        (FAR, {}, [reply("> This can overflow.\n\nFixed.")], "acted on"),
         (FIXED, {"body": "Nice, thanks!"}, [], "no request"),
         (FIXED, {"body": "What does `v50` hold?"}, [], "no request"),
         (FIXED, {"body": "Why not clamp it?"}, [], "acted on"),
@@ -251,6 +254,19 @@ def test_subjects_run_hold_no_names_and_keep_their_edits(forge, pytester):
     assert (result["precision"]["value"], result["recall"]["value"]) == (1, 0.5)
     (forge.folder / "cases.jsonl").write_text(json.dumps(subject | {"id": "ours", "defects": []}))
     assert [each["defects"] for each in forge.subjects()] == [[]]
+
+
+def test_a_person_who_quotes_the_bot_is_not_named(forge):
+    reviewed = forge.push({"cart.py": code(l50="bug")})
+    forge.merge(
+        reviewed,
+        on(reviewed, 50, "**Confidence:** 80%\nThis can overflow."),
+        reply("> **Confidence:** 80%\n\nHardly.", ALICE),
+        reply("By design, as alice-w knows."),
+    )
+    assert forge.fates() == {"dismissed": 1}
+    [stored] = forge.folder.glob(".eyeful/cache/comments/*.json")
+    assert "as someone knows" in stored.read_text()
 
 
 def test_a_run_waits_out_a_limit_and_resumes_after_a_break(forge):
