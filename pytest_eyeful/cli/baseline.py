@@ -9,6 +9,7 @@ from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.figures.metrics import Counts
 from pytest_eyeful.figures.reviewer_runs import as_reported
 from pytest_eyeful.model import ALLOWANCE, Record
+from pytest_eyeful.report.formatting import percent
 from pytest_eyeful.store import baselines
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.batches import gaps, merge
@@ -42,8 +43,9 @@ def run(arguments: Namespace) -> None:
         say("A gate of this run failed. Saving it accepts its results as the new standard.")
     say(f"Saved {count(len(records), 'review')} to {arguments.file}{others}.")
     before, after = _figures(earlier), _figures(record_files.read(arguments.file))
-    for side in sorted(side for side in before if before[side] != after.get(side, before[side])):
-        say(f"The standard for {side} was {before[side]}, and is now {after[side]}.")
+    for side, was in sorted(before.items()):
+        if (now := after.get(side, was)) != was:
+            say(f"The standard for {side} was {was}, and is now {now}.")
 
 
 def _figures(records: list[Record]) -> dict[str, str]:
@@ -51,6 +53,7 @@ def _figures(records: list[Record]) -> dict[str, str]:
     figures = {}
     for side in (side for side in as_reported(records) if side.totals):
         valid, reported, found, known = Counts.total(side.totals.values())
-        shares = f"precision {valid / (reported or 1):.0%} and recall {found / (known or 1):.0%}"
+        precision, recall = valid / reported if reported else None, found / known if known else None
+        shares = f"precision {percent(precision)} and recall {percent(recall)}"
         figures[f"{side.reviewer} on {side.dataset}"] = shares
     return figures
