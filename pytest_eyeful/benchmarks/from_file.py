@@ -21,7 +21,7 @@ from pytest_eyeful.store.tables import Row, as_row, is_table, read_rows
 from pytest_eyeful.subjects.commits import Commits, build
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 from pytest_eyeful.testruns.runners import RUNNERS
-from pytest_eyeful.text import composed, count, one_line, split_lines
+from pytest_eyeful.text import composed, count, one_line, repository_path, split_lines
 
 T = TypeVar("T")
 _Rows = tuple[Row, list[Row], list[Row]]
@@ -37,7 +37,8 @@ _UNCHECKED = "Edits mixed in as harmless break no test, but are unchecked."
 _PRESUMED_CLEAN = (
     "Mined clean subjects are unchecked: no later fix touched their lines, but they may hold bugs."
 )
-_NESTED = ("defects", "false_alarms", "tests", "hidden", "base_patch", "head_patch")
+_REMARKS = ("defects", "false_alarms")
+_NESTED = (*_REMARKS, "tests", "hidden", "base_patch", "head_patch")
 _NESTED_DEFECT = ("hidden", "fixed_by")
 
 
@@ -58,36 +59,32 @@ def read_subjects(path: Path) -> list[tuple[Row, Commits]]:
     return list(subjects.values())
 
 
-def _entries(path: Path, rule: str, sources: Sources) -> list[Entry]:
+def _entries(path: Path, rule: str, sources: Sources) -> Iterator[Entry]:
     path = sources.locate(path)
     subjects, unread = read_subjects(path), _unread(path)
-    entries = []
     for row, subject in subjects:
         if rule != "tests":  # so that no test has to run
             subject = replace(subject, defect_tests=())
         elif not subject.hidden:
             subject = replace(subject, defects=tuple(_testable(row, subject)))
         # The repository's later commits hold the fix.
-        local = subject.repo.removeprefix("file://")
+        local = repository_path(subject.repo)
         answers = (path,) if is_url(local) else (path, Path(local))
         caveats = [_UNCHECKED] if subject.hidden and subject.hidden.harmless else []
         if row.fields.get("unchecked") is True:
             caveats.append(_PRESUMED_CLEAN)
-        entries.append(
-            Entry(
-                subject.id,
-                subject.project,
-                partial(build, subject),
-                RULES[rule],
-                answers,
-                (*caveats, *unread),
-                Entry.ready(subject.bare) if rule == "judge" else None,
-                row.place,
-                needs_docker=bool(subject.tests and subject.tests.image),
-                files=tuple(defect.path for defect in subject.defects if defect.path),
-            )
+        yield Entry(
+            subject.id,
+            subject.project,
+            partial(build, subject),
+            RULES[rule],
+            answers,
+            (*caveats, *unread),
+            Entry.ready(subject.bare) if rule == "judge" else None,
+            row.place,
+            needs_docker=bool(subject.tests and subject.tests.image),
+            files=tuple(defect.path for defect in subject.defects if defect.path),
         )
-    return entries
 
 
 def _testable(row: Row, subject: Commits) -> Iterator[Defect]:
@@ -210,8 +207,9 @@ def _unread(path: Path) -> list[str]:
     """Fields of the user's own are welcome, and are named in case one was meant for us."""
     rows = read_rows(path, _COLUMNS)
     known = {*_DEFECT, *_FLAGS, *_FURTHER, *(_SUBJECT if is_table(path) else _NESTED_DEFECT)}
-    defects = rows if is_table(path) else [each for row in rows for each in row.children("defects")]
-    filled = {name for row in defects for name, value in row.fields.items() if value != ""}
+    if not is_table(path):
+        rows = [each for row in rows for kind in _REMARKS for each in row.children(kind)]
+    filled = {name for row in rows for name, value in row.fields.items() if value != ""}
     if not (names := sorted(filled - known)):
         return []
     listed = one_line(", ".join(f"`{name}`" for name in names))

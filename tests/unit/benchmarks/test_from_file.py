@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kit.repositories import write
 
-from pytest_eyeful import Defect, EyefulError
+from pytest_eyeful import Defect, EyefulError, datasets
 from pytest_eyeful.benchmarks.from_file import read_subjects
 from pytest_eyeful.model import Span
 from pytest_eyeful.store import tables
 from pytest_eyeful.subjects.commits import Commits
+from pytest_eyeful.subjects.dataset import Sources
 
 HEADER = "id,project,repo,base,head,title,path,line,end_line,description,category,severity"
 ROWS = [
@@ -110,6 +111,23 @@ def test_a_body_false_alarms_other_places_and_an_origin(tmp_path, name):
     places = (Span("b.py", 4, 6), Span("c.py", 7, 7))
     assert subject.defects == (Defect("Off by one", also_at=places, origin="incident"),)
     assert (subject.body, subject.false_alarms) == ("Why", (Defect("Never null", "a.py", 3),))
+
+
+def entry_of(folder, subject):
+    write(folder, {"s.json": [subject]})
+    [entry] = datasets.from_file("s.json").entries(Sources(None, (folder,)))
+    return entry
+
+
+@pytest.mark.parametrize("repo", ["my shop", "file://{}/my%20shop", "file://localhost{}/my shop"])
+def test_a_local_repository_is_among_the_answers_however_it_is_written(tmp_path, repo):
+    subject = SUBJECTS[0] | {"repo": repo.format(tmp_path)}
+    assert tmp_path / "my shop" in entry_of(tmp_path, subject).answers
+
+
+def test_a_false_alarms_unread_field_is_named_too(tmp_path):
+    subject = FULL | {"defects": [], "false_alarms": [WRONG | {"ticket": 7}]}
+    assert "not read: `ticket`" in entry_of(tmp_path, subject).caveats[0]
 
 
 FAULTS = {
