@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.figures import agreement
 from pytest_eyeful.figures.resampling import Interval
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Defect, Finding, Verdict
 from pytest_eyeful.scoring.judges.lexical import Lexical
 from pytest_eyeful.scoring.judges.pairs import Pair
@@ -49,12 +50,13 @@ def _decision(label: Pair, verdicts: dict[Finding, Verdict]) -> JudgedPair:
     return JudgedPair(label, best, verdicts[best] if best else Verdict(False))
 
 
-def kappa(decided: Iterable[tuple[Pair, bool]]) -> Interval:
+def confusion(decisions: Iterable[JudgedPair]) -> agreement.Confusion:
+    return agreement.confusion((each.verdict.match, bool(each.label.match)) for each in decisions)
+
+
+def kappa(decisions: Iterable[JudgedPair]) -> Interval:
     """Compute Cohen's kappa between labels and whether the judge found a match for each."""
-    groups: dict[str, list[tuple[bool, bool]]] = {}
-    for label, found in decided:
-        groups.setdefault(label.group, []).append((found, bool(label.match)))
-    return agreement.kappa(agreement.confusion(groups[name]) for name in sorted(groups))
+    return agreement.kappa(map(confusion, grouped(decisions, lambda d: d.label.group).values()))
 
 
 def worst(decisions: Iterable[JudgedPair], match: bool) -> list[JudgedPair]:
@@ -101,15 +103,11 @@ class Thresholds:
     def pairs_dropped(self, floor: float) -> float:
         return sum(each < floor for each in self._pairs) / len(self._pairs)
 
-    def decided(self, threshold: float) -> list[tuple[Pair, bool]]:
-        return [(label, alike >= threshold) for label, alike in self._best]
+    def decided(self, threshold: float) -> list[JudgedPair]:
+        return [JudgedPair(label, None, Verdict(alike >= threshold)) for label, alike in self._best]
 
     def highest_safe_floor(self) -> float:
         return max((each for each in _GRID if self.matches_kept(each) == 1), default=0)
 
     def best_threshold(self) -> float:
-        def kappa_at(threshold: float) -> float:
-            decided = ((found, bool(label.match)) for label, found in self.decided(threshold))
-            return agreement.confusion(decided).kappa or 0
-
-        return max(_GRID, key=kappa_at)
+        return max(_GRID, key=lambda threshold: confusion(self.decided(threshold)).kappa or 0)

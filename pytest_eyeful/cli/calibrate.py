@@ -4,14 +4,15 @@ import pkgutil
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from pytest_eyeful import judges
-from pytest_eyeful.benchmarks.calibration import JudgedPair, Thresholds, decide, kappa, worst
+from pytest_eyeful.benchmarks import calibration
+from pytest_eyeful.benchmarks.calibration import JudgedPair, Thresholds, confusion, decide
 from pytest_eyeful.benchmarks.code_review_bench.published import published_pairs
 from pytest_eyeful.cli.common import LATEST, add_cache_option, say
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.figures.agreement import confusion
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
@@ -30,6 +31,7 @@ from pytest_eyeful.store.files import digest
 from pytest_eyeful.store.label_numbers import EarlierKeys
 from pytest_eyeful.text import count, one_line
 
+_in_words = partial(formatting.amount, style=".2f")
 _WORST = 3
 _FLOORS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 _MATCHES_TO_TUNE = 20
@@ -41,27 +43,16 @@ _BIAS = (
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "pairs",
-        nargs="?",
-        type=Path,
-        metavar="PAIRS",
-        help="a labels file, or rows of finding, defect, same and group "
-        "(default: Code Review Bench's verdicts)",
-    )
-    parser.add_argument(
-        "records",
-        nargs="?",
-        type=Path,
-        metavar="RUN",
-        help=f"the run that a labels file is about (default: {LATEST})",
-    )
-    parser.add_argument(
-        "--judge", help="lexical, model or MODULE:NAME (default: model where one is named)"
-    )
-    parser.add_argument("--similarity", default="lexical", help="lexical, minilm or endpoint:MODEL")
-    parser.add_argument("--floor", type=float, help="of the model judge")
-    parser.add_argument("--limit", type=int, metavar="N", help="judge only N pairs, by hash")
+    option = parser.add_argument
+    pairs = "a labels file, or rows of finding, defect, same and group"
+    pairs += " (default: Code Review Bench's verdicts)"
+    option("pairs", nargs="?", type=Path, metavar="PAIRS", help=pairs)
+    records = f"the run that a labels file is about (default: {LATEST})"
+    option("records", nargs="?", type=Path, metavar="RUN", help=records)
+    option("--judge", help="lexical, model or MODULE:NAME (default: model where one is named)")
+    option("--similarity", default="lexical", help="lexical, minilm or endpoint:MODEL")
+    option("--floor", type=float, help="of the model judge")
+    option("--limit", type=int, metavar="N", help="judge only N pairs, by hash")
     add_cache_option(parser)
 
 
@@ -156,10 +147,10 @@ def _counted(pairs: Sequence[Pair], shown: Progress) -> Iterator[Pair]:
 
 def _agreement(name: str, decisions: list[JudgedPair], asked: int, held_out: bool) -> str:
     pairs = [each.label for each in decisions]
-    ours = kappa([(each.label, each.verdict.match) for each in decisions])
+    ours = calibration.kappa(decisions)
     groups = count(len({pair.group for pair in pairs}), "held-out group" if held_out else "group")
     right = sum(each.verdict.match == bool(each.label.match) for each in decisions)
-    said = f"The judge {name}: κ {formatting.amount(ours, '.2f')} on {count(len(pairs), 'pair')}"
+    said = f"The judge {name}: κ {_in_words(ours)} on {count(len(pairs), 'pair')}"
     said += f" of {groups}. It is right on {right:,}."
     if asked > len(pairs):
         said += f" It gave no usable answer on {asked - len(pairs)} more."
@@ -167,18 +158,15 @@ def _agreement(name: str, decisions: list[JudgedPair], asked: int, held_out: boo
         absent = "non-match" if pairs[0].match else "match"
         return f"{said} No pair is labelled a {absent}, so κ says nothing. Label some."
     if name != "lexical":
-        free = decide(judges.Lexical(), pairs)
-        lexical = kappa([(each.label, each.verdict.match) for each in free])
+        lexical = calibration.kappa(decide(judges.Lexical(), pairs))
         better = (ours.value or 0) > (lexical.value or 0)
-        said += (
-            f" The lexical judge, which is free, has {formatting.amount(lexical, '.2f')} on them"
-        )
+        said += f" The lexical judge, which is free, has {_in_words(lexical)} on them"
         said += "." if better else ", so this judge adds nothing here."
     return said
 
 
 def _confusion(decisions: list[JudgedPair]) -> list[str]:
-    table = confusion((each.verdict.match, bool(each.label.match)) for each in decisions)
+    table = confusion(decisions)
     rows = [
         ["judged found", str(table.both), str(table.only_judge)],
         ["judged missed", str(table.only_label), str(table.neither)],
@@ -197,7 +185,7 @@ def _thresholds(name: str, pairs: list[Pair]) -> Iterator[list[str]]:
         note = (
             f"On the other groups, {floor:.2f} is the highest floor that keeps every match, "
             f"and {threshold:.2f} is the best threshold with no model. Held out, that threshold "
-            f"has κ {formatting.amount(kappa(shown.decided(threshold)), '.2f')}."
+            f"has κ {_in_words(calibration.kappa(shown.decided(threshold)))}."
         )
     else:
         shown, floors, scope = Thresholds(measure, pairs), [*_FLOORS], count(len(pairs), "pair")
@@ -214,7 +202,7 @@ def _thresholds(name: str, pairs: list[Pair]) -> Iterator[list[str]]:
 def _worst(decisions: list[JudgedPair]) -> Iterator[list[str]]:
     """Show the matches that the judge was surest of, and the misses it thought least alike."""
     for match, title in ((True, "Judged the same"), (False, "Judged different")):
-        for label, finding, verdict in worst(decisions, match)[:_WORST]:
+        for label, finding, verdict in calibration.worst(decisions, match)[:_WORST]:
             parts = (label.defect.description, finding.message if finding else "", verdict.reason)
             lines = (
                 line

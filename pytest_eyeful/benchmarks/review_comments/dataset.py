@@ -1,7 +1,7 @@
 """A team's review comments as subjects, with the earlier ones as a corpus to retrieve from."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from pytest_eyeful.store.files import digest, file_digest
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 
 _CORPUS = "corpus.jsonl"
+_CAVEAT = "A finding is valid only if a person said the same, so precision is a lower bound."
 
 CommentedHunk = list[Comment]
 """The comments on one hunk of one pull request."""
@@ -40,15 +41,35 @@ def review_comments(
 ) -> Dataset:
     """Load commented hunks from `cutoff` on. `sizes` are the targets for "tune" and "test"."""
     one_of("split", split, "tune", "test")
-    if len(sizes) != 2 or not all(type(size) is int and size > 0 for size in sizes):
+    is_pair = isinstance(sizes, Sequence) and len(sizes) == 2
+    if not (is_pair and all(type(size) is int and size > 0 for size in sizes)):
         raise EyefulError(f"sizes={sizes!r} must be two whole numbers, such as (15, 35).")
     try:
         moment = dates.read(str(cutoff).strip())
     except Unreadable as error:
         raise EyefulError(f"cutoff: {error}.") from None
-    entries = partial(
-        _entries, Path(path), moment, split, sizes, CommentFilter(drop_logins, drop_bodies)
-    )
+    comment_filter = CommentFilter(drop_logins, drop_bodies)
+
+    def entries(sources: Sources) -> Iterator[Entry]:
+        file = sources.locate(Path(path))
+        kept, dropped = comment_filter.split(comments.read(file))
+        parts, reasons = divide(kept, moment, sizes), comments.in_words(dropped)
+        if not (hunks := parts.tune if split == "tune" else parts.test):
+            raise EyefulError(
+                f"{file} has too few comments from {moment:%Y-%m-%d} on for a {split} split. "
+                f"Choose an earlier cutoff. Kept: {len(kept):,}. Dropped: {reasons}."
+            )
+        caveats = [_CAVEAT, f"The corpus holds {len(parts.corpus):,} comments. Dropped: {reasons}."]
+        if not any(comment.pull_request_author for comment in kept):
+            caveats.append("The file names no pull request's author, so their own comments remain.")
+        earlier = [comment.for_corpus() for comment in parts.corpus]
+        corpus_id = digest(earlier)
+        for hunk in hunks:
+            project, files = hunk[0].repository, (hunk[0].path,)
+            name = f"{project}/{hunk[0].id}"
+            build = partial(_build, name, hunk, earlier, corpus_id)
+            yield Entry(name, project, build, RULES["judge"], (file,), tuple(caveats), files=files)
+
     return Dataset(f"{Path(path).stem}-{split}", "judge", entries, for_tuning=split == "tune")
 
 
@@ -76,31 +97,9 @@ def _evenly(hunks: list[CommentedHunk], quota: int) -> list[CommentedHunk]:
     return [hunks[n * len(hunks) // quota] for n in range(quota)]
 
 
-def _entries(
-    path: Path,
-    cutoff: datetime,
-    split: str,
-    sizes: tuple[int, int],
-    comment_filter: CommentFilter,
-    sources: Sources,
-) -> list[Entry]:
-    path = sources.locate(path)
-    kept, dropped = comment_filter.split(comments.read(path))
-    parts = divide(kept, cutoff, sizes)
-    if not (hunks := parts.tune if split == "tune" else parts.test):
-        raise EyefulError(
-            f"{path} has too few comments from {cutoff:%Y-%m-%d} on for a {split} split. Choose "
-            f"an earlier cutoff. Kept: {len(kept):,}. Dropped: {comments.in_words(dropped)}."
-        )
-    caveats = [
-        "A finding is valid only if a person said the same, so precision is a lower bound.",
-        f"The corpus holds {len(parts.corpus):,} comments. Dropped: {comments.in_words(dropped)}.",
-    ]
-    if not any(comment.pull_request_author for comment in kept):
-        caveats.append("The file names no pull request's author, so their own comments remain.")
-    earlier = [comment.for_corpus() for comment in parts.corpus]
-    corpus_id = digest(earlier)
-
+def _build(
+    name: str, hunk: CommentedHunk, earlier: list[Comment], corpus_id: str, context: Context
+) -> Subject:
     def fill(folder: Path) -> str:
         comments.write(folder / _CORPUS, earlier)
         return file_digest(folder / _CORPUS)
@@ -108,22 +107,7 @@ def _entries(
     def is_sound(folder: Path, written: str) -> bool:
         return (folder / _CORPUS).exists() and file_digest(folder / _CORPUS) == written
 
-    def build(name: str, hunk: CommentedHunk, context: Context) -> Subject:
-        corpus = context.cache.build("corpora", corpus_id, str, fill, is_sound)[0] / _CORPUS
-        change = Change(digest(hunk[0].diff, corpus_id), diff=hunk[0].diff, corpus=corpus)
-        defects = tuple(Defect(each.body, each.path, *each.lines) for each in hunk)
-        return Subject(name, hunk[0].repository, change, defects)
-
-    named = {f"{hunk[0].repository}/{hunk[0].id}": hunk for hunk in hunks}
-    return [
-        Entry(
-            name,
-            hunk[0].repository,
-            partial(build, name, hunk),
-            RULES["judge"],
-            (path,),
-            tuple(caveats),
-            files=(hunk[0].path,),
-        )
-        for name, hunk in named.items()
-    ]
+    corpus = context.cache.build("corpora", corpus_id, str, fill, is_sound)[0] / _CORPUS
+    change = Change(digest(hunk[0].diff, corpus_id), diff=hunk[0].diff, corpus=corpus)
+    defects = tuple(Defect(each.body, each.path, *each.lines) for each in hunk)
+    return Subject(name, hunk[0].repository, change, defects)

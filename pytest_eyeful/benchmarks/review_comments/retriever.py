@@ -36,43 +36,32 @@ class _Concerns(Struct):
     concerns: list[Sentence]
 
 
-def retrieval(
-    *,
-    floor: float = FLOOR,
-    top: int = 5,
-    similarity: str = "minilm",
-    show_code: bool = True,
-    name: str | None = None,
-    model: ModelOption = None,
-    deterministic: bool = False,
-) -> Reviewer:
-    """Make the baseline for `datasets.review_comments`. `show_code=False` is its ablation."""
-    if not (-1 <= floor <= 1 and top >= 1):
-        raise EyefulError("retrieval() takes a floor from 0 to 1, and a top of 1 or more.")
-    parts = ["retrieval", "" if floor == FLOOR else f"-{floor:g}", "" if show_code else "-blind"]
-    name = name or "".join(parts)
-    similarity = similarities.checked(similarity)
-    return _Retriever(name, floor, top, similarity, show_code, model, deterministic)
+class Retriever(Reviewer):
+    """The baseline for `datasets.review_comments`. `show_code=False` is its ablation.
 
-
-class _Retriever(Reviewer):
-    """It runs outside the sandbox, and is handed nothing but the change and its corpus."""
+    It runs outside the sandbox, and is handed nothing but the change and its corpus.
+    """
 
     def __init__(
         self,
-        name: str,
-        floor: float,
-        top: int,
-        similarity: str,
-        show_code: bool,
-        model: ModelOption,
-        deterministic: bool,
+        *,
+        floor: float = FLOOR,
+        top: int = 5,
+        similarity: str = "minilm",
+        show_code: bool = True,
+        name: str | None = None,
+        model: ModelOption = None,
+        deterministic: bool = False,
     ) -> None:
-        super().__init__(name, deterministic)
+        is_floor = isinstance(floor, int | float) and -1 <= floor <= 1
+        if not (is_floor and type(top) is int and top > 0):
+            raise EyefulError("retrieval() takes a floor from 0 to 1, and a whole top from 1.")
+        variant = ("" if floor == FLOOR else f"-{floor:g}") + ("" if show_code else "-blind")
+        super().__init__(name or f"retrieval{variant}", deterministic)
         self._floor, self._top = floor, top
-        self._similarity, self._show_code = similarity, show_code
+        self._similarity, self._show_code = similarities.checked(similarity), show_code
         self._model = named_model(model)
-        self._settings = (top, similarity, show_code)
+        self._settings = (top, self._similarity, show_code)
         self.sweep_key = (*self._settings, self._model)
 
     @property
@@ -146,6 +135,9 @@ class _Retriever(Reviewer):
         question |= {"new_code": change.diff[-8000:]} if self._show_code else {}
         said, _ = Client(endpoint).ask(_INSTRUCTIONS, json.dumps(question), _Concerns, anew=True)
         return [concern.strip() for concern in said.concerns if concern.strip()]
+
+
+retrieval = Retriever
 
 
 def _focus(diff: str) -> str:

@@ -33,6 +33,19 @@ def test_the_known_split():
     assert (len(parts.tune), len(parts.test)) == (14, 24)
 
 
+@pytest.mark.parametrize(
+    ("make", "said"),
+    [
+        (lambda: reviewers.retrieval(top=2.5), "a whole top"),
+        (lambda: reviewers.retrieval(floor="0.5"), "a floor from 0 to 1"),
+        (lambda: datasets.review_comments("c.json", CUTOFF, sizes=15), "two whole numbers"),
+    ],
+)
+def test_a_bad_option_is_named(make, said):
+    with pytest.raises(EyefulError, match=said):
+        make()
+
+
 HISTORIES = st.lists(
     st.tuples(st.integers(-3, 6), st.sampled_from(["o/a", "o/b"]), st.integers(1, 9)),
     min_size=8,
