@@ -85,6 +85,11 @@ def test_only_a_subject_with_a_body_is_described_in_the_prompt(codex, model):
     assert "<description>\nChange 0\n\nRounds {down}.\n</description>" in described
 
 
+def test_an_agent_that_posts_nothing_refuses_github(project):
+    project.set_up(reviewers="[reviewers.codex(github=True)]").run(status=2)
+    assert "codex takes no github=" in project.said
+
+
 def test_a_prompt_must_be_text(project):
     project.set_up(reviewers="[reviewers.codex(prompt=' ')]").run(status=2)
     assert "prompt must be text that says what to look for" in project.said

@@ -153,6 +153,13 @@ def test_a_lost_setting_is_named(project, model, code, place):
     assert f"pytest and the sandbox differ in {place}." in project.said
 
 
+def test_a_prompt_is_compared_within_a_template(project):
+    bot = f"{BOT}\nimport jinja2\nPROMPT = jinja2.Template('Be strict.')"
+    set_up(project, bot=bot).run()
+    set_up(project, "bot.PROMPT = bot.jinja2.Template('Be lax.')", bot=bot).run(status=2)
+    assert "differ in bot.PROMPT." in project.said
+
+
 @pytest.mark.parametrize("how", [(), ("-p", "production"), ("-n1",)])
 def test_cached_reviews_do_not_hide_what_a_helper_or_a_plugin_sets(project, how):
     files = {"production.py": "import bot\nbot.LEVEL = 1", "pytest.ini": "[pytest]\npythonpath=."}

@@ -61,6 +61,8 @@ class Agent(Command):
     """A file in the scratch space that stands in for standard output."""
     has_shell = True
     """False where its model gets no tools."""
+    can_post = False
+    """Whether it can post its review on a pull request."""
 
     def __init__(
         self,
@@ -78,6 +80,8 @@ class Agent(Command):
             raise EyefulError(
                 f"Reviewer {name}: prompt must be text that says what to look for, not {prompt!r}."
             )
+        if self._github and not self.can_post:
+            raise EyefulError(f"Reviewer {name}: {self.program} takes no github=.")
         self._focus = prompt or DEFAULT_FOCUS
         document = partial(left_document, path=self.output) if self.output else None
         helpers = ("python",) if self.has_shell else ()

@@ -26,6 +26,7 @@ class PrAgent(Agent):
     program = package = "pr-agent"
     install = "uv tool install --python 3.12 'pr-agent[github]'"
     has_shell = False
+    can_post = True
 
     def __init__(
         self,

@@ -42,6 +42,7 @@ _WRAPPERS = {
 }
 _RESERVED = re.compile(r"_\w+_|@.*")
 """Names that Python, enums and pytest's rewriting of asserts keep for themselves."""
+_MARKS_OF_A_MODEL = ("__pydantic_fields_set__", "__attrs_attrs__", "__struct_fields__")
 _MACHINERY = ("logging", "threading", "queue", "asyncio", "concurrent", "random", "rich")
 """Packages whose objects change by being used, or with the terminal."""
 
@@ -123,6 +124,10 @@ def _parts(value: Any, own: Collection[str]) -> Iterator[tuple[str, object]]:
     elif kind is types.FunctionType and value.__globals__.get("__name__") in own:
         yield from _captured(value)
         yield from _attributes(value).items()
+    elif kind is types.FunctionType and "__name__" not in value.__globals__:
+        yield ".__code__", value.__code__  # A template is compiled to this, and holds a prompt.
+    elif kind is types.CodeType:
+        yield ".co_consts", value.co_consts
     elif not _is(value, (types.ModuleType, io.IOBase)):
         yield from _fields(value, own)
 
@@ -132,9 +137,11 @@ def _fields(value: object, own: Collection[str]) -> Iterator[tuple[str, object]]
     kind = type(value)
     is_record = dataclasses.is_dataclass(kind) or kind.__name__.endswith("Namespace")
     is_whole = kind.__module__ in own or is_record
+    is_model = any(hasattr(kind, mark) for mark in _MARKS_OF_A_MODEL)
     if is_whole or kind.__module__.partition(".")[0] not in _MACHINERY:
         for step, each in _attributes(value).items():
-            is_setting = _is(each, _PLAIN) and step[1] != "_" and not hasattr(kind, step[1:])
+            is_plain = _is(each, (*_PLAIN, types.FunctionType)) and not hasattr(kind, step[1:])
+            is_setting = step[1] != "_" and (is_plain or is_model)
             if is_whole or is_setting or step in (".__wrapped__", ".registry"):
                 yield step, each
 
