@@ -541,10 +541,9 @@ class Record(Struct, frozen=True, omit_defaults=True):
         """Whether it counts in precision and recall. A failed review found nothing."""
         return self.status in ("scored", "failed")
 
-    @property
-    def false_alarms(self) -> dict[int, Finding]:
-        """Its unconfirmed and refuted findings, by their index."""
-        graded = enumerate(self.graded("none"))
+    def false_alarms(self, condition: Condition = "none") -> dict[int, Finding]:
+        """Give its unconfirmed and refuted findings, by their index."""
+        graded = enumerate(self.graded(condition))
         return {n: finding for n, (finding, grade) in graded if grade.weight and not grade.valid}
 
     def score(self, condition: Condition) -> Score:

@@ -46,7 +46,7 @@ def _kinds(records: Sequence[Record], judge: JudgeModel) -> dict[Trial, dict[int
     alarms = {
         record.trial: {
             n: said.message
-            for n, said in record.false_alarms.items()
+            for n, said in record.false_alarms().items()
             if n not in again[record.trial]
         }
         for record in records

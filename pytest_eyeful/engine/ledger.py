@@ -152,7 +152,7 @@ class Ledger:
 
     def _schedules(self) -> dict[Series, Schedule]:
         settings, plan = self.settings, self.plan
-        if not settings.may_stop_early or settings.shard or any(g.reads_all for g in plan.gates):
+        if not settings.may_stop_early or settings.shard or plan.is_read_whole:
             return {}
         known = {record.trial.series for record in self.stored_baseline}
         return {

@@ -41,11 +41,12 @@ def _of_gate(ledger: Ledger, gated: Gated, spec: GateSpec, estimates: Estimates)
     subjects = len({trial.subject for trial in trials})
     who = f"The gate on {spec.reviewer}, on {count(subjects, 'subject')} of {gated.series[0]}"
     try:
-        test, baseline = _test_of(ledger, gated, spec)
+        test, other = _test_of(ledger, gated, spec)
     except EyefulError as error:
         return f"{who}. It would fail. {error}"
-    expected, asked = forecast.expected(test, subjects, baseline), margins_of(spec.margin)
-    cost = estimates.of_next(gated.series, expected.reviews)
+    may_stop = not (ledger.settings.full or ledger.plan.is_read_whole)
+    expected = forecast.expected(test, subjects, other, may_stop=may_stop)
+    asked, cost = margins_of(spec.margin), estimates.of_next(gated.series, expected.reviews)
     return f"{who}. {decisions.forecast(expected, min(asked.values()), len(trials), cost)}"
 
 
@@ -74,27 +75,28 @@ def _of_budget(ledger: Ledger, estimates: Estimates) -> Iterator[str]:
 
 def _margin_for(ledger: Ledger, gated: Gated, spec: GateSpec, subjects: int, runs: int) -> str:
     try:
-        test, baseline = _test_of(ledger, gated, spec)
+        test, other = _test_of(ledger, gated, spec)
     except EyefulError:
         return ""  # The gate's own paragraph has the cause.
+    if isinstance(other, Sample):  # Keep so many subjects, evenly spread.
+        other = other.where(other.subjects % ((other.subjects.max() + 1) / subjects) < 1)
+    elif spec.against:
+        other = min(other, runs)
     smaller = dataclasses.replace(test, looks=looks(subjects, subjects * runs, test.exact))
-    margin = forecast.expected(smaller, subjects, baseline and _some(baseline, subjects)).margin
+    margin = forecast.expected(smaller, subjects, other).margin
     if margin is None:
         return " That is too few to decide any margin."
     return f" That can decide a margin of {math.ceil(1000 * margin) / 10:g} points."
 
 
-def _some(sample: Sample, subjects: int) -> Sample:
-    """Keep so many subjects, evenly spread."""
-    step = (sample.subjects.max() + 1) / subjects
-    return sample.where(sample.subjects % step < 1)
-
-
-def _test_of(ledger: Ledger, gated: Gated, spec: GateSpec) -> tuple[SequentialTest, Sample | None]:
+def _test_of(ledger: Ledger, gated: Gated, spec: GateSpec) -> tuple[SequentialTest, Sample | int]:
+    """Give the gate's test, and the baseline or else the runs that the other side will have."""
     if ledger.stored_baseline and not spec.against:
         decider = ledger.decider(spec, Asked())
         preconditions.require_coverage(decider.comparison)
         preconditions.require_ratings(decider.comparison)
         return decider.test, decider.comparison.baseline_sample
-    counts = ledger.plan.looks_of(gated)[-1 if spec.against else 0 :]
-    return SequentialTest(spec.margin, counts, spec.alpha, ledger.is_steady(gated, spec)), None
+    plan, is_exact = ledger.plan, ledger.is_steady(gated, spec)
+    rivals = (t.runs for t in plan.trials if t.series == (*gated.series[:2], spec.against))
+    test = SequentialTest(spec.margin, plan.looks_of(gated), spec.alpha, is_exact, spec.max_rise)
+    return test, next(rivals, forecast.BASELINE_RUNS)

@@ -13,6 +13,7 @@ from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.gate.looks import looks, review_order
 from pytest_eyeful.gate.spec import GateSpec
 from pytest_eyeful.llm.endpoint import Endpoints
+from pytest_eyeful.llm.meter import require_metered
 from pytest_eyeful.model import Batch, Series, Trial
 from pytest_eyeful.review.reviewer import Reviewer
 from pytest_eyeful.store.batches import batch_of
@@ -83,6 +84,11 @@ class Plan(Struct, frozen=True):
         """Whether each reviewer that runs has all its subjects and runs."""
         sizes = Counter(trial.series for trial in self.trials)
         return all(sizes[t.series] == t.runs * len(self.listed[t.dataset]) for t in self.trials)
+
+    @property
+    def is_read_whole(self) -> bool:
+        """Whether a gate may read any review, so that none can be left out."""
+        return any(gate.reads_all for gate in self.gates)
 
     def order_of(self, gated: Gated) -> list[Trial]:
         return review_order(gated.seed, (t for t in self.trials if t.series == gated.series))
@@ -171,6 +177,8 @@ def make_plan(
             _require_one_series(gate.id, gate.spec, fitting, [] if worker.unavailable else names)
             for series in fitting:
                 specs.setdefault(series, []).append(gate.spec)
+                if "cost" in gate.spec.max_rise:
+                    require_metered(reviewers[series].hosts, settings.prices, "A limit on cost")
     checked = reviewers.values() if settings.records and selection.gates else ()
     return Plan(
         [case.trial for case in selected],

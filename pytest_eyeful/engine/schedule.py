@@ -40,60 +40,46 @@ def is_needed(schedules: Mapping[Series, Schedule], trial: Trial) -> bool:
 
 
 @dataclass
-class _Worker:
-    running: Trial | None = None
-    waiting: Trial | None = None
-
-
-@dataclass
 class Pacer:
     """Makes workers wait for each look, since a review beyond it would be paid for in vain."""
 
     schedules: Mapping[Series, Schedule]
     may_wait: bool = True
     """False where items are not dealt out in order, so that waiting would leave workers idle."""
-    _workers: dict[object, _Worker] = field(default_factory=dict)
+    _running: dict[object, Trial | None] = field(default_factory=dict)
+    """Each worker, with the review that it is making."""
+    _waiting: dict[object, Trial] = field(default_factory=dict)
 
-    def join(self, name: object) -> None:
-        self._workers[name] = _Worker()
+    def join(self, worker: object) -> None:
+        self._running[worker] = None
 
-    def ask(self, name: object, trial: Trial) -> None:
-        self._workers.setdefault(name, _Worker()).waiting = trial
+    def ask(self, worker: object, trial: Trial) -> None:
+        self._waiting[worker] = trial
 
     def finish(self, trial: Trial) -> None:
-        for worker in self._workers.values():
-            if worker.running == trial:
-                worker.running = None
+        self._running |= {worker: None for worker, own in self._running.items() if own == trial}
 
-    def leave(self, name: object) -> Trial | None:
+    def leave(self, worker: object) -> Trial | None:
         """Return the review that the worker was making, whose record will never come."""
-        return self._workers.pop(name, _Worker()).running
+        self._waiting.pop(worker, None)
+        return self._running.pop(worker, None)
 
     def release(self) -> dict[object, Trial]:
         """Name the waiting workers that may now be told whether to make their reviews."""
-        workers = self._workers
-        waiting = {name: worker.waiting for name, worker in workers.items() if worker.waiting}
-        released = {
-            name: trial
-            for name, trial in waiting.items()
-            if self._is_known(trial) or not self.may_wait
-        }
+        waiting = self._waiting
+        ready = [worker for worker, trial in waiting.items() if not self._must_wait(trial)]
         # A review that the look needs may be queued behind one that waits, as after a crash.
-        is_stuck = all(worker.waiting and not worker.running for worker in workers.values())
-        if waiting and is_stuck and not released:
-            first = min(waiting, key=lambda name: self._position(waiting[name]))
-            released = {first: waiting[first]}
-        for name, trial in released.items():
-            worker = workers[name]
-            worker.waiting = None
-            if is_needed(self.schedules, trial):
-                worker.running = trial
+        is_stuck = all(worker in waiting and not own for worker, own in self._running.items())
+        if waiting and is_stuck and not ready:
+            ready = [min(waiting, key=lambda worker: self._position(waiting[worker]))]
+        released = {worker: waiting.pop(worker) for worker in ready}
+        self._running |= {w: own for w, own in released.items() if is_needed(self.schedules, own)}
         return released
 
-    def _is_known(self, trial: Trial) -> bool:
-        """Tell whether it is known that `trial` is needed, or that it is not."""
+    def _must_wait(self, trial: Trial) -> bool:
+        """Tell whether it is not known yet that `trial` is needed, nor that it is not."""
         schedule = self.schedules.get(trial.series)
-        return not schedule or schedule.settled or schedule.needs(trial)
+        return bool(self.may_wait and schedule and not (schedule.settled or schedule.needs(trial)))
 
     def _position(self, trial: Trial) -> int:
         return self.schedules[trial.series].positions[trial]

@@ -20,16 +20,7 @@ from pytest_eyeful.engine.rescore import rescore_outdated
 from pytest_eyeful.engine.scoring import Assignment, Scoring
 from pytest_eyeful.engine.worker import Case, Worker
 from pytest_eyeful.errors import EyefulError, ReviewLost, explain
-from pytest_eyeful.model import (
-    Change,
-    Condition,
-    Identity,
-    Record,
-    Review,
-    Score,
-    Spend,
-    Subject,
-)
+from pytest_eyeful.model import Change, Condition, Identity, Record, Review, Score, Spend, Subject
 from pytest_eyeful.review import places, runner
 from pytest_eyeful.review.failures import consequence_of
 from pytest_eyeful.review.formats.reader import Reader

@@ -1,6 +1,7 @@
 """What a gate can be expected to decide, and what it would take to decide more."""
 
 import math
+from collections import Counter
 
 import numpy as np
 from msgspec import Struct
@@ -42,12 +43,15 @@ class Remedy(Struct, frozen=True):
     subjects: int
 
 
-def expected(test: SequentialTest, subjects: int, baseline: Sample | None) -> Forecast:
+def expected(
+    test: SequentialTest, subjects: int, other: Sample | int, *, may_stop: bool = True
+) -> Forecast:
+    """`other` is the baseline, or else the number of runs that the other side will have."""
     if test.exact:
         return Forecast(0.0, 1.0, test.looks[-1], assumed=False)
-    depths = np.unique(baseline.subjects, return_counts=True)[1] if baseline else [BASELINE_RUNS]
-    depth, looks = int(min(depths)), np.array(test.looks, dtype=float)
-    measured = baseline if depth > 1 else None
+    baseline = None if isinstance(other, int) else other
+    depth = other if isinstance(other, int) else min(Counter(other.subjects).values())
+    measured, looks = baseline if depth > 1 else None, np.array(test.looks, dtype=float)
     passes = looks / subjects
     whole = np.floor(passes)
     # The mean of 1 / runs over the subjects, some of which have one run more than the rest.
@@ -75,7 +79,7 @@ def expected(test: SequentialTest, subjects: int, baseline: Sample | None) -> Fo
         worse |= (values + above * spreads < 0) & (values < -margin)
     if baseline:
         clear &= ~np.array([test.is_early(look, baseline) for look in test.looks])
-    decided = np.array(clear | worse)
+    decided = np.array(clear | worse) & may_stop
     decided[:, -1] = True
     ends = decided.argmax(axis=1)
     green = np.asarray(clear)[np.arange(_PATHS), ends].mean()

@@ -38,6 +38,7 @@ class Unconfirmed(NamedTuple):
     run: int
     """The first that made it."""
     finding: Finding
+    is_refuted: bool
     now: tuple[int, int] = (0, 0)
     then: tuple[int, int] = (0, 0)
     """Each side's runs that made it, and all its runs."""
@@ -47,8 +48,6 @@ class Losses(NamedTuple):
     missed: list[Missed]
     """The largest come first."""
     unconfirmed: list[Unconfirmed]
-    refuted: frozenset[tuple[str, Finding]] = frozenset()
-    """The findings that match a false alarm, each with its subject."""
 
     @property
     def newly_missed(self) -> list[str]:
@@ -60,9 +59,8 @@ class Losses(NamedTuple):
     @property
     def newly_invalid(self) -> list[str]:
         return [
-            one_line(f"{subject}{mark}: {finding.place} {finding.message}", 300)
-            for subject, _, finding, *_ in self.unconfirmed[:_MOST_LISTED]
-            for mark in [" (refuted)" if (subject, finding) in self.refuted else ""]
+            one_line(f"{subject}{' (refuted)' * is_refuted}: {said.place} {said.message}", 300)
+            for subject, _, said, is_refuted, *_ in self.unconfirmed[:_MOST_LISTED]
         ]
 
 
@@ -74,18 +72,12 @@ def losses_between(current: ReviewerRuns, earlier: ReviewerRuns) -> Losses:
         if (then := earlier.subjects.get(subject)) and is_same_subject(now[0], then[0]):
             missed += _missed(now, then, current.condition)
             unconfirmed += _unconfirmed(now, then, current.condition)
-    graded = ((r, pair) for r in current.records for pair in r.graded(current.condition))
-    refuted = frozenset((r.trial.subject, finding) for r, (finding, g) in graded if g.refuted)
-    return Losses(sorted(missed, key=lambda each: -each.size), unconfirmed, refuted)
+    return Losses(sorted(missed, key=lambda each: -each.size), unconfirmed)
 
 
 def is_same_subject(a: Record, b: Record) -> bool:
     keys = ([defect.description for defect in record.defects] for record in (a, b))
     return len({a.change_id, b.change_id} - {""}) < 2 and next(keys) == next(keys)
-
-
-def invalid_findings(run: Record, condition: Condition) -> list[Finding]:
-    return [finding for finding, grade in run.graded(condition) if grade.weight and not grade.valid]
 
 
 def _missed(now: list[Record], then: list[Record], condition: Condition) -> Iterator[Missed]:
@@ -113,8 +105,9 @@ def _by_wording(runs: Sequence[Record], condition: Condition) -> dict[object, li
     groups: dict[object, list[Unconfirmed]] = {}
     for run in runs:
         repeats: Counter[object] = Counter()
-        for finding in invalid_findings(run, condition):
+        for number, finding in run.false_alarms(condition).items():
             repeats[said := (finding.place, one_line(finding.message))] += 1
-            made = Unconfirmed(run.trial.subject, run.trial.run, finding)
+            is_refuted = run.score(condition).grades[number].refuted
+            made = Unconfirmed(run.trial.subject, run.trial.run, finding, is_refuted)
             groups.setdefault((said, repeats[said]), []).append(made)
     return groups

@@ -98,6 +98,17 @@ def _largest_usage(model: str, request: Json) -> Usage:
     )
 
 
+def require_metered(hosts: Iterable[str], prices: Mapping[str, Price], limit: str) -> None:
+    """Refuse a limit that calls could go round. What goes to a granted host is encrypted."""
+    for host in hosts:
+        if host not in prices or any(prices[host]):
+            raise Halt(
+                f"{limit} cannot hold, since calls to {host} in hosts= are not metered. Call the "
+                "model through the gateway, or drop the limit. If that host costs nothing, add "
+                f"the line '{host} 0 0' to the eyeful_prices setting."
+            )
+
+
 @dataclass(frozen=True)
 class Meter:
     """Prices calls, and holds them to the run's budget."""
@@ -134,16 +145,6 @@ class Meter:
         names = {endpoint.billed_as(model, self.prices, each) for each in behind}
         most = max(self._most(_largest_usage(name, request), endpoint.base_url) for name in names)
         return Budget(self.cache, self.run_id, self.budget).setting_aside(most, wait)
-
-    def admit_hosts(self, hosts: Iterable[str]) -> None:
-        """Refuse a budget that calls could go round. What goes to a granted host is encrypted."""
-        for host in hosts if self.budget is not None else ():
-            if host not in self.prices or any(self.prices[host]):
-                raise Halt(
-                    f"--eyeful-budget cannot hold, since calls to {host} in hosts= are not "
-                    "metered. Call the model through the gateway, or drop the budget. If that "
-                    f"host costs nothing, add the line '{host} 0 0' to the eyeful_prices setting."
-                )
 
     def listed(self, call: Usage, base_url: str) -> Usage:
         """Return `call` with its list price, to be stored."""

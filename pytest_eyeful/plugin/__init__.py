@@ -6,7 +6,7 @@ and `controller` load only once a marker is seen.
 
 import pytest
 
-from pytest_eyeful.plugin import fixtures, hookspecs
+from pytest_eyeful.plugin import fixtures, hookspecs, startup
 from pytest_eyeful.plugin.entry import ENTRY, Entry
 from pytest_eyeful.plugin.options import pytest_addoption
 from pytest_eyeful.plugin.restart import pytest_cmdline_main, pytest_load_initial_conftests
@@ -17,6 +17,7 @@ __all__ = ["pytest_addoption", "pytest_cmdline_main", "pytest_load_initial_conft
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     pluginmanager.add_hookspecs(hookspecs)
     pluginmanager.register(fixtures, "eyeful-fixtures")
+    pluginmanager.register(startup, "eyeful-startup")
 
 
 @pytest.hookimpl(trylast=True)  # so that our wrappers enclose those of --lf and the like
@@ -28,8 +29,9 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     config.addinivalue_line(
         "markers",
-        "eyeful_gate(*, reviewer, margin, dataset=None, condition=None, severity=None, "
-        "alpha=0.05): run after the reviews, to assert on `decision` or, if bare, on `results`",
+        "eyeful_gate(*, reviewer, margin, max_rise={}, against=None, dataset=None, "
+        "condition=None, severity=None, confidence=None, alpha=0.05): "
+        "run after the reviews, to assert on `decision` or, if bare, on `results`",
     )
     config.stash[ENTRY] = Entry(config)
     config.pluginmanager.register(config.stash[ENTRY], "eyeful-entry")

@@ -1,8 +1,6 @@
 """The hooks of pytest's main process: it receives records, runs the gates and writes reports."""
 
 import contextlib
-import functools
-import gc
 import signal
 import threading
 from collections.abc import Generator
@@ -33,7 +31,6 @@ from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.text import escape_controls
 
 _USUAL_WORKERS = 8
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class ControllerHooks:
@@ -64,7 +61,7 @@ class ControllerHooks:
         self._queue: list[int] = []
         """The items that xdist has yet to deal out, where their order matters."""
         self._epilogue = [f"Skipped: {escape_controls(reason)}" for reason in plan.unavailable]
-        _prepare_process(self._config)
+        _report_on_sigterm(self._config)
         if display and settings.mode == "rescore":
             display.begin("checking", len(plan.rescorers(settings)))
         elif display:
@@ -173,16 +170,12 @@ class ControllerHooks:
         return bool(settings.shard or not summary.unmeasured_reviewers)
 
 
-def _prepare_process(config: pytest.Config) -> None:
-    # CI services cancel a job with SIGTERM, which would end pytest without any report.
+def _report_on_sigterm(config: pytest.Config) -> None:
+    """CI services cancel a job with SIGTERM, which would end pytest without any report."""
     is_main = threading.current_thread() is threading.main_thread()
     if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         config.add_cleanup(_restore_sigterm)
-    # Items and records live to the end of the run, so most searches for garbage find none.
-    if 0 < (usual := gc.get_threshold())[0] < _OBJECTS_BETWEEN_COLLECTIONS:
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        config.add_cleanup(functools.partial(gc.set_threshold, *usual))
 
 
 def _restore_sigterm() -> None:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_eyeful.errors import NO_VERDICT, WITHOUT_VERDICT, EyefulError
-from pytest_eyeful.plugin import xdist_channel
+from pytest_eyeful.plugin import startup, xdist_channel
 from pytest_eyeful.plugin.display import Display, News
 from pytest_eyeful.plugin.items import (
     error_of,
@@ -51,6 +51,7 @@ class Entry:
 
     @functools.cached_property
     def settings(self) -> "Settings":
+        startup.collect_garbage_seldom(self.config)  # Only a run of ours needs settings.
         from pytest_eyeful.plugin.settings import settings_of
 
         return settings_of(self.config)

@@ -79,7 +79,7 @@ def with_kinds(side: ReviewerRuns) -> Iterator[Alarm]:
     by_model = any(record.kinds for record in side.records)
     for record in side.records:
         known = said_again(record) | record.kinds
-        for number, finding in record.false_alarms.items():
+        for number, finding in record.false_alarms().items():
             kind = known.get(number) or (_OTHER if by_model else _as_rated(finding))
             yield Alarm(record, number, finding, kind)
 
@@ -92,7 +92,7 @@ def said_again(record: Record) -> dict[int, Kind]:
     again = (
         n for n, (_, g) in enumerate(graded) if n in repeated or (g.is_runner_up and not g.label)
     )
-    return {number: _SAID_AGAIN for number in again if number in record.false_alarms}
+    return {number: _SAID_AGAIN for number in again if number in record.false_alarms()}
 
 
 def near_misses(side: ReviewerRuns) -> dict[tuple[str, int], NearMiss]:

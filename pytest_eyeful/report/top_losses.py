@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pytest_eyeful.gate.comparison import BASELINE, Comparison
-from pytest_eyeful.gate.losses import invalid_findings
 from pytest_eyeful.model import Defect, Finding, Record
 from pytest_eyeful.ratings import RANKS, rank_of
 from pytest_eyeful.report import decisions
@@ -81,7 +80,7 @@ def _unconfirmed(comparison: Comparison) -> Iterator[TopLoss]:
     for subject, added in itertools.groupby(comparison.losses.unconfirmed, lambda u: u.subject):
         now, then = comparison.now.subjects[subject], comparison.then.subjects[subject]
         ours, theirs = (
-            [finding for run in runs for finding in invalid_findings(run, condition)]
+            [finding for run in runs for finding in run.false_alarms(condition).values()]
             for runs in (now, then)
         )
         if (rate := len(ours) / len(now)) <= (earlier_rate := len(theirs) / len(then)):

@@ -50,9 +50,8 @@ class StoredReviews:
         if latest and (inputs := self._if_current(latest.inputs)):
             return latest.review, inputs
         for name, inputs in self._current_earlier_ones():
-            if (entry := self._cache.get(self._earlier, name, _CachedReview)) and self._stands(
-                entry
-            ):
+            entry = self._cache.get(self._earlier, name, _CachedReview)
+            if entry and self._stands(entry):
                 return entry.review, inputs
         return None
 

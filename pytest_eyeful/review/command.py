@@ -101,7 +101,7 @@ class Command(Reviewer):
         self._declared = {*(env or ()), *secrets}
         """The variables that the user has passed on, or has withheld on purpose."""
         self._ok_exit, self._timeout = sorted(ok_exit), timeout
-        self._hosts, self._secrets, self._fields = tuple(hosts), tuple(secrets), fields
+        self.hosts, self._secrets, self._fields = tuple(hosts), tuple(secrets), fields
         self._web_search, self._github = web_search, github
         workflow.check_options(name, github, [*self._env, *secrets], hosts)
         self._launches: dict[Path, Launch] = {}
@@ -124,9 +124,9 @@ class Command(Reviewer):
             raise Unavailable(f"{self.name} needs a model. Set EYEFUL_MODEL and EYEFUL_BASE_URL.")
 
     def check_set_up(self, request: Request) -> None:
-        if self.deterministic and self._hosts:
+        if self.deterministic and self.hosts:
             raise Halt(
-                f"Reviewer {self.name} may reach {self._hosts[0]}, where a call to a model cannot "
+                f"Reviewer {self.name} may reach {self.hosts[0]}, where a call to a model cannot "
                 "be seen, so one run of it proves nothing. Remove deterministic=True."
             )
         read = self._variables_read(request.context)
@@ -203,7 +203,7 @@ class Command(Reviewer):
         github = StandIn(change) if self._github else None
         access = ModelAccess(
             endpoint,
-            self._hosts,
+            self.hosts,
             context,
             web_search=self._web_search,
             adapts=self._adapter.adapts_requests,
@@ -282,7 +282,7 @@ class Command(Reviewer):
         endpoint = self._endpoint(context)
         argv = [Path(each).name if os.path.isabs(each) else each for each in self.argv]
         env = {name: value for name, value in self._env.items() if not _LEFT_OUT.search(name)}
-        settings = (env, self._ok_exit, self._timeout, self.image, self._hosts, self._fields)
+        settings = (env, self._ok_exit, self._timeout, self.image, self.hosts, self._fields)
         version = digest(argv, self._launch(context).content, endpoint and endpoint.model, settings)
         version = digest(version, "github") if self._github else version
         return digest(version, "web_search") if self._web_search else version

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from pytest_eyeful.context import Context
 from pytest_eyeful.llm.divergence import first_divergence
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
+from pytest_eyeful.llm.meter import require_metered
 from pytest_eyeful.llm.replay import Replay
 from pytest_eyeful.llm.session import GatewaySession
 from pytest_eyeful.llm.site import Site
@@ -41,7 +42,8 @@ class ModelAccess:
         self.refused_hosts: set[str] = set()
         self._cache = context.cache
         self._gateway: Gateway | None = None
-        context.meter.admit_hosts(hosts)
+        if context.meter.budget is not None:
+            require_metered(hosts, context.meter.prices, "--eyeful-budget")
         if endpoint or hosts or site:
             from pytest_eyeful.llm import gateway  # it loads httpx, which is slow
 

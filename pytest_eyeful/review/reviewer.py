@@ -48,6 +48,8 @@ class Reviewer:
     writes_prose = False
     """Whether the user says that it answers in prose, so that a run needs a model to read it."""
     image: str | None = None
+    hosts: tuple[str, ...] = ()
+    """What it may reach beside its model."""
     sweep_key: object = None
     """The same for reviewers that differ only in a threshold."""
 

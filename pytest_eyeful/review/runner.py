@@ -37,29 +37,22 @@ def obtain(
     Before that is raised, `on_void` gets any review that was paid for, without its findings.
     """
     reviewer.check_set_up(request)
-    review, origin = _obtained(reviewer, request, on_void)
+    context, origin = request.context, None
+    if (key := reviewer.cache_key(request)) is None:
+        review = _made(reviewer, request, on_void, [])[1]
+    else:
+        stored = StoredReviews(reviewer, request, key)
+        with context.cache.lock("reviews", key):
+            cached = _cached(reviewer, request, stored)
+            review, origin = cached or _made_and_stored(reviewer, request, stored, on_void)
+        review = repriced(review, context.meter.prices)
+        review = replace(review, output=clip(review.output, _LONGEST_OUTPUT))
     try:
         reviewer.check_review(review)
     except Halt:
         on_void(replace(review, findings=(), output=""))
         raise
     return review, origin
-
-
-def _obtained(
-    reviewer: Reviewer, request: Request, on_void: Callable[[Review], None]
-) -> tuple[Review, Origin | None]:
-    context = request.context
-    if (key := reviewer.cache_key(request)) is None:
-        return _made(reviewer, request, on_void, [])[1], None
-    stored = StoredReviews(reviewer, request, key)
-    with context.cache.lock("reviews", key):
-        if cached := _cached(reviewer, request, stored):
-            review, origin = cached
-        else:
-            review, origin = _made_and_stored(reviewer, request, stored, on_void), "made"
-    review = repriced(review, context.meter.prices)
-    return replace(review, output=clip(review.output, _LONGEST_OUTPUT)), origin
 
 
 def _cached(
@@ -82,7 +75,7 @@ def _cached(
 
 def _made_and_stored(
     reviewer: Reviewer, request: Request, stored: StoredReviews, on_void: Callable[[Review], None]
-) -> Review:
+) -> tuple[Review, Origin]:
     unread: list[tuple[Review, Inputs]] = []
     try:
         attempt, review = _made(reviewer, request, on_void, unread)
@@ -93,7 +86,7 @@ def _made_and_stored(
         stored.put(replace(review, findings=attempt.review.findings, splitter=None), attempt.inputs)
     if consequence_of(review).is_cached:
         stored.drop_unread()
-    return review
+    return review, "made"
 
 
 def _made(

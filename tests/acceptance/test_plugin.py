@@ -168,6 +168,17 @@ def test_an_unrelated_run_loads_nothing_heavy(pytester):
     assert not (pytester.path / ".eyeful").exists()
 
 
+def test_pytest_does_not_compile_the_package_again_to_rewrite_its_asserts(pytester):
+    pytester.makeconftest("from pytest_eyeful import reviewers")
+    pytester.makepyfile("""
+        from pytest_eyeful import reviewers, stats
+        def test_it():
+            assert "@pytest_ar" in globals()
+            assert "@pytest_ar" not in vars(reviewers) | vars(stats)
+    """)
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
 @pytest.mark.parametrize(
     ("parts", "arguments", "status", "message"),
     [

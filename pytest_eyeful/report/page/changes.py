@@ -75,7 +75,7 @@ def _changes(comparison: Comparison) -> Iterator[tuple[str, dict[str, Any]]]:
         ("new", comparison.current, comparison.losses),
         ("gone", comparison.baseline, comparison.gains),
     ):
-        for subject, run, finding, *shares in losses.unconfirmed:
+        for subject, run, finding, _, *shares in losses.unconfirmed:
             [review] = (r.review for r in side.subjects[subject] if r.trial.run == run and r.review)
             index = next(n for n, said in enumerate(review.findings) if said is finding)
             now, then = shares if kind == "new" else reversed(shares)

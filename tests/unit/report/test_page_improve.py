@@ -145,7 +145,7 @@ def test_a_near_miss_is_marked_and_shown_with_its_finding(page, folder, records)
 
 
 def test_a_kind_of_false_alarm_leads_to_its_findings(page, folder, records):
-    alarms = [f for r in records if r.trial.reviewer == "chatty" for f in r.false_alarms.values()]
+    alarms = [f for r in records if r.trial.reviewer == "chatty" for f in r.false_alarms().values()]
     [(name, number)] = Counter(f"{f.category}, {f.severity}" for f in alarms).most_common(1)
     visit(page, folder, "improve")
     expect(page.locator("#alarms .kinds .row").first).to_have_text(
@@ -168,7 +168,7 @@ def test_a_kind_of_false_alarm_leads_to_its_findings(page, folder, records):
 def test_a_models_kinds_are_shown_as_text(page, records):
     nasty = Kind("</textarea><img src=x> & #kinds", "</textarea><img src=y>")
     styled = [
-        replace(r, kinds={n: nasty for n, f in r.false_alarms.items() if f.category == "style"})
+        replace(r, kinds={n: nasty for n, f in r.false_alarms().items() if f.category == "style"})
         for r in records
     ]
     page.set_content(html.render(summarise(styled), styled))
