@@ -1,6 +1,5 @@
 """Reads JSON, JSON Lines and CSV as people, Windows and spreadsheets save them."""
 
-import contextlib
 import csv
 import difflib
 import io
@@ -130,10 +129,6 @@ def read_text(path: Path) -> str:
 
 
 def decode(data: bytes) -> str:
-    # Nearly every file is UTF-8, and chardet takes 25 MB. Zeros are a sign of UTF-16.
-    with contextlib.suppress(UnicodeDecodeError):
-        if b"\0" not in data:
-            return data.decode("utf-8-sig")
     import chardet
 
     found = chardet.detect(

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
@@ -66,11 +63,3 @@ def test_valid_utf_8_is_never_misread(start, rows, end):
     assert decode(text.encode()) == text
     assert decode(text.encode("utf-8-sig")) == text
     assert decode(text.encode("utf-16")) == text
-
-
-def test_the_detector_is_loaded_only_for_other_encodings_than_utf_8():
-    reads = "import sys; from pytest_eyeful.store.tables import decode; decode(b'\\xc3\\xa9')"
-    assert b"chardet" not in subprocess.check_output(
-        [sys.executable, "-c", f"{reads}; print(*sys.modules)"]
-    )
-    assert decode("s1,It divides by zero".encode("utf-16-le")) == "s1,It divides by zero"
