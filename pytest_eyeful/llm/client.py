@@ -44,8 +44,6 @@ class Completion(msgspec.Struct, frozen=True):
     spend: Spend
     refused: list[str]
     """Settings that the endpoint would not take, and that the call went without."""
-    key: str = ""
-    """Names the call in the usage log."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ class Client:
         call = functools.partial(self._ask, request, kind)
         reply = call() if anew else log.meter.cache.remember("verdicts", key, Completion, call)
         log.calls[key] = reply.spend
-        return parse(reply.text, kind), msgspec.structs.replace(reply, key=key)
+        return parse(reply.text, kind), reply
 
     def post(self, route: str, request: Json) -> tuple[Json, Spend, list[str]]:
         """Make one metered call. A chat goes through the first API that the address has."""

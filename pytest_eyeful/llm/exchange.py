@@ -20,6 +20,7 @@ from pytest_eyeful.llm.provider_errors import trouble_of
 from pytest_eyeful.llm.replay import Answer, Replayed, request_id
 from pytest_eyeful.llm.reply import Reply
 from pytest_eyeful.llm.session import GatewaySession
+from pytest_eyeful.llm.web_search import remove_search
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.store.transcripts import Call
 from pytest_eyeful.text import one_line, well_formed
@@ -56,7 +57,7 @@ class Exchange:
     ) -> None:
         self._session, self._endpoint, self._caller = session, endpoint, caller
         self._route, self._request, api = route, request, route.api
-        removed = [] if session.web_search else api.remove_search(request)
+        removed = [] if session.web_search else remove_search(request)
         self._changes = [f"removed {name}" for name in removed]
         self._added = api.make_meterable(request) if route.billed else set()
         self._adaptable = adaptation.settings_of(request) if session.adapts else self._added

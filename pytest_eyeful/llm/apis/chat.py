@@ -1,17 +1,6 @@
 """OpenAI's Chat Completions, as OpenAI and many other servers speak it."""
 
-from pytest_eyeful.llm.apis.protocol import (
-    Api,
-    Json,
-    count,
-    joined_text,
-    part,
-    parts,
-    remove_fields,
-    remove_from,
-    remove_tools,
-    searches,
-)
+from pytest_eyeful.llm.apis.protocol import Api, Json, count, joined_text, part, parts
 from pytest_eyeful.model import Usage
 
 _PROVIDER_FAULTS = ("error", "insufficient_system_resource", "abort")
@@ -42,9 +31,6 @@ class Chat(Api):
         request["stream_options"] = {**options, "include_usage": True}
         return {"stream_options"}
 
-    def remove_search(self, request: Json) -> list[str]:
-        return remove_tools(request, searches) + remove_search_options(request)
-
     def usage(self, model: str, counts: Json) -> list[Usage]:
         return [usage_of(model, counts)]
 
@@ -64,17 +50,6 @@ class Chat(Api):
             or (part(choice, "message") or part(choice, "delta")).get("refusal")
             for choice in parts(event, "choices")
         )
-
-
-def remove_search_options(request: Json) -> list[str]:
-    """OpenAI's, xAI's, Alibaba's, and OpenRouter's plugin and suffix."""
-    removed = remove_fields(request, "web_search_options", "search_parameters", "enable_search")
-    if remove_from(request, "plugins", lambda plugin: plugin.get("id") == "web"):
-        removed.append("the web plugin")
-    if str(request.get("model")).endswith(":online"):
-        request["model"] = request["model"].removesuffix(":online")
-        removed.append(":online")
-    return removed
 
 
 def usage_of(model: str, counts: Json) -> Usage:

@@ -3,22 +3,12 @@
 import re
 from urllib.parse import urlsplit
 
-from pytest_eyeful.llm.apis.protocol import (
-    Api,
-    Json,
-    count,
-    joined_text,
-    part,
-    parts,
-    question_in,
-    remove_fields,
-)
+from pytest_eyeful.llm.apis.protocol import Api, Json, count, joined_text, part, parts, question_in
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.model import Usage
 
 _VERSION = r"/v1(alpha|beta)?"
 _MODEL = rf"{_VERSION}/models/\w[\w.@-]*"
-_SEARCH_TOOL = re.compile(r"search|retrieval|url_?context|maps|mcp", re.IGNORECASE)
 _USUAL_ENDS = (None, "", "FINISH_REASON_UNSPECIFIED", "STOP", "MAX_TOKENS")
 
 
@@ -54,15 +44,6 @@ class Gemini(Api):
 
     def is_cut_off(self, body: Json) -> bool:
         return any(each.get("finishReason") == "MAX_TOKENS" for each in parts(body, "candidates"))
-
-    def remove_search(self, request: Json) -> list[str]:
-        tools = parts(request, "tools") or [part(request, "tools")]
-        removed = []
-        for tool in tools:
-            removed += remove_fields(tool, *filter(_SEARCH_TOOL.search, tool))
-        if removed:
-            request["tools"] = [tool for tool in tools if tool]
-        return removed
 
     def usage(self, model: str, counts: Json) -> list[Usage]:
         sent = count(counts, "promptTokenCount") + count(counts, "toolUsePromptTokenCount")

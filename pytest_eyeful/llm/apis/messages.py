@@ -5,19 +5,8 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from pytest_eyeful.llm.apis.protocol import (
-    Api,
-    Json,
-    count,
-    joined_text,
-    part,
-    parts,
-    question_in,
-    remove_fields,
-    remove_from,
-    remove_tools,
-    searches,
-)
+from pytest_eyeful.grouping import grouped
+from pytest_eyeful.llm.apis.protocol import Api, Json, count, joined_text, part, parts, question_in
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.model import Usage, total_usage
 
@@ -49,20 +38,12 @@ class Messages(Api):
     def is_cut_off(self, body: Json) -> bool:
         return body.get("stop_reason") == "max_tokens"
 
-    def remove_search(self, request: Json) -> list[str]:
-        removed = remove_tools(request, searches) + remove_fields(request, "mcp_servers")
-        for message in parts(request, "messages"):
-            removed += [block["type"] for block in remove_from(message, "content", _adds_search)]
-        return removed
-
     def usage(self, model: str, counts: Json) -> list[Usage]:
         steps = parts(counts, "iterations")
         if not any(step.get("type") == "fallback_message" for step in steps):
             steps = [counts, *(step for step in steps if step.get("type") in _OUTSIDE_THE_TOTAL)]
-        by_model: dict[str, list[Usage]] = {}
-        for step in steps:
-            name = str(step.get("model") or model)
-            by_model.setdefault(name, []).append(_usage_of(name, step))
+        used = (_usage_of(str(step.get("model") or model), step) for step in steps)
+        by_model = grouped(used, lambda usage: usage.model)
         return [replace(total_usage(own), calls=1) for own in by_model.values()]
 
     def ends(self, event: Json) -> bool:
@@ -73,11 +54,6 @@ class Messages(Api):
 
     def refuses(self, event: Json) -> bool:
         return (part(event, "delta") or event).get("stop_reason") == "refusal"
-
-
-def _adds_search(block: Json) -> bool:
-    tool = part(block, "tool")
-    return block.get("type") == "tool_addition" and searches(part(tool, "definition") or tool)
 
 
 def _usage_of(model: str, counts: Json) -> Usage:

@@ -1,17 +1,7 @@
 """OpenAI's Responses API."""
 
-from pytest_eyeful.llm.apis.chat import remove_search_options, usage_of
-from pytest_eyeful.llm.apis.protocol import (
-    Api,
-    Json,
-    joined_text,
-    part,
-    parts,
-    question_in,
-    remove_from,
-    remove_tools,
-    searches,
-)
+from pytest_eyeful.llm.apis.chat import usage_of
+from pytest_eyeful.llm.apis.protocol import Api, Json, joined_text, part, parts, question_in
 from pytest_eyeful.model import Usage
 
 RETRIEVAL = r"GET /v1/responses/([\w-]+)(/input_items)?"
@@ -39,12 +29,6 @@ class Responses(Api):
         request.pop("background", None)  # its usage would come only to a reviewer that polls
         return set()
 
-    def remove_search(self, request: Json) -> list[str]:
-        removed = remove_tools(request, _reaches_out) + remove_search_options(request)
-        for item in parts(request, "input"):  # an item can add tools
-            removed += [str(tool["type"]) for tool in remove_from(item, "tools", _reaches_out)]
-        return removed
-
     def usage(self, model: str, counts: Json) -> list[Usage]:
         return [usage_of(model, counts)]
 
@@ -65,9 +49,3 @@ class Responses(Api):
         blocks = (block for item in parts(response, "output") for block in parts(item, "content"))
         is_filtered = part(response, "incomplete_details").get("reason") == "content_filter"
         return is_filtered or any(block.get("type") == "refusal" for block in blocks)
-
-
-def _reaches_out(tool: Json) -> bool:
-    """Tell whether it searches, or is a shell or an interpreter that was given a network."""
-    place = part(tool, "environment") or part(tool, "container")
-    return searches(tool) or part(place, "network_policy").get("type") == "allowlist"

@@ -353,6 +353,9 @@ SEARCH_TOOL = {"type": "web_search_20260318", "name": "web_search"}
         (CHAT, {"web_search_options": {}}, {}),
         (CHAT, {"extra_body": {"search_parameters": {"mode": "on"}}}, {}),
         (CHAT, {"extra_body": {"plugins": [{"id": "web"}]}}, {"plugins": []}),
+        (CHAT, {"tools": [{"googleSearch": {}}, FUNCTION]}, {"tools": [FUNCTION]}),  # LiteLLM
+        (MESSAGES, {"extra_body": {"plugins": [{"id": "web"}]}}, {"plugins": []}),  # OpenRouter
+        (MESSAGES, {"extra_body": {"model": "m:online"}}, {}),
         (RESPONSES, {"tools": [{"type": "web_search"}], "tool_choice": "required"}, {}),
         (
             RESPONSES,

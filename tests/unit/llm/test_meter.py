@@ -29,6 +29,7 @@ SONNET = "claude-sonnet-4-5"
             Usage("m", 1, 500, cached_tokens=200, cache_write_tokens=300, output_tokens=100),
         ),
         ({"total_tokens": 8}, Usage("m", input_tokens=8)),  # embeddings
+        ({"prompt_tokens": 8, "total_tokens": float("nan")}, Usage("m", input_tokens=8)),
         ({}, Usage("m", metered=False)),
     ],
 )
