@@ -7,6 +7,7 @@ from typing import Any
 
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.review.formats import envelopes, own, rdjson, sarif
+from pytest_eyeful.review.formats.items import WRONG_SHAPE
 from pytest_eyeful.text import Embedded, embedded_json, one_line, without_thinking
 
 Format = Callable[[Any], list[Any] | None]
@@ -22,7 +23,7 @@ def only_document(output: str, formats: Sequence[Format] | None = None) -> list[
         for items in _documents(without_thinking(output), formats):
             if items is not None and items not in documents:
                 documents.append(items)
-    except (AttributeError, TypeError, LookupError, ValueError) as error:
+    except WRONG_SHAPE as error:
         raise Unreadable(f"its document has an unexpected shape ({error!r})") from None
     if len(documents) > 1:
         raise Unreadable("it holds several findings documents that differ. Print only one")
@@ -37,10 +38,9 @@ def only_document(output: str, formats: Sequence[Format] | None = None) -> list[
 def _documents(text: str, formats: Sequence[Format] | None) -> Iterator[list[Any] | None]:
     embedded = list(embedded_json(text))
     values = [found.value for found in embedded]
-    stream = envelopes.events(values)
-    envelopes.refuse_failure(stream)
-    if results := list(filter(envelopes.is_result, stream)):
-        answer = envelopes.answer(results[-1])
+    envelopes.refuse_failure(stream := envelopes.events(values))
+    if result := envelopes.last_result(stream):
+        answer = envelopes.answer(result)
         yield only_document(answer if isinstance(answer, str) else json.dumps(answer), formats)
         return
     lines = None if formats else rdjson.lines(values)

@@ -18,9 +18,11 @@ def events(values: Iterable[Any]) -> list[dict[str, Any]]:
     return found
 
 
-def is_result(event: dict[str, Any]) -> bool:
-    """Whether it is the event with which Claude Code ends."""
-    return event.get("type") == "result" and "is_error" in event
+def last_result(stream: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """Find the event with which Claude Code ends."""
+    return next(
+        (e for e in reversed(stream) if e.get("type") == "result" and "is_error" in e), None
+    )
 
 
 def answer(event: dict[str, Any]) -> Any:
@@ -33,9 +35,9 @@ def refuse_failure(stream: list[dict[str, Any]]) -> None:
     """An agent that ends in an error may have printed part of an answer, or an empty one."""
     if not stream:
         return
-    last = next(filter(is_result, reversed(stream)), stream[-1])
+    last = (result := last_result(stream)) or stream[-1]
     failed = last.get("type") in ("error", "turn.failed") and not {"path", "line"} & set(last)
-    stopped = is_result(last) and str(last.get("subtype")).startswith("error")
+    stopped = result and str(result.get("subtype")).startswith("error")
     if last.get("is_error") is True or stopped or (failed and last.get("error")):
         causes = (last.get(name) for name in ("error", "errors", "result", "subtype"))
         cause = next(filter(None, causes), "no cause is given")

@@ -17,6 +17,8 @@ FIELDS = (
     *("path", "line", "end_line", "message"),
     *("severity", "category", "confidence", "fix", "repro"),
 )
+WRONG_SHAPE = (AttributeError, TypeError, LookupError, ValueError, OverflowError)
+"""What JSON raises when it is read as if it had a format's shape, and has another."""
 
 
 class Draft(Finding, frozen=True):

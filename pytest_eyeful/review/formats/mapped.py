@@ -37,9 +37,9 @@ def final_message(output: str, fields: Fields | None) -> str:
         return value if isinstance(value, str) else output
     if output.lstrip().startswith(("{", "[")):
         stream = envelopes.events(each.value for each in embedded_json(output))
-        if results := list(filter(envelopes.is_result, stream)):
+        if result := envelopes.last_result(stream):
             envelopes.refuse_failure(stream)
-            return said if isinstance(said := envelopes.answer(results[-1]), str) else output
+            return said if isinstance(said := envelopes.answer(result), str) else output
     return output
 
 
@@ -48,8 +48,7 @@ def _last_held(output: str, paths: list[str]) -> tuple[tuple[Any, str], Any]:
     text = without_thinking(output)
     embedded = list(embedded_json(text))
     values = [each.value for each in embedded]
-    stream = envelopes.events(values)
-    envelopes.refuse_failure(stream)
+    envelopes.refuse_failure(stream := envelopes.events(values))
     holders = [*(value for value in values if isinstance(value, list)), *stream]
     held = [(at, holder) for holder in holders for path in paths if (at := _follow(holder, path))]
     if not held:

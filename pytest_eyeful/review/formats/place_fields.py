@@ -63,19 +63,16 @@ def read_place(item: Mapping[str, Any]) -> WrittenPlace:
         end = line
     try:
         lines = line_range(start, end)
+        if lines[0] and side not in _OLD_SIDES + _NEW_SIDES:
+            raise Unreadable(f"{one_line(side, 40)!r} is no side of a diff. Write LEFT or RIGHT")
     except Unreadable as error:
         return WrittenPlace(path or None, None, None, False, str(error))
-    if lines[0] and side not in _OLD_SIDES + _NEW_SIDES:
-        problem = f"{one_line(side, 40)!r} is no side of a diff. Write LEFT or RIGHT"
-        return WrittenPlace(path or None, None, None, False, problem)
-    if spelled is not None and path is None:
-        return WrittenPlace(None, *lines, side in _OLD_SIDES, "its path is not text")
     unknown = [name for name in fields if name not in PLACE_FIELDS]
     if fields.get("location", spelled) != spelled:  # it stands beside a path, and may hold a line
         unknown.append("location")
-    return WrittenPlace(
-        path or None, *lines, side in _OLD_SIDES, _overlooked(unknown, path, lines[0])
-    )
+    is_text = spelled is None or path is not None
+    problem = _overlooked(unknown, path, lines[0]) if is_text else "its path is not text"
+    return WrittenPlace(path or None, *lines, side in _OLD_SIDES, problem)
 
 
 def _overlooked(names: list[str], path: str | None, line: int | None) -> str | None:

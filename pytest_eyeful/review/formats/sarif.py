@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.repo.edits import Suggestion
+from pytest_eyeful.review.formats.items import WRONG_SHAPE
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z][\w+.-]*:")
 
@@ -63,7 +64,7 @@ def _suggestions(fix: Any, path: str | None, run: dict[str, Any]) -> tuple[Sugge
         [change] = fix["artifactChanges"]
         if _path(change["artifactLocation"], run) == path:
             return tuple(_suggestion(each, encoding) for each in change["replacements"])
-    except (AttributeError, TypeError, LookupError, ValueError):
+    except WRONG_SHAPE:
         pass
     return ()
 

@@ -252,3 +252,11 @@ def test_a_title_is_joined_with_its_body(findings):
     fields = {"findings": findings, "message": ["title", "body"], "path": "at.file", "line": "at.n"}
     assert read(json.dumps(output), fields=fields) == (Finding("T\nB", "cart.py", 2),)
     assert read('[{"title": "T", "body": "B"}]') == (Finding("T\nB"),)
+
+
+def test_a_sarif_fix_at_no_finite_line_does_not_cost_the_finding():
+    file = {"artifactLocation": {"uri": "cart.py"}}
+    change = file | {"replacements": [{"deletedRegion": {"startLine": float("inf")}}]}
+    result = {"message": {"text": "Wrong"}, "locations": [{"physicalLocation": file}]}
+    output = sarif(result | {"fixes": [{"artifactChanges": [change]}]})
+    assert read(output) == (Finding("Wrong", "cart.py", severity="warning"),)
