@@ -1,6 +1,7 @@
 """One call of a reviewer's: replayed or passed on, passed back, metered and recorded."""
 
 import contextlib
+import itertools
 import json
 import time
 from collections.abc import Mapping
@@ -85,13 +86,11 @@ class Exchange:
         headers = {**headers, "content-type": "application/json"}
         headers |= api.credentials(self._endpoint)
         try:
-            waits_left = net.TRIES - 1
-            while True:
+            for tries in itertools.count(1):
                 with self._admission():
-                    wait = self._try(url, headers, may_wait=waits_left > 0)
+                    wait = self._try(url, headers, may_wait=tries < net.TRIES)
                 if wait is None or self._caller.hangs_up(within=wait):
                     return
-                waits_left -= 1
         except Transient as trouble:
             self._session.note(self._question, time.monotonic(), trouble)
         except Halt as halt:
@@ -100,12 +99,11 @@ class Exchange:
 
     def _play(self, replayed: Replayed) -> None:
         """Read a stored answer as if it had just come."""
-        stored, started = replayed.answer, time.monotonic()
+        stored = replayed.answer
         headers = {"content-type": stored.content_type}
         answer = httpx.Response(stored.status, headers=headers, text=stored.text)
         self._read(answer, reply := Reply(self._route.api, self._route.billed))
-        sent = json.dumps(adaptation.adapted(self._request, adapted := set(stored.adapted)))
-        self._record(sent, reply, started, adapted, replayed)
+        self._record(reply, set(stored.adapted), replayed)
         self._end(answer, reply)
 
     def _admission(self) -> contextlib.AbstractContextManager[None]:
@@ -125,9 +123,8 @@ class Exchange:
         """Send the request once. Returns the seconds to wait, if it is to be sent again."""
         session, method = self._session, self._route.method
         adapted = session.refused_settings & self._adaptable
-        sent = json.dumps(adaptation.adapted(self._request, adapted))
-        body = sent if method == "POST" else None
-        reply, started = Reply(self._route.api, self._route.billed), time.monotonic()
+        body = self._body(adapted) if method == "POST" else None
+        reply = Reply(self._route.api, self._route.billed)
         try:
             with net.shared_client().stream(method, url, content=body, headers=headers) as answer:
                 self._read(answer, reply)
@@ -135,12 +132,12 @@ class Exchange:
             if not (reply.ended or reply.errors):
                 problem = f"The model at {self._endpoint.host} did not answer: {error!r}."
                 problem = session.redact(problem)
-                self._record(sent, reply, started, adapted)
-                session.note(self._question, started, Transient(EyefulError(problem)))
+                self._record(reply, adapted)
+                session.note(self._question, reply.started, Transient(EyefulError(problem)))
                 if not reply.streamed:
                     self._caller.refuse(502, problem)
                 return None
-        self._record(sent, reply, started, adapted)
+        self._record(reply, adapted)
         unadapted = self._adaptable - adapted
         if setting := adaptation.refused_setting(reply.status, reply.text, unadapted):
             session.refused_settings.add(setting)
@@ -149,7 +146,7 @@ class Exchange:
         is_gone = self._caller.hangs_up(within=0)
         trouble = self._trouble(answer, reply) or (self._limit if is_gone else None)
         if trouble or reply.succeeded:
-            session.note(self._question, started, trouble)
+            session.note(self._question, reply.started, trouble)
         # A provider may have forgotten the response, or the reasoning, that a stored answer names.
         # The review is then made again without replay, whatever trouble this attempt has met.
         if (replay := session.replay) and self._route.billed and reply.status in (400, 404):
@@ -215,15 +212,11 @@ class Exchange:
             return None  # many servers, and many keys, lack these routes
         return trouble_of(answer, reply.errors, said)
 
-    def _record(
-        self,
-        sent: str,
-        reply: Reply,
-        started: float,
-        adapted: set[str],
-        replayed: Replayed | None = None,
-    ) -> None:
-        session, route = self._session, self._route
+    def _body(self, adapted: set[str]) -> str:
+        return json.dumps(adaptation.adapted(self._request, adapted))
+
+    def _record(self, reply: Reply, adapted: set[str], replayed: Replayed | None = None) -> None:
+        session, route, sent = self._session, self._route, self._body(adapted)
         used = reply.usage(self._model, sent) if route.billed else []
         # A request may name further models, which Anthropic then counts by themselves.
         is_asked_for = any(not is_another_model(each.model, reply.model) for each in used)
@@ -243,7 +236,7 @@ class Exchange:
             session.redact(sent),
             reply.status,
             reply.text,
-            seconds=round(time.monotonic() - started, 3),
+            seconds=round(time.monotonic() - reply.started, 3),
             usage=used[0] if used else None,
             changes=(*self._changes, *map(adaptation.describe, sorted(adapted - self._added))),
             error=bool(reply.errors) or reply.refused or reply.status >= 400,

@@ -1,6 +1,7 @@
 """A provider's reply, read as it passes through the gateway."""
 
 import json
+import time
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from pytest_eyeful.model import Usage
 class Reply:
     api: Api
     billed: bool
+    started: float = field(default_factory=time.monotonic)
     status: int = 0
     streamed: bool = False
     text: str = ""

@@ -9,7 +9,7 @@ from pytest_eyeful.context import Context
 from pytest_eyeful.llm.answers import Sentence
 from pytest_eyeful.llm.endpoint import required
 from pytest_eyeful.model import Defect, Finding, Grade, Identity, Review, Score, Subject
-from pytest_eyeful.scoring.by_judge import ByJudge
+from pytest_eyeful.scoring.by_judge import REPEAT, ByJudge
 from pytest_eyeful.scoring.matching import canonical_order, repeats
 from pytest_eyeful.scoring.protocol import Judge, ask
 from pytest_eyeful.store.files import digest
@@ -71,7 +71,7 @@ class Augmented:
             if is_known or index in repeated:
                 continue
             if any(verdict.match for verdict in ask(judge, finding, accepted)):
-                grades[index] = replace(grade, reason="It repeats another finding.")
+                grades[index] = replace(grade, reason=REPEAT)
                 continue
             grades[index] = replace(self.classifier.classify(finding), verdicts=grade.verdicts)
             if grades[index].valid:

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from pytest_eyeful.model import Defect, Finding, Grade, Identity, Review, Score, Subject, Verdict
 from pytest_eyeful.scoring.false_alarms import Judged, weigh
-from pytest_eyeful.scoring.matching import assign, repeats
+from pytest_eyeful.scoring.matching import Strengths, assign, repeats, strengths_in
 from pytest_eyeful.scoring.protocol import Judge
 
 OPTIONAL = "It matches an optional defect, and counts neither way."
+REPEAT = "It repeats another finding."
+TAKEN = "Another finding has that defect."
 _UNCONFIRMED = "Unconfirmed: it matches no known defect."
-
-_Strengths = dict[tuple[int, int], float]
-"""The strength of each pair that matches, by finding and defect."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,7 @@ def grades_from(
     verdicts: Sequence[tuple[Verdict, ...]], findings: Sequence[Finding], defects: Sequence[Defect]
 ) -> tuple[Grade, ...]:
     """Share out the defects, given the judge's row of verdicts on each finding."""
-    repeated = repeats(findings)
-    strengths = {
-        (finding, defect): verdict.strength
-        for finding, row in enumerate(verdicts)
-        for defect, verdict in enumerate(row)
-        if verdict.match
-    }
+    repeated, strengths = repeats(findings), strengths_in(verdicts)
     optional = {p: s for p, s in strengths.items() if not defects[p[1]].counted}
     # A finding that fits an optional defect better is about that one, and earns no other.
     counted = {
@@ -61,17 +54,17 @@ def grades_from(
         if index in excused:
             return Grade(False, (), OPTIONAL, 0, row)
         if index in repeated:
-            return Grade(False, reason="It repeats another finding.")
+            return Grade(False, reason=REPEAT)
         if any(verdict.match for verdict in row):
-            return Grade(False, reason="Another finding has that defect.", verdicts=row)
+            return Grade(False, reason=TAKEN, verdicts=row)
         return Grade(False, reason=_UNCONFIRMED, verdicts=row)
 
     return tuple(grade(index, row) for index, row in enumerate(verdicts))
 
 
 def _outranked(
-    strengths: _Strengths, optional: _Strengths, pairs: dict[int, int], excused: dict[int, int]
-) -> _Strengths:
+    strengths: Strengths, optional: Strengths, pairs: dict[int, int], excused: dict[int, int]
+) -> Strengths:
     """Find the matches of spare findings whose optional defects are clearly other findings'.
 
     The other finding must not match the required defect, which shows that the judge can tell the

@@ -7,13 +7,11 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from pytest_eyeful.model import Defect, Finding, Grade, Label, Review, Score, Verdict
-from pytest_eyeful.scoring.by_judge import OPTIONAL
+from pytest_eyeful.scoring.by_judge import OPTIONAL, TAKEN
 from pytest_eyeful.scoring.matching import assign, canonical_order, repeats
 from pytest_eyeful.scoring.protocol import Judge, ask
 from pytest_eyeful.store.files import digest
 from pytest_eyeful.store.labels import Written, added_by, fits, number_of
-
-_TAKEN = "Another finding has that defect."
 
 
 @dataclass(frozen=True)
@@ -74,10 +72,6 @@ class Key:
         novel = min(ruled.novel, sum(g.valid and not g.defects for g in grades.values()))
         return Score(tuple(grades[index] for index in range(len(findings))), novel)
 
-    @cached_property
-    def _real(self) -> list[Label]:
-        return [label for label in self.labels if label.label == "real"]
-
     def label_of(self, finding: Finding) -> Label | None:
         """Of several that fit, the one that says most of the place."""
         fitting = (label for label in self.labels if fits(label, finding))
@@ -90,10 +84,11 @@ class Key:
         reason = f"Your label says: {kind}." + (f" {label.note}" if label.note else "")
         if kind in ("wrong", "neutral"):
             return Grade(False, reason=reason, weight=int(kind == "wrong"), label=kind)
-        index = (self.numbers.get(label) or len(self.known) + self._real.index(label) + 1) - 1
+        real = [each for each in self.labels if each.label == "real"]
+        index = self.numbers[label] - 1 if label.defect else len(self.known) + real.index(label)
         row = tuple(Verdict(n == index) for n in range(len(self.defects)))
         if index in taken:
-            return Grade(False, (), f"{reason} {_TAKEN}", 1, row, label=kind)
+            return Grade(False, (), f"{reason} {TAKEN}", 1, row, label=kind)
         if not self.defects[index].counted:
             return Grade(False, (), f"{reason} {OPTIONAL}", 0, row, label=kind)
         return Grade(True, (index,), reason, 1, row, label=kind)
@@ -129,5 +124,5 @@ def _without(taken: set[int], grade: Grade) -> Grade:
     """`grade` less the defects that labelled findings have."""
     left = tuple(defect for defect in grade.defects if defect not in taken)
     if grade.valid and grade.defects and not left:
-        return replace(grade, valid=False, defects=(), reason=_TAKEN)
+        return replace(grade, valid=False, defects=(), reason=TAKEN)
     return replace(grade, defects=left)

@@ -6,6 +6,7 @@ Only findings and known defects are read from the records. Their verdicts may be
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Defect, Finding, Label, Record
 from pytest_eyeful.scoring.judges.pairs import Pair
 from pytest_eyeful.scoring.labelled import Key
@@ -27,10 +28,9 @@ def pairs_of(
     written: Sequence[Written], records: Sequence[Record], earlier: EarlierKeys
 ) -> Labelled:
     """A finding that stands in several reviews of one subject counts once."""
-    reviews: dict[tuple[str, str], list[Record]] = {}
-    for record in records:
-        if record.review:
-            reviews.setdefault((record.trial.dataset, record.trial.subject), []).append(record)
+    reviews = grouped(
+        (r for r in records if r.review), lambda r: (r.trial.dataset, r.trial.subject)
+    )
     result, fitted = Labelled(), set[Label]()
     for (dataset, subject), own in _by_subject(written, list(reviews)).items():
         defects = reviews[dataset, subject][0].defects
@@ -51,20 +51,18 @@ def pairs_of(
 def _by_subject(
     written: Sequence[Written], subjects: Sequence[tuple[str, str]]
 ) -> dict[tuple[str, str], list[Written]]:
-    datasets: dict[str, list[str]] = {}
-    for dataset, subject in subjects:
-        datasets.setdefault(subject, []).append(dataset)
-    grouped: dict[tuple[str, str], list[Written]] = {}
+    by_id = grouped(subjects, lambda subject: subject[1])
+    own: dict[tuple[str, str], list[Written]] = {}
     for each in written:
         subject = each.label.subject
-        named = [name for name in datasets.get(subject, []) if each.label.dataset in (None, name)]
+        named = [key for key in by_id.get(subject, []) if each.label.dataset in (None, key[0])]
         if len(named) > 1:
             raise each.row.error(
                 f"several datasets have a subject {one_line(subject)}. Give this label a `dataset`"
             )
         if named:
-            grouped.setdefault((named[0], subject), []).append(each)
-    return grouped
+            own.setdefault(named[0], []).append(each)
+    return own
 
 
 def _distinct(records: Sequence[Record]) -> list[Finding]:

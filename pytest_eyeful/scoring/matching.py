@@ -1,10 +1,13 @@
 """Pairs findings with defects one to one, whatever order the findings came in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from pytest_eyeful.model import Finding
+from pytest_eyeful.model import Finding, Verdict
+
+Strengths = dict[tuple[int, int], float]
+"""The strength of each pair that matches, by finding and defect."""
 
 
 def canonical_order(findings: Sequence[Finding]) -> list[int]:
@@ -23,9 +26,17 @@ def repeats(findings: Sequence[Finding]) -> set[int]:
     return set(range(len(findings))) - set(first.values())
 
 
-def assign(
-    findings: Sequence[Finding], strengths: Mapping[tuple[int, int], float]
-) -> dict[int, int]:
+def strengths_in(rows: Iterable[Sequence[Verdict]]) -> Strengths:
+    """Pick the matches, given the judge's row of verdicts on each finding."""
+    return {
+        (finding, defect): verdict.strength
+        for finding, row in enumerate(rows)
+        for defect, verdict in enumerate(row)
+        if verdict.match
+    }
+
+
+def assign(findings: Sequence[Finding], strengths: Strengths) -> dict[int, int]:
     """The defect of each paired finding: as many pairs as can be, the strongest tried first."""
     rank = {index: place for place, index in enumerate(canonical_order(findings))}
     candidates: dict[int, list[int]] = {}

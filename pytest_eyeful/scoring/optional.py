@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from pytest_eyeful.model import Defect, Grade, Identity, Review, Score, Subject
 from pytest_eyeful.scoring.by_judge import OPTIONAL
-from pytest_eyeful.scoring.false_alarms import weigh
-from pytest_eyeful.scoring.matching import assign
+from pytest_eyeful.scoring.false_alarms import Judged, weigh
+from pytest_eyeful.scoring.matching import assign, strengths_in
 from pytest_eyeful.scoring.protocol import Judge
 
 
@@ -35,21 +35,14 @@ class ExcusingOptional:
 
     def score(self, review: Review, judge: Judge) -> Score:
         score: Score = self.scorer.score(review, judge)
-        judged = {
-            index: weigh(judge, finding, self._optional, self.subject.false_alarms)
+        grades, false_alarms = list(score.grades), self.subject.false_alarms
+        judged = [
+            Judged() if grades[index].valid else weigh(judge, finding, self._optional, false_alarms)
             for index, finding in enumerate(review.findings)
-            if not score.grades[index].valid
-        }
-        strengths = {
-            (index, defect): verdict.strength
-            for index in judged
-            for defect, verdict in enumerate(judged[index].verdicts)
-            if verdict.match
-        }
-        grades = list(score.grades)
-        for index, (_, refusal) in judged.items():
+        ]
+        for index, (_, refusal) in enumerate(judged):
             grades[index] = replace(refusal, verdicts=()) if refusal else grades[index]
-        for index in assign(review.findings, strengths):
+        for index in assign(review.findings, strengths_in(each.verdicts for each in judged)):
             grades[index] = Grade(False, reason=OPTIONAL, weight=0)
         return replace(score, grades=tuple(grades))
 
