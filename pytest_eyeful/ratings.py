@@ -91,7 +91,7 @@ def unknown_scale(findings: Iterable[Finding], whose: str) -> str | None:
     return (
         f"the confidence of {count(len(marks), 'finding')} of {whose} is unknown, since a bare "
         f"{max(marks):g} does not say what it is out of. Have the reviewer give a number from 0 "
-        f'to 1, or write "{max(marks):g}/10" or "{max(marks):g}%".'
+        'to 1, or a scale, as in "4/5", "8/10" or "80%".'
     )
 
 
