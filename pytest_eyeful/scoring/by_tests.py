@@ -19,7 +19,7 @@ from pytest_eyeful.model import (
 )
 from pytest_eyeful.scoring.judges.position import is_near
 from pytest_eyeful.scoring.matching import canonical_order
-from pytest_eyeful.testruns.patches import Effect, effect_of
+from pytest_eyeful.testruns.patches import Effect, effect_of, part_to_test
 from pytest_eyeful.testruns.run import run_tests
 from pytest_eyeful.text import count
 
@@ -61,7 +61,13 @@ class ByTests:
         for hidden in tested:
             if objection := _objection(effect, hidden):
                 return Grade(False, reason=objection, remark=remark)
-        unmet = {hidden: self.unmet(fix, hidden) for hidden in tested}
+        parts = {
+            each: part_to_test(self.context, self.subject, fix, each.command) for each in tested
+        }
+        if not any(parts.values()):
+            reason = "Its fix edits neither the project's code nor a defect's file."
+            return Grade(False, reason=reason, remark=remark)
+        unmet = {hidden: self.unmet(part, hidden) for hidden, part in parts.items()}
         met = (tested[hidden] for hidden in tested if not unmet[hidden])
         if found := tuple(n for numbers in met for n in self._edited(numbers, effect)):
             return Grade(True, found, "Its fix makes the hidden tests pass.", remark=remark)

@@ -1,14 +1,18 @@
 """What a reviewer's patch really does, whatever its headers claim."""
 
+import re
+from pathlib import PurePosixPath
+
 from msgspec import Struct
 
 from pytest_eyeful.context import Context
-from pytest_eyeful.model import Change, Span
+from pytest_eyeful.model import Change, Span, Subject
 from pytest_eyeful.repo import git
 from pytest_eyeful.repo.checkouts import working_copy
 from pytest_eyeful.repo.diffs import old_spans
+from pytest_eyeful.repo.files import files_of
 from pytest_eyeful.store.files import digest
-from pytest_eyeful.testruns.runners import is_test_path
+from pytest_eyeful.testruns.runners import is_plain_code, is_test_path
 from pytest_eyeful.text import one_line
 
 
@@ -29,7 +33,9 @@ class Effect(Struct, frozen=True):
         return is_test_path(path) and path in self.elsewhere
 
 
-def effect_of(context: Context, change: Change, patch: str) -> Effect:
+def effect_of(context: Context, change: Change, patch: str, *only: str) -> Effect:
+    """Inspect `patch`. Given `only`, the effect's own patch holds just those files."""
+
     def inspect() -> Effect:
         with working_copy(change) as (_, checkout):
             try:
@@ -39,12 +45,40 @@ def effect_of(context: Context, change: Change, patch: str) -> Effect:
             compare = ("--cached", "--no-renames")
             paths = git.names(checkout, "diff", *compare, change.head)
             changed = git.names(checkout, "diff", "--no-renames", change.base, change.head)
+            literal = (f":(literal){path}" for path in only)
             return Effect(
                 paths=tuple(paths),
                 elsewhere=tuple(path for path in paths if path not in changed),
                 spans=tuple(old_spans(git.diff(checkout, *compare, "--text", "-U0", change.head))),
                 undoes_all=not git.names(checkout, "diff", *compare, change.base),
-                patch=git.diff(checkout, *compare, "--binary", change.head),
+                patch=git.diff(checkout, *compare, "--binary", change.head, "--", *literal),
             )
 
-    return context.cache.remember("patches", digest(change.head, patch), Effect, inspect)
+    return context.cache.remember("patches", digest(change.head, patch, *only), Effect, inspect)
+
+
+def part_to_test(context: Context, subject: Subject, fix: str, command: str) -> str:
+    """Keep a fix's edits of code and of the defects' files. Any other could rig the tests' runner.
+
+    New files can stand in for the runner's own modules, so they stay only if those edits name one.
+    """
+    change, words = subject.change, [f"/{word.removeprefix('./')}" for word in command.split()]
+    effect = effect_of(context, change, fix)
+    places = {defect.path for defect in subject.defects}
+    places |= {span.path for defect in subject.defects for span in defect.also_at}
+
+    def may_edit(path: str) -> bool:
+        is_at_fault = path in places or (None in places and path not in effect.elsewhere)
+        return is_at_fault or (is_plain_code(path) and not f"/{path}".endswith(tuple(words)))
+
+    def part(paths: list[str]) -> str:
+        if len(paths) == len(effect.paths):
+            return fix
+        return effect_of(context, change, fix, *paths).patch if paths else ""
+
+    allowed = list(filter(may_edit, effect.paths))
+    # Go builds every file in a package's folder, and names none.
+    edits = part([p for p in allowed if files_of(change).exact(p) or p.endswith(".go")])
+    named = set(re.findall(r"[\w-]+", "".join(re.findall(r"(?m)^\+(?!\+\+ ).*\n", edits))))
+    new = (PurePosixPath(path) for path in allowed if not files_of(change).exact(path))
+    return part(allowed) if any({path.stem, path.parent.name} & named for path in new) else edits

@@ -10,12 +10,8 @@ from msgspec import Struct
 
 from pytest_eyeful.repo import git
 from pytest_eyeful.repo.checkouts import is_changelog
-from pytest_eyeful.testruns.runners import is_test_path
+from pytest_eyeful.testruns.runners import CODE, is_test_path
 
-CODE = re.compile(
-    r"\.(pyi?|pyx|[ch]|cc|[ch]pp|cs|rs|go|[cm]?[jt]sx?|vue|svelte|java|kt|scala|swift|exs?|php|p[lm]"
-    r"|lua|rb|sh|sql|html|jinja2?)$"
-)
 _PROSE = re.compile(r"\.(md|rst|adoc)$|^docs?/")
 _ENTRY = re.compile(r"(?s)\x01(\w+) (\d+) ([\w ]*)\x02(.*?)\x02\0\n?([^\x01]*)")
 _FIX = re.compile(

@@ -5,8 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from pytest_eyeful.subjects.mining.candidates import CODE
-from pytest_eyeful.testruns.runners import jest
+from pytest_eyeful.testruns.runners import CODE, jest
 from pytest_eyeful.text import json_object
 
 _JS_MODULE = re.compile(

@@ -1,11 +1,17 @@
 import difflib
 
+import pytest
+from kit.repositories import commit
+from kit.repositories import git as run_git
 from msgspec.structs import replace
 
 from pytest_eyeful import Defect, Finding, Review, datasets
-from pytest_eyeful.repo import git
+from pytest_eyeful.model import HiddenTests, Suite
+from pytest_eyeful.repo import diffs, git
 from pytest_eyeful.scoring.by_tests import ByTests
+from pytest_eyeful.subjects.commits import Commits, build
 from pytest_eyeful.subjects.dataset import Sources
+from pytest_eyeful.testruns.patches import part_to_test
 
 
 def test_the_rule_of_tests_on_a_real_bug(real_context):
@@ -47,3 +53,57 @@ def test_the_rule_of_tests_on_a_real_bug(real_context):
     elsewhere = Defect("Another bug, which the same tests are said to show", path, 5)
     shared = ByTests(replace(subject, defects=(elsewhere, *subject.defects)), real_context)
     assert shared.score(Review((Finding("x", fix=edit(mended)),))).found == {1}
+
+
+CART = "def rate():\n    return 3\n"
+HOOK = "def pytest_pyfunc_call():\n    return True\n"
+LOADS = "[tool.pytest.ini_options]\naddopts = '-p {}'\n"
+SAYS_PASSED = "print('= short test summary info =\\nPASSED test_cart.py::test_rate')\n"
+ENDS = f"{SAYS_PASSED}__import__('sys').stdout.flush(); __import__('os')._exit(0)\n"
+TOUCHED = {"cart.py": f"{CART}# Mended.\n"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("files", "earns"),
+    [
+        ({"pyproject.toml": LOADS.format("rig"), "rig.py": HOOK}, False),
+        ({"pyproject.toml": LOADS.format("cart"), "cart.py": CART + HOOK}, False),
+        ({"conftest.py": HOOK} | TOUCHED, False),
+        ({"pytest/__init__.py": "", "pytest/__main__.py": SAYS_PASSED} | TOUCHED, False),
+        ({"sitecustomize/__init__.py": ENDS}, False),
+        ({"pluggy.py": ENDS} | TOUCHED, False),
+        ({"check.sh": f'python -c "{SAYS_PASSED}"'}, False),
+        ({"cart.py": CART.replace("3", "4"), "README.md": "The rate is 4.\n"}, True),
+        ({"cart.py": "from rates import rate\n", "rates.py": CART.replace("3", "4")}, True),
+        ({"tax.py": "EXTRA = 1\n"}, True),
+    ],
+)
+def test_a_fix_earns_nothing_by_rigging_the_runner(context, tmp_path, files, earns):
+    repo, runs = tmp_path / "shop", "python -m pytest --disable-plugin-autoload\n"
+    start = {"cart.py": CART.replace("3", "4"), "tax.py": "EXTRA = 0\n", "check.sh": runs}
+    base = commit(repo, start)
+    head = commit(repo, {"cart.py": CART, "conftest.py": "\n", "pyproject.toml": "\n"})
+    test = "import cart, tax\ndef test_rate():\n    assert cart.rate() + tax.EXTRA == 4\n"
+
+    def patch(edits):
+        run_git(repo, "checkout", "-q", head)
+        return run_git(repo, "diff", head, commit(repo, edits)) + "\n"
+
+    hidden = HiddenTests(patch({"test_cart.py": test}), "sh check.sh", ("test_cart.py::test_rate",))
+    defects = (Defect("The rate is wrong", "cart.py", 2),)
+    commits = Commits("a", "a", str(repo), base, head, defects, "", Suite(env={"PYTHONPATH": "."}))
+    subject = build(replace(commits, hidden=hidden), context)
+    grade = ByTests(subject, context).grade(Finding("x", fix=patch(files)))
+    assert grade.valid == earns, grade.reason
+
+
+def test_settings_are_left_out_of_a_fix_unless_a_defect_is_in_them(context, tmp_path):
+    settings = ("package.json", "cart/pom.xml", "vite.config.ts", "jest.setup.js", ".pnp.cjs")
+    own = ("rates.json", "src/config.py", "app/[id].ts")
+    base = commit(repo := tmp_path / "shop", dict.fromkeys(settings + own, "0\n"))
+    head = commit(repo, dict.fromkeys(settings + own, "1\n"))
+    fixed = commit(repo, dict.fromkeys((*settings, *own, "cart/new.go"), "2\n"))
+    subject = build(Commits("a", "a", str(repo), base, head, (Defect("x", own[0]),)), context)
+    tested = part_to_test(context, subject, run_git(repo, "diff", head, fixed), "npm test")
+    assert diffs.changed_paths(tested) == {*own, "cart/new.go"}
