@@ -16,6 +16,7 @@ from pytest_eyeful.llm.endpoint import Endpoints, ResolvedEndpoint
 from pytest_eyeful.llm.secrets import credentials_among, credentials_in, redact, shows_no_credential
 from pytest_eyeful.model import Change, Identity, Review, Spend
 from pytest_eyeful.repo.checkouts import working_copy
+from pytest_eyeful.review import withheld
 from pytest_eyeful.review.adapter import Adapter, left_document
 from pytest_eyeful.review.formats.items import FIELDS
 from pytest_eyeful.review.github import findings as posted
@@ -24,16 +25,9 @@ from pytest_eyeful.review.github.stand_in import StandIn
 from pytest_eyeful.review.inputs import Inputs, InputTracker
 from pytest_eyeful.review.launch import PLACEHOLDER, Launch, prepare
 from pytest_eyeful.review.model_access import ModelAccess
-from pytest_eyeful.review.opened_files import OF_ANY_REPOSITORY
 from pytest_eyeful.review.prose import reader as prose
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
-from pytest_eyeful.review.variables import (
-    OF_THE_CI_JOB,
-    OF_THE_GATEWAY,
-    OF_THE_SANDBOX,
-    Reads,
-    is_script_of,
-)
+from pytest_eyeful.review.variables import Reads, is_script_of
 from pytest_eyeful.sandbox.protocol import Job, Outcome
 from pytest_eyeful.sandbox.scratch import FIXED_TIME, fix_times
 from pytest_eyeful.sandbox.stand_ins import run_with_stand_ins
@@ -129,28 +123,16 @@ class Command(Reviewer):
                 f"Reviewer {self.name} may reach {self.hosts[0]}, where a call to a model cannot "
                 "be seen, so one run of it proves nothing. Remove deterministic=True."
             )
-        read = self._variables_read(request.context)
-        known = {
-            *self._declared,
-            *self._credentials(read),
-            *self._launch(request.context).env,
-            *(workflow.SUPPLIED if self._github else ()),
-        }
-        if withheld := sorted(
-            name
-            for name in read.keys() - known
-            if not any(
-                its.fullmatch(name) for its in (OF_THE_SANDBOX, OF_THE_GATEWAY, OF_THE_CI_JOB)
-            )
-        ):
-            passed = ", ".join(f'"{name}": os.environ.get("{name}")' for name in withheld)
-            unset = ", ".join(f'"{name}": None' for name in withheld)
-            raise Halt(
-                f"Reviewer {self.name}: the sandbox withholds {', '.join(withheld)}, which your "
-                "environment sets and the reviewer's code reads, so a default would be measured. "
-                f"Pass it on with env={{{passed}}}, or withhold it on purpose with env={{{unset}}}."
-            )
-        self._check_files(request.context)
+        context, read = request.context, self._variables_read(request.context)
+        launch, declared = self._launch(context), self._declared
+        supplied = workflow.SUPPLIED if self._github else ()
+        known = {*declared, *self._credentials(read), *launch.env, *supplied}
+        withheld.refuse_variables(self.name, read.keys() - known)
+        opened = self._reads_of(context).files
+        given = " ".join([*launch.argv, *self._env.values(), self._arguments])
+        withheld.refuse_files(
+            self.name, opened, launch, context.root, declared=declared, given=given
+        )
 
     def identity(self, context: Context) -> Identity:
         endpoint, version = self._endpoint(context), self._key_version(context)
@@ -304,23 +286,6 @@ class Command(Reviewer):
     def _variables_read(self, context: Context) -> dict[str, str]:
         """Pick those of pytest's variables that its own code reads."""
         return self._reads_of(context).among(os.environ)
-
-    def _check_files(self, context: Context) -> None:
-        """Stop if its code opens a file of the user's by a path that a review cannot follow."""
-        launch = self._launch(context)
-        given = " ".join([*launch.argv, *self._env.values(), self._arguments])
-        for name in sorted(self._reads_of(context).files):
-            start = "HOME" if name.startswith("~/") else "PWD"
-            file = context.root / os.path.expanduser(name)
-            is_the_checkouts = OF_ANY_REPOSITORY.fullmatch(name) and file not in launch.granted
-            is_settled = start in self._declared or str(file) in given or os.path.isabs(name)
-            if os.path.isfile(file) and not (is_settled or is_the_checkouts):
-                raise Halt(
-                    f"Reviewer {self.name}: its code opens {name}, but a review runs in the "
-                    f"checkout with an empty HOME, so it would be measured without {file}. Put "
-                    "that in sources=, and find it from __file__ or take its full path as an "
-                    f'argument. Or withhold it on purpose with env={{"{start}": None}}.'
-                )
 
     def _reads_of(self, context: Context) -> Reads:
         if context.root not in self._reads:
