@@ -62,18 +62,17 @@ def _on_test(found: Suggestion, test: str) -> str:
     )
 
 
-def cutoff_table(cutoffs: Sequence[Cutoff]) -> Table:
-    def row(cut: Cutoff) -> list[str]:
-        cells = (
-            estimate(cut.precision),
-            estimate(cut.recall_per_run),
-            amount(cut.false_alarms, ".1f"),
-        )
-        unbroken = (cell.replace(", ", ",\N{NO-BREAK SPACE}") for cell in cells)
-        return [argument({cut.by: cut.at}), *unbroken]
+def cutoff_table(cutoffs: Sequence[Cutoff], whose: str = "") -> Table:
+    def row(cut: Cutoff) -> dict[str, str]:
+        figures = {
+            "precision": estimate(cut.precision),
+            "recall": estimate(cut.recall_per_run),
+            "false alarms a review": amount(cut.false_alarms, ".1f"),
+        }
+        unbroken = {name: x.replace(", ", ",\N{NO-BREAK SPACE}") for name, x in figures.items()}
+        return {"cut-off": argument({cut.by: cut.at}), **unbroken}
 
-    header = ["cut-off", "precision", "recall", "false alarms a review"]
-    return Table("Every cut-off", header, list(map(row, cutoffs)))
+    return Table.of(f"Every cut-off{whose}", map(row, cutoffs))
 
 
 def on_overfit(found: Overfit) -> str:

@@ -1,14 +1,12 @@
 """Figures in words, the same in every format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from pytest_eyeful.figures.pairs import Difference
-from pytest_eyeful.figures.resampling import Interval
+from pytest_eyeful.figures.resampling import Estimate, Interval
 from pytest_eyeful.gate.regression import MetricChange
 
 UNDEFINED = "n/a"
-_TOO_FEW_FOR_INTERVALS = 10
 _MOST_LISTED = 10
 
 Kind = Literal["sentence", "figures", "health", "losses"]
@@ -18,6 +16,11 @@ class Paragraph(NamedTuple):
     text: str
     items: Sequence[str] = ()
     kind: Kind = "sentence"
+
+
+def under(name: str, condition: str) -> str:
+    """Name a reviewer, with the verification that its findings went through."""
+    return name if condition == "none" else f"{name} ({condition})"
 
 
 def listed(kind: Kind, title: str, items: Sequence[str]) -> Iterator[Paragraph]:
@@ -34,6 +37,10 @@ def estimate(figure: Interval) -> str:
     if figure.value is None or figure.low is None or figure.high is None:
         return UNDEFINED
     return f"{figure.value:.0%} [{100 * figure.low:.0f}, {100 * figure.high:.0f}]"
+
+
+def fraction(figure: Estimate | None) -> str:
+    return f"{figure.numerator}/{figure.denominator}" if figure else ""
 
 
 def points(figure: Interval | MetricChange) -> str:
@@ -53,39 +60,7 @@ def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.2g}" if p < 0.01 else f"p = {p:.3f}"
 
 
-def recall_leader(pair: Difference) -> str | None:
-    """Ask the interval over subjects too, since McNemar's test takes defects as independent."""
-    return _leader(pair, pair.recall) if pair.mcnemar.p_holm <= 0.05 else None
-
-
-def precision_leader(pair: Difference) -> str | None:
-    return _leader(pair, pair.precision) if pair.subjects >= _TOO_FEW_FOR_INTERVALS else None
-
-
-def _leader(pair: Difference, difference: Interval) -> str | None:
-    return pair.a if (difference.low or 0) > 0 else pair.b if (difference.high or 0) < 0 else None
-
-
-def difference(pair: Difference) -> str:
-    leaders = {"precision": precision_leader(pair), "recall": recall_leader(pair)}
-    needs = [
-        f"the gap in {name} takes about {float(f'{more:.2g}'):,.0f} more subjects"
-        for name, size in pair.subjects_to_decide.items()
-        if not leaders[name]
-        for more in [max(size, _TOO_FEW_FOR_INTERVALS, pair.subjects + 2) - pair.subjects]
-    ]
-    return _verdict(pair) + f" To decide {', and '.join(needs)}." * bool(needs)
-
-
-def _verdict(pair: Difference) -> str:
-    finder, sharper = recall_leader(pair), precision_leader(pair)
-    if not finder and not sharper:
-        return "No real difference shown: this could be chance."
-    if finder == sharper:
-        return f"Real: {finder} finds more and is more precise."
-    if finder and sharper:
-        return f"Real: {finder} finds more, and {sharper} is more precise."
-    if finder:
-        rest = "" if pair.precision.value is None else " The gap in precision could be chance."
-        return f"Real: {finder} finds more.{rest}"
-    return f"Real: {sharper} is more precise. The gap in recall could be chance."
+def half_axis(figures: Iterable[Interval]) -> float:
+    """Give half the width of an axis around zero that holds all the intervals."""
+    widest = max((abs(end or 0) for each in figures for end in (each.low, each.high)), default=0)
+    return next((end for end in (0.1, 0.2, 0.5) if widest <= end), 1.0)

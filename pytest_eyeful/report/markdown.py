@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from pytest_eyeful.gate.decision import Decision
 from pytest_eyeful.gate.regression import MetricChange
 from pytest_eyeful.model import Record
-from pytest_eyeful.report import advice, formatting, tables, variants, verdicts
+from pytest_eyeful.report import advice, overview, variants, verdicts
+from pytest_eyeful.report.details import details
+from pytest_eyeful.report.sections import label, sections
 from pytest_eyeful.report.summary import Summary
-from pytest_eyeful.report.tables import Table, sections
+from pytest_eyeful.report.tables import Table
 from pytest_eyeful.report.top_losses import TopLoss, top_losses
 from pytest_eyeful.text import one_line
 
@@ -55,25 +56,27 @@ def _blocks(summary: Summary, losses: Sequence[TopLoss]) -> Iterator[str]:
     all_sections = list(sections(summary))
     for section in all_sections:
         yield f"### {escape(section.title)}\n\n{_table(section.main)}"
-    notes = (*tables.notes(summary), f"Plan {summary.fingerprint}.")
+    notes = (*overview.footnotes(summary), f"Plan {summary.fingerprint}.")
     yield "\n".join(f"<sub>{escape(note)}</sub><br>" for note in notes)
-    problems = [
-        [each.status, f"{each.reviewer} on {each.subject}, run {each.run}", each.message]
-        for each in summary.problems
-    ]
-    if problems:
-        yield _folded(Table("Reviews that were not scored", ["status", "review", "why"], problems))
+    problems = (
+        {
+            "status": p.status,
+            "review": f"{p.reviewer} on {p.subject}, run {p.run}",
+            "why": p.message,
+        }
+        for p in summary.problems
+    )
+    yield from _folded(Table.of("Reviews that were not scored", problems))
     yield from _advice(summary)
     for section in all_sections:
-        alone = [] if section.ranking else variants.found_alone(section.comparisons)
-        only = Table("Defects that each alone finds", ["found by", "missed by", "defect"], alone)
-        cutoffs = (
-            replace(advice.cutoff_table(r.cutoffs), title=f"Every cut-off of {tables.label(r)}")
-            for r in section.results
-        )
-        for table in (section.ranking or section.pairs, only, *section.details, *cutoffs):
-            if table.rows:
-                yield _folded(table, f"{section.dataset}: ")
+        alone = variants.found_alone([] if section.ranking else section.unverified_pairs)
+        for table in (
+            section.ranking or section.pairs,
+            Table.of("Defects that each alone finds", alone),
+            *details(section),
+            *(advice.cutoff_table(r.cutoffs, f" of {label(r)}") for r in section.results),
+        ):
+            yield from _folded(table, f"{section.dataset}: ")
 
 
 def _advice(summary: Summary) -> Iterator[str]:
@@ -90,35 +93,9 @@ def _advice(summary: Summary) -> Iterator[str]:
 
 
 def _gates(summary: Summary, losses: Sequence[TopLoss]) -> Iterator[str]:
-    for table in (tables.decided(summary), tables.health(summary)):
+    for table in (overview.decided(summary), overview.health(summary), overview.compared(summary)):
         if table.rows:
-            yield f"{table.title}:\n\n{_table(table)}"
-    shifts = [shift for gate in summary.gates for shift in gate.shifts]
-    rows = [
-        [
-            shift.reviewer,
-            shift.metric,
-            str(shift.subjects),
-            f"{shift.before:.1%} ({shift.against})",
-            f"{shift.after:.1%}",
-            formatting.points(shift),
-            formatting.p_value(shift.p),
-            verdicts.shift_state(shift),
-        ]
-        for shift in shifts
-    ]
-    header = [
-        "reviewer",
-        "metric",
-        "subjects",
-        "before",
-        "now",
-        "change, in points",
-        "test",
-        "verdict",
-    ]
-    if rows:
-        yield _table(Table("", header, rows))
+            yield f"{table.title}:\n\n" * bool(table.title) + _table(table)
     if losses:
         yield f"### The most telling loss{'es' * (len(losses) > 1)}"
         yield "\n".join(_loss(number, loss) for number, loss in enumerate(losses, start=1))
@@ -129,14 +106,15 @@ def _gates(summary: Summary, losses: Sequence[TopLoss]) -> Iterator[str]:
             sentences = " ".join(map(verdicts.reach, gate.shifts))
         yield f"- **{verdicts.gate_state(gate)}** {escape(gate.name)}. {escape(sentences, 1200)}"
     drops: list[tuple[str, MetricChange | Decision]] = [(d.reviewer, d) for d in summary.decisions]
-    drops += [(f"{shift.reviewer}, {shift.metric}", shift) for shift in shifts if shift.fell]
+    drops += [
+        (f"{shift.reviewer}, {shift.metric}", shift) for shift in summary.shifts if shift.fell
+    ]
     for name, drop in drops:
         for title, items in (
             ("defects newly missed", drop.newly_missed),
             ("new unconfirmed findings", drop.newly_invalid),
         ):
-            if items:
-                yield _folded(Table(f"{name}: {title}", [title], [[item] for item in items[:25]]))
+            yield from _folded(Table.of(f"{name}: {title}", ({title: each} for each in items[:25])))
 
 
 def _loss(number: int, loss: TopLoss) -> str:
@@ -153,6 +131,7 @@ def _table(table: Table) -> str:
     return "\n\n".join(["\n".join(f"| {' | '.join(row)} |" for row in rows), *map(escape, notes)])
 
 
-def _folded(table: Table, prefix: str = "") -> str:
-    title = escape(prefix + table.title)
-    return f"<details><summary>{title}</summary>\n\n{_table(table)}\n\n</details>"
+def _folded(table: Table, prefix: str = "") -> Iterator[str]:
+    if table.rows:
+        title = escape(prefix + table.title)
+        yield f"<details><summary>{title}</summary>\n\n{_table(table)}\n\n</details>"

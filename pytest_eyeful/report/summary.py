@@ -9,7 +9,7 @@ from msgspec import Struct
 from pytest_eyeful.figures import pairs
 from pytest_eyeful.figures.cost import dollars
 from pytest_eyeful.figures.measures import Result, measure
-from pytest_eyeful.figures.reviewer_runs import ReviewerRuns, as_reported, by_reviewer
+from pytest_eyeful.figures.reviewer_runs import as_reported, by_reviewer
 from pytest_eyeful.gate.decision import Decision
 from pytest_eyeful.gate.regression import MetricChange
 from pytest_eyeful.gate.results import plan_of
@@ -93,6 +93,10 @@ class Summary(Struct, frozen=True):
     """The same for --eyeful-labels."""
 
     @property
+    def shifts(self) -> list[MetricChange]:
+        return [shift for gate in self.gates for shift in gate.shifts]
+
+    @property
     def has_quorums(self) -> bool:
         """Whether a reviewer made several runs, so that recall can be counted in two ways."""
         return any(result.runs > 1 for result in self.results)
@@ -121,11 +125,12 @@ def summarise(
     sides = [side for side in everyone if not side.stopped_early]
     tables = grouped(sides, lambda side: (side.dataset, side.rule, side.condition))
     views = grouped(sides, lambda side: (side.dataset, side.rule, side.reviewer))
+    verified = {(side.dataset, side.rule) for side in sides if side.condition != "none"}
     studies = (
         table
         for (dataset, rule, condition), table in tables.items()
         if condition == "none"
-        and (len({side.runs for side in table}) > 1 or _is_verified(sides, dataset, rule))
+        and (len({side.runs for side in table}) > 1 or (dataset, rule) in verified)
     )
     plain = [side for side in everyone if side.condition == "none"]
     earlier = as_reported(baseline)
@@ -145,11 +150,7 @@ def summarise(
         [ablation for table in studies for ablation in pairs.ablations(table)],
         list(advise(plain)),
         list(overfits([side for side in plain if side.reviewer not in CONTROLS], earlier)),
-        [
-            _problem(record)
-            for record in records
-            if record.status in ("failed", "excluded", "error")
-        ],
+        [_problem(r) for r in records if r.status in ("failed", "excluded", "error")],
         [*notes, *notes_on(records)],
         Origins(origins["made"], origins["cache"] + origins["old cache"]),
         Calls.of(records),
@@ -158,10 +159,6 @@ def summarise(
 
 def decisions_of(gates: Sequence[GateOutcome]) -> list[Decision]:
     return [gate.decision for gate in gates if gate.decision is not None]
-
-
-def _is_verified(sides: list[ReviewerRuns], dataset: str, rule: str) -> bool:
-    return any((a.dataset, a.rule) == (dataset, rule) and a.condition != "none" for a in sides)
 
 
 def _shortfalls(records: Sequence[Record]) -> Iterator[str]:

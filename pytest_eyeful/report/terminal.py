@@ -4,9 +4,12 @@ import itertools
 import textwrap
 from collections.abc import Iterator
 
-from pytest_eyeful.report import advice, formatting, verdicts
+from pytest_eyeful.report import advice, overview, variants, verdicts
+from pytest_eyeful.report.details import details
+from pytest_eyeful.report.formatting import points
+from pytest_eyeful.report.sections import Section, sections
 from pytest_eyeful.report.summary import Summary
-from pytest_eyeful.report.tables import Section, Table, mcnemar, notes, pair_label, sections
+from pytest_eyeful.report.tables import Table
 from pytest_eyeful.text import clip, escape_controls, one_line
 
 WIDTH = 80
@@ -17,7 +20,8 @@ _MOST_ADVISED = 3
 def render(summary: Summary) -> str:
     blocks = [block for section in sections(summary) for block in _section(section)]
     blocks += _advice(summary)
-    blocks += [list(_problems(summary)), list(_notes(summary)), list(_gates(summary))]
+    notes = [line for note in overview.footnotes(summary) for line in wrap(note, 0, 2)]
+    blocks += [list(_problems(summary)), notes, list(_gates(summary))]
     blocks.append(wrap(" ".join([f"{verdicts.verdict(summary)[1]}.", *summary.incomplete_because])))
     return escape_controls("\n\n".join("\n".join(block) for block in blocks if block))
 
@@ -53,15 +57,15 @@ def _section(section: Section) -> Iterator[list[str]]:
     yield table(section.main)
     if ranking := section.ranking:
         yield table(ranking)
-    elif pairs := [pair for pair in section.comparisons if pair.condition == "none"]:
-        lines = ["Paired differences, in points"]
-        for pair in pairs:
-            lines += wrap(f"{pair_label(pair)}. {formatting.difference(pair)}", 2, 4)
-            lines += wrap(f"precision {formatting.points(pair.precision)}", 4)
-            recall = f"{section.recall} {formatting.points(pair.recall)}"
-            lines += wrap(f"{recall}; McNemar {mcnemar(pair)}", 4, 2)
-        yield lines + [line for note in section.pair_notes for line in wrap(note, 2)]
-    yield from (table(detail) for detail in section.details if not detail.minor)
+    elif section.unverified_pairs:
+        lines = [section.pairs.title]
+        for pair in section.unverified_pairs:
+            lines += wrap(f"{variants.label(pair)}. {variants.verdict(pair)}", 2, 4)
+            lines += wrap(f"precision {points(pair.precision)}", 4)
+            recall = f"{section.recall} {points(pair.recall)}"
+            lines += wrap(f"{recall}; McNemar {variants.mcnemar(pair)}", 4, 2)
+        yield lines + [line for note in section.pairs.notes for line in wrap(note, 2)]
+    yield from (table(detail) for detail in details(section) if not detail.minor)
 
 
 def _advice(summary: Summary) -> Iterator[list[str]]:
@@ -86,11 +90,6 @@ def _problems(summary: Summary) -> Iterator[str]:
         yield from wrap(f"{problem.status}: {where}: {said}", 0, 2)
     if (more := len(summary.problems) - _MOST_PROBLEMS) > 0:
         yield f"and {more} more, in report.html"
-
-
-def _notes(summary: Summary) -> Iterator[str]:
-    for note in notes(summary):
-        yield from wrap(note, 0, 2)
 
 
 def _gates(summary: Summary) -> Iterator[str]:

@@ -51,8 +51,7 @@ def _drops(summary: Summary) -> Iterator[tuple[Compared, str]]:
         fallen += ["precision"] * bool(each.false_alarms and each.false_alarms.low > 0)
         for name in fallen or [name for name, change in bounds if (change.value or 0) < 0]:
             yield Compared.by(each), name
-    shifts = [shift for gate in summary.gates for shift in gate.shifts]
-    for shift in sorted(shifts, key=lambda shift: shift.metric != "recall"):
+    for shift in sorted(summary.shifts, key=lambda shift: shift.metric != "recall"):
         if shift.fell and shift.against == BASELINE:
             for name in ("recall", "precision") if shift.metric == "f1" else (shift.metric,):
                 yield Compared.by(shift), name

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_eyeful.model import Record
-from pytest_eyeful.report import html
+from pytest_eyeful.report.html import TEMPLATES
 from pytest_eyeful.store import transcripts
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.files import FORMAT, cannot_write, write_whole
@@ -29,7 +29,8 @@ def export(folder: Path, records: Sequence[Record], cache: Cache) -> None:
             turns = list(_turns(calls))
             data, page = _files(folder, name)
             write_whole(data, json.dumps({"format": FORMAT, "calls": turns}, indent=1).encode())
-            write_whole(page, well_formed(html.render_transcript(turns)).encode())
+            shown = TEMPLATES.get_template("transcript.html").render(calls=turns)
+            write_whole(page, well_formed(shown).encode())
 
 
 def copy(folder: Path, records: Sequence[Record], runs: Iterable[Path]) -> None:

@@ -7,9 +7,11 @@ from msgspec.structs import replace
 from pytest_eyeful.gate.decision import Decision
 from pytest_eyeful.gate.regression import MetricChange
 from pytest_eyeful.report import decisions
-from pytest_eyeful.report.formatting import Paragraph, listed, p_value, points
-from pytest_eyeful.report.summary import Ending, GateOutcome, Summary
+from pytest_eyeful.report.formatting import Paragraph, listed, p_value, points, under
+from pytest_eyeful.report.summary import Ending, GateOutcome, Summary, decisions_of
 from pytest_eyeful.text import count, escape_controls
+
+_STATES = {"regressed": "regressed", "inconclusive": "is inconclusive", "held": "did not regress"}
 
 
 def outcome_of(
@@ -35,7 +37,7 @@ def _paragraphs(gate: GateOutcome) -> Iterator[Paragraph]:
         yield from decisions.explain(gate.decision)
         yield from _losses(gate.decision)
     for shift in sorted(gate.shifts, key=lambda shift: not shift.regressed):
-        yield Paragraph(shift_sentence(shift) + ("" if shift.regressed else f" {reach(shift)}"))
+        yield Paragraph(_sentence(shift) + ("" if shift.regressed else f" {reach(shift)}"))
         yield from _losses(shift) if shift.fell else ()
 
 
@@ -48,15 +50,12 @@ def shift_state(shift: MetricChange) -> str:
     return "regressed" if shift.regressed else "inconclusive" if shift.inconclusive else "held"
 
 
-def shift_sentence(shift: MetricChange) -> str:
-    view = "" if shift.condition == "none" else f" ({shift.condition})"
-    state = {"held": "did not regress", "inconclusive": "is inconclusive"}.get(
-        shift_state(shift), "regressed"
-    )
+def _sentence(shift: MetricChange) -> str:
+    state = _STATES[shift_state(shift)]
     return (
-        f"The {shift.metric} of {shift.reviewer}{view} {state} against {shift.against}: "
-        f"{shift.before:.1%} to {shift.after:.1%}, {points(shift)} points, {p_value(shift.p)}, "
-        f"on {count(shift.subjects, 'subject')}."
+        f"The {shift.metric} of {under(shift.reviewer, shift.condition)} {state} against "
+        f"{shift.against}: {shift.before:.1%} to {shift.after:.1%}, {points(shift)} points, "
+        f"{p_value(shift.p)}, on {count(shift.subjects, 'subject')}."
     )
 
 
@@ -92,28 +91,25 @@ def verdict(summary: Summary) -> tuple[str, str]:
     """Give a state and its headline. Only a whole run whose gates all passed is "passed"."""
     states = [gate_state(gate) for gate in summary.gates]
     red = [decisions.headline(each) for each in summary.decisions if not each.not_worse]
-    if red and any(
-        gate.outcome == "failed" and gate.decision is not None for gate in summary.gates
-    ):
+    failed = [gate for gate in summary.gates if gate.outcome == "failed"]
+    if red and decisions_of(failed):
         return "failed", f"Failed: {'; '.join(dict.fromkeys(red))}"
-    if "failed" in states:
-        failed = (shift for g in summary.gates if g.outcome == "failed" for shift in g.shifts)
-        drops = {f"{s.metric} of {s.reviewer}": None for s in failed if s.regressed}
-        cause = f"{', '.join(drops)} regressed" if drops else count(states.count("failed"), "gate")
-        return "failed", f"Failed: {cause}"
+    if drops := _named(shift for gate in failed for shift in gate.shifts if shift.regressed):
+        return "failed", f"Failed: {drops} regressed"
+    if failed:
+        return "failed", f"Failed: {count(len(failed), 'gate')}"
     if lost := summary.unmeasured_reviewers:
         return "failed", f"Failed: every review by {', '.join(lost)} failed or was excluded"
     if red:
         return "inconclusive", f"No gate failed, but {red[0]}"
-    if any(shift.regressed for gate in summary.gates for shift in gate.shifts):
+    if any(shift.regressed for shift in summary.shifts):
         return "partial", "A comparison regressed, though no gate failed"
     if not summary.complete:
         return "partial", "Partial run: these figures are incomplete"
     if summary.problems:
         return "partial", f"{count(len(summary.problems), 'review')} could not be scored"
-    shifts = [shift for gate in summary.gates for shift in gate.shifts]
-    if falls := {f"{s.metric} of {s.reviewer}": None for s in shifts if s.fell}:
-        return "inconclusive", f"Inconclusive: {', '.join(falls)} fell, but not past the gate"
+    if falls := _named(shift for shift in summary.shifts if shift.fell):
+        return "inconclusive", f"Inconclusive: {falls} fell, but not past the gate"
     if "inconclusive" in states:
         return "inconclusive", "Inconclusive: no regression seen, but too little data to see one"
     if "passed" not in states:
@@ -123,11 +119,10 @@ def verdict(summary: Summary) -> tuple[str, str]:
     if len(states) == len(summary.decisions) == 1:
         return "passed", f"Passed: {decisions.headline(summary.decisions[0])}"
     # A drop that was not proved is not thereby ruled out.
-    if falls := {
-        f"{s.metric} of {s.reviewer}": None for s in shifts if s.value < -s.tolerance - 1e-9
-    }:
-        return (
-            "inconclusive",
-            f"Inconclusive: {', '.join(falls)} is lower, but that could be chance",
-        )
+    if falls := _named(s for s in summary.shifts if s.value < -s.tolerance - 1e-9):
+        return "inconclusive", f"Inconclusive: {falls} is lower, but that could be chance"
     return "passed", f"Passed: {count(len(states), 'gate')} held"
+
+
+def _named(shifts: Iterable[MetricChange]) -> str:
+    return ", ".join(dict.fromkeys(f"{shift.metric} of {shift.reviewer}" for shift in shifts))

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Record
+from pytest_eyeful.model import Record, Source
 from pytest_eyeful.store import migrate
 from pytest_eyeful.store.files import FORMAT, append_to, write_whole
 
@@ -24,6 +24,11 @@ _decode = msgspec.json.Decoder(Record).decode
 
 def in_order(records: Iterable[Record]) -> list[Record]:
     return sorted(records, key=lambda record: record.trial)
+
+
+def source_of(records: Iterable[Record]) -> Source | None:
+    """Give the source of the earliest among them, since shards start at different times."""
+    return min(filter(None, (r.source for r in records)), key=lambda s: s.date, default=None)
 
 
 def is_in(named: Path | None, folder: Path | None) -> bool:

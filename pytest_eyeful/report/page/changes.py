@@ -7,17 +7,12 @@ from typing import Any
 from pytest_eyeful.gate.comparison import BASELINE, Comparison
 from pytest_eyeful.model import Record
 from pytest_eyeful.report.compared import Compared
+from pytest_eyeful.report.page.subjects import Subjects
 from pytest_eyeful.report.summary import Summary
-
-SubjectKey = tuple[str, str, str]
-"""A dataset, a scoring rule and a subject."""
 
 
 def compared(
-    summary: Summary,
-    records: Sequence[Record],
-    baseline: Sequence[Record],
-    subjects: Sequence[SubjectKey],
+    summary: Summary, records: Sequence[Record], baseline: Sequence[Record], subjects: Subjects
 ) -> list[dict[str, Any]]:
     """List what the gates compared, failures first, and then the baseline's other reviewers."""
     gated = [(each.not_worse, Compared.by(each)) for each in summary.decisions]
@@ -26,7 +21,6 @@ def compared(
     seen = {(each.dataset, each.reviewer) for each in asked if each.against == BASELINE}
     sides = dict.fromkeys((record.trial.dataset, record.trial.reviewer) for record in records)
     asked += [Compared(*side) for side in sides if side not in seen]
-    numbers = {key: number for number, key in enumerate(subjects)}
     return [
         {
             **each._asdict(),
@@ -35,7 +29,7 @@ def compared(
             "uncompared": len(comparison.current.needed.planned) - shared,
             "net": _net(comparison),
             "changes": [
-                change | {"subject": numbers[each.dataset, comparison.now.rule, subject]}
+                change | {"subject": subjects[each.dataset, comparison.now.rule, subject].number}
                 for subject, change in _changes(comparison)
             ],
         }

@@ -9,21 +9,20 @@ from pytest_eyeful.figures.measures import Result, estimate
 from pytest_eyeful.figures.metrics import METRICS, PRECISION, RECALL
 from pytest_eyeful.figures.pairs import Difference, all_pairs
 from pytest_eyeful.figures.resampling import UNKNOWN, Estimate, Interval
-from pytest_eyeful.figures.reviewer_runs import by_reviewer
+from pytest_eyeful.figures.reviewer_runs import ReviewerRuns, by_reviewer
 from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Record
-from pytest_eyeful.report import formatting, tables, variants
+from pytest_eyeful.report import formatting, variants
+from pytest_eyeful.report.sections import Section
+from pytest_eyeful.report.variants import FEWEST_COMPARED
 
-FEWEST_COMPARED = 10
-"""A part with fewer subjects gets no tests of differences and no F1, which need resampling."""
 
-
-def whole(section: tables.Section) -> dict[str, Any]:
+def whole(section: Section) -> dict[str, Any]:
     return {
-        "subjects": max(result.subjects for result in section.results),
-        "rows": [_row(r.reviewer, r.condition, _measures(r)) for r in section.results],
+        "subjects": section.subjects,
+        "rows": [_row(result, _measures(result)) for result in section.results],
         "pairs": list(map(_pair, section.comparisons)),
-        "notes": [*section.main.notes, *section.pair_notes],
+        "notes": [*section.main.notes, *section.pairs.notes],
     }
 
 
@@ -55,22 +54,20 @@ def _memberships(record: Record) -> Iterator[tuple[tuple[str, str], Record]]:
 
 
 def _part(by: str, records: list[Record], size: int, stopped: set[str]) -> dict[str, Any]:
-    """Measure one part. A category belongs to defects, so it has a recall alone."""
+    """Measure one part. With few subjects it gets no tests and no F1, which need resampling."""
     sides = list(by_reviewer(records))
     metrics = list(METRICS.values()) if size >= FEWEST_COMPARED else [PRECISION, RECALL]
     if by == "category":
         metrics = [RECALL]
-    rows = [
-        _row(
-            side.reviewer,
-            side.condition,
-            {m.label: _share(estimate(m, list(side.counts.values()))) for m in metrics},
-        )
-        for side in sides
-    ]
+
+    def shares(side: ReviewerRuns) -> dict[str, Any]:
+        return {m.label: _share(estimate(m, list(side.counts.values()))) for m in metrics}
+
+    rows = [_row(side, shares(side)) for side in sides]
     compared = (s for s in sides if s.reviewer not in stopped and size >= FEWEST_COMPARED)
     by_condition = grouped(compared, lambda side: side.condition)
-    pairs = variants.worth_showing(p for table in by_condition.values() for p in all_pairs(table))
+    every = (pair for table in by_condition.values() for pair in all_pairs(table))
+    pairs = list(filter(variants.is_worth_showing, every))
     notes = ["Among many parts, one will show a difference by chance."] if pairs else []
     if size < FEWEST_COMPARED:
         notes.append(f"With under {FEWEST_COMPARED} subjects, differences are not tested.")
@@ -83,8 +80,8 @@ def _part(by: str, records: list[Record], size: int, stopped: set[str]) -> dict[
     return {"subjects": size, "rows": rows, "pairs": list(map(_pair, pairs)), "notes": notes}
 
 
-def _row(reviewer: str, condition: str, measures: dict[str, Any]) -> dict[str, Any]:
-    return {"reviewer": reviewer, "condition": condition, "measures": measures}
+def _row(whose: Result | ReviewerRuns, measures: dict[str, Any]) -> dict[str, Any]:
+    return {"reviewer": whose.reviewer, "condition": whose.condition, "measures": measures}
 
 
 def _measures(result: Result) -> dict[str, Any]:
@@ -106,7 +103,7 @@ def _measures(result: Result) -> dict[str, Any]:
 def _share(figure: Interval) -> dict[str, Any]:
     drawn = _drawn(figure, formatting.estimate(figure)) | {"share": True}
     if isinstance(figure, Estimate):
-        drawn["fraction"] = f"{figure.numerator}/{figure.denominator}"
+        drawn["fraction"] = formatting.fraction(figure)
     return drawn
 
 
@@ -121,11 +118,8 @@ def _pair(pair: Difference) -> dict[str, Any]:
         "condition": pair.condition,
         "precision": _drawn(pair.precision, formatting.points(pair.precision)),
         "recall": _drawn(pair.recall, formatting.points(pair.recall)),
-        "leaders": {
-            "precision": formatting.precision_leader(pair),
-            "recall": formatting.recall_leader(pair),
-        },
-        "verdict": formatting.difference(pair),
-        "mcnemar": tables.mcnemar(pair),
+        "leaders": variants.leaders(pair),
+        "verdict": variants.verdict(pair),
+        "mcnemar": variants.mcnemar(pair),
         "alone": [pair.mcnemar.only_a, pair.mcnemar.only_b],
     }

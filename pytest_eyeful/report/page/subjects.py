@@ -1,23 +1,24 @@
 """Each subject's defects, diff and reviews, as the page's scripts read them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.gate.losses import is_same_subject
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Finding, Grade, Record, Review
 from pytest_eyeful.repo import diffs
 from pytest_eyeful.store import transcripts
 from pytest_eyeful.text import clip
 
 
-@dataclass
-class Reviewed:
+class Reviewed(NamedTuple):
     """One subject under one rule, with its reviews in this run and in the baseline."""
 
-    records: list[Record] = field(default_factory=list)
-    baseline: list[Record] = field(default_factory=list)
+    number: int
+    """The page knows it by this."""
+    records: list[Record]
+    baseline: list[Record]
 
     @property
     def fullest(self) -> Record:
@@ -27,14 +28,13 @@ class Reviewed:
     def entry(self) -> dict[str, Any]:
         """Give what the grid and the filters need."""
         known = self.fullest
-        marks: dict[str, list[str]] = {}
-        for record in self.records:
-            marks.setdefault(record.trial.reviewer, []).append(_mark(record))
+        by_reviewer = grouped(self.records, lambda record: record.trial.reviewer)
         return {
             "id": known.trial.subject,
             "title": known.title,
             "project": known.trial.project,
-            "marks": list(marks.items()),
+            "marks": [(name, list(map(_mark, own))) for name, own in by_reviewer.items()],
+            "number": self.number,
         }
 
     def reviews(self) -> list[dict[str, Any]]:
@@ -52,25 +52,23 @@ class Reviewed:
             return text
 
 
-def gather(
-    records: Sequence[Record], baseline: Sequence[Record]
-) -> dict[tuple[str, str, str], Reviewed]:
+Subjects = dict[tuple[str, str, str], Reviewed]
+"""It goes by dataset, scoring rule and subject."""
+
+
+def gather(records: Sequence[Record], baseline: Sequence[Record]) -> Subjects:
     """Group by subject, and leave out a baseline's review of another change or key."""
-    subjects: dict[tuple[str, str, str], Reviewed] = {}
-    for record in records:
-        if record.status != "unneeded":
-            subjects.setdefault(_subject_of(record), Reviewed()).records.append(record)
-    for record in baseline:
-        subject = subjects.get(_subject_of(record))
-        own = (
-            (r for r in subject.records if r.trial.series == record.trial.series) if subject else ()
-        )
-        if subject and any(is_same_subject(record, each) for each in own):
-            subject.baseline.append(record)
-    return dict(sorted(subjects.items()))
+    now = grouped((record for record in records if record.status != "unneeded"), key_of)
+
+    def is_alike(old: Record) -> bool:
+        own = (r for r in now.get(key_of(old), ()) if r.trial.series == old.trial.series)
+        return any(is_same_subject(old, record) for record in own)
+
+    then = grouped(filter(is_alike, baseline), key_of)
+    return {key: Reviewed(n, now[key], then.get(key, [])) for n, key in enumerate(sorted(now))}
 
 
-def _subject_of(record: Record) -> tuple[str, str, str]:
+def key_of(record: Record) -> tuple[str, str, str]:
     return record.trial.dataset, record.trial.rule, record.trial.subject
 
 

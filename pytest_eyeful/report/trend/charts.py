@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from pytest_eyeful.figures.resampling import Interval
 from pytest_eyeful.report import decisions, formatting
-from pytest_eyeful.report.html import reach
 from pytest_eyeful.report.summary import decisions_of
 from pytest_eyeful.report.trend import rulings
 from pytest_eyeful.report.trend.history import ALPHA, GATED, History, Standing, Step, histories
@@ -53,7 +52,7 @@ class Chart:
     @property
     def top(self) -> float:
         if self.is_relative:
-            return reach([dot.figure for dot in self.dots])
+            return formatting.half_axis(dot.figure for dot in self.dots)
         highest = max(dot.figure.high or 0 for dot in self.dots)
         if self.measure not in _TITLES or not highest:
             return 1.0

@@ -55,8 +55,7 @@ def load(paths: Sequence[Path]) -> list[PastRun]:
 
 def _read(path: Path) -> PastRun:
     records = record_files.read(path, may_be_empty=True)
-    sources = (record.source for record in records if record.source)
-    first = min(sources, key=lambda source: source.date, default=None)
+    first = record_files.source_of(records)
     records = list(map(_without_bulk, records))
     if not (folder := folder_of(path)):
         return PastRun(path, first, records)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pytest_eyeful.figures.pairs import all_pairs
 from pytest_eyeful.figures.reviewer_runs import by_reviewer
 from pytest_eyeful.model import Finding, Grade, Identity, Review, Score, Verdict
-from pytest_eyeful.report import advice, formatting, kinds, markdown, terminal
+from pytest_eyeful.report import advice, kinds, markdown, terminal, variants
 from pytest_eyeful.report.summary import summarise
 
 
@@ -92,9 +92,9 @@ def pair_of(pattern):
 def test_the_subjects_that_are_asked_for_decide_about_four_times_in_five():
     seen = ["a"] * 10 + ["b"] * 4 + ["ab"] * 16 + [""] * 10
     size = (pair := pair_of(seen)).subjects_to_decide["recall"]
-    assert f"recall takes about {size - 40} more subjects" in formatting.difference(pair)
+    assert f"recall takes about {size - 40} more subjects" in variants.verdict(pair)
     chance = random.Random(1)
-    leaders = [formatting.recall_leader(pair_of(chance.choices(seen, k=size))) for _ in range(50)]
+    leaders = [variants.leaders(pair_of(chance.choices(seen, k=size)))["recall"] for _ in range(50)]
     assert 35 <= leaders.count("a") <= 46
 
 
