@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from pytest_eyeful.benchmarks.bugs import checks, manifest
+from pytest_eyeful.benchmarks.bugs import manifest, proof
 from pytest_eyeful.benchmarks.bugs.manifest import Manifest, Recipe
 from pytest_eyeful.errors import EyefulError
 from tools.suite import (
@@ -122,9 +122,7 @@ def write(workspace: Workspace, subjects: Sequence[Recipe]) -> bool:
     listed = [reading.with_all_bugs(workspace, each, fixes, pooled) for each in subjects]
     readings, requirements = facts.read("readings", Reading), workspace.settings.requirements
     read = [keys.as_read(workspace.projects[each.project], each, readings) for each in listed]
-    checks.REPRODUCTIONS.write_bytes(
-        msgspec.json.format(msgspec.json.encode(facts.reproductions()))
-    )
+    proof.REPRODUCTIONS.write_bytes(msgspec.json.format(msgspec.json.encode(facts.reproductions())))
     keyed = workspace.map(partial(keys.checked, workspace), read)
     dense = tuple(keys.with_the_dense_marked(keyed))
     _save(Manifest(labelling=_LABELLING, requirements=requirements, subjects=dense))

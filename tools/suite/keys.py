@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from pytest_eyeful.benchmarks.bugs import checks
 from pytest_eyeful.benchmarks.bugs.manifest import Bug, Recipe, Shown
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.grouping import grouped
@@ -88,10 +87,10 @@ def _merged(bugs: Sequence[Bug]) -> Bug:
 def _after_its_check(workspace: Workspace, recipe: Recipe, bug: Bug) -> Bug | None:
     if bug not in recipe.reproduced:
         return bug
-    check = checks.of(workspace.prover(recipe), bug)
+    check = workspace.prover(recipe).of(bug)
     if check.passes():
         return None
-    if not (run := check.run()).named("failed") >= set(check.fail_to_pass):
+    if not (run := check.run()).named("failed") >= set(check.recipe.fail_to_pass):
         raise EyefulError(f"{recipe.id} did not run {bug.name}:\n{tail(run.output)}")
     # An edit is not to blame for a bug that the base has too.
     if recipe.kind == "regression" and not check.passes(each.undo for each in recipe.functions):

@@ -2,7 +2,6 @@
 
 from msgspec import Struct
 
-from pytest_eyeful.benchmarks.bugs import checks
 from pytest_eyeful.benchmarks.bugs.manifest import Recipe
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.store.files import digest
@@ -35,7 +34,7 @@ def problem_with(workspace: Workspace, recipe: Recipe) -> str | None:
     prover = workspace.prover(recipe)
     try:
         prover.prove()
-        checks.hidden_tests(prover)
+        prover.hidden_tests()
     except EyefulError as error:
         return str(error)
     return None

@@ -5,7 +5,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from pytest_eyeful.benchmarks.bugs import building, checks, manifest
+from pytest_eyeful.benchmarks.bugs import building, manifest
 from pytest_eyeful.benchmarks.bugs.manifest import Language, Recipe, SubjectKind
 from pytest_eyeful.benchmarks.bugs.proof import Prover
 from pytest_eyeful.benchmarks.bugs.scorer import ByTestsAndReason
@@ -65,7 +65,7 @@ def _entry(recipe: Recipe, requirements: tuple[str, ...], rule: str) -> Entry:
         subject = building.build(context, recipe, requirements)
         if rule != "tests":
             return subject
-        tests = checks.hidden_tests(Prover(context, recipe, subject.change))
+        tests = Prover(context, recipe, subject.change).hidden_tests()
         return replace(subject, hidden=next(filter(None, tests), None), defect_tests=tests)
 
     scorer = partial(_by_tests, recipe) if rule == "tests" else RULES[rule]

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from pytest_eyeful.benchmarks.bugs import checks
 from pytest_eyeful.benchmarks.bugs.manifest import Recipe
 from pytest_eyeful.benchmarks.bugs.proof import Prover
 from pytest_eyeful.context import Context
@@ -38,7 +37,7 @@ class ByTestsAndReason:
 
     def _is_meant(self, number: int, finding: Finding, judge: Judge) -> bool:
         bug = self.recipe.bugs[number]
-        check = checks.of(Prover(self.context, self.recipe, self.subject.change), bug)
+        check = Prover(self.context, self.recipe, self.subject.change).of(bug)
         if not check.passes(each.undo for each in self.recipe.holding(bug)):
             return True
         return ask(judge, finding, [self.subject.defects[number]])[0].match

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from pytest_eyeful.context import Context
 from pytest_eyeful.errors import EyefulError
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Finding, Grade, Identity, Review, Score, Subject, Trial
 from pytest_eyeful.scoring.augmented import Classifier
 from pytest_eyeful.scoring.protocol import Judge, ask
@@ -84,19 +85,13 @@ class ByImportedScores:
         # The judge joins all files for one pull request, so each run has a folder.
         home = self.folder / re.sub(r"[^\w-]", "_", f"{self.trial.reviewer}-r{self.trial.run}")
         details = home / "results.details.json"
-        unused = [
-            judged
-            for pr in (read_as(details, list[_Details]) if details.exists() else [])
-            for judged in pr.candidate_findings
-            if pr.pr_key == self.subject.id
-        ]
-        statuses = []
-        for finding in review.findings:
-            same = (j for j in unused if (j.file, j.start_line, j.message) == _key(finding))
-            if (judged := next(same, None)) is None:
-                raise self._export(review, home)
-            unused.remove(judged)
-            statuses.append(judged)
+        pulls = read_as(details, list[_Details]) if details.exists() else []
+        own = (x for pr in pulls if pr.pr_key == self.subject.id for x in pr.candidate_findings)
+        unused = grouped(own, lambda judged: (judged.file, judged.start_line, judged.message))
+        try:
+            statuses = [unused[_key(finding)].pop(0) for finding in review.findings]
+        except LookupError:
+            raise self._export(review, home) from None
         novel = sum(each.status == "novel_tp" for each in statuses) * self.augmented
         return Score(tuple(map(self._grade, statuses)), novel)
 

@@ -1,5 +1,6 @@
 """SWE-bench's own harness in place of our test runs: writes its predictions, reads its reports."""
 
+import contextlib
 import itertools
 import json
 from dataclasses import dataclass
@@ -35,14 +36,9 @@ class ByHarness(ByTests):
     name = "official-harness"
 
     def score(self, review: Review, judge: object = None) -> Score:
-        pending = []
-        for finding in review.findings:  # so that one pass exports them all
-            try:
+        for finding in review.findings:  # so that all are exported before the first one raises
+            with contextlib.suppress(_Pending):
                 self.grade(finding)
-            except _Pending as error:
-                pending.append(error)
-        if pending:
-            raise pending[0]
         return super().score(review)
 
     def unmet(self, fix: str, hidden: HiddenTests) -> list[str]:

@@ -9,10 +9,10 @@ import pytest
 from kit.repositories import git
 
 from pytest_eyeful import datasets, judges
-from pytest_eyeful.benchmarks.bugs import building, checks, controls, manifest
+from pytest_eyeful.benchmarks.bugs import building, controls, manifest
 from pytest_eyeful.benchmarks.bugs.dataset import spread
 from pytest_eyeful.benchmarks.bugs.manifest import Bug, Excerpt, Recipe, Shown, Splice
-from pytest_eyeful.benchmarks.bugs.proof import Prover
+from pytest_eyeful.benchmarks.bugs.proof import REPRODUCTIONS, Prover
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Change, Finding, Review, Subject
 from pytest_eyeful.repo.edits import Edit, to_patch
@@ -54,7 +54,7 @@ def test_the_suite_is_large_and_varied():
 
 def test_every_bug_that_counts_has_a_check():
     written = facts.reproductions()
-    assert json.loads(checks.REPRODUCTIONS.read_text("utf-8")) == written
+    assert json.loads(REPRODUCTIONS.read_text("utf-8")) == written
     assert len(distinct(SUITE.subjects)) >= 600
     for recipe in SUITE.subjects:
         for bug in recipe.reproduced:
@@ -258,8 +258,8 @@ def test_a_sample_is_proved(real_context, recipe):
 def test_a_sample_of_the_checks_fails_on_the_head(real_context, recipe):
     prover = prover_of(real_context, recipe)
     for bug in counted(recipe):
-        check = checks.of(prover, bug)
-        assert {check.run().results[test] for test in check.fail_to_pass} == {"failed"}
+        check = prover.of(bug)
+        assert {check.run().results[test] for test in check.recipe.fail_to_pass} == {"failed"}
 
 
 @pytest.mark.slow
