@@ -9,10 +9,20 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Identity, Record
+from pytest_eyeful.store.files import FORMAT
 
 _LONGEST_TEXT = 200
 """The characters that a baseline of release 0.1.0 kept of a finding's text."""
+
+
+def refuse_newer(what: object, found: int) -> None:
+    if found > FORMAT:
+        raise EyefulError(
+            f"{what} has format {found}, and this release reads up to {FORMAT}. "
+            "Upgrade pytest-eyeful."
+        )
 
 
 def record(stored: Record) -> Record:

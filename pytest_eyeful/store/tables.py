@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from pytest_eyeful.errors import EyefulError, Unreadable
-from pytest_eyeful.store.files import FORMAT
+from pytest_eyeful.store.migrate import refuse_newer
 from pytest_eyeful.text import composed, line_range, one_line, well_formed
 
 T = TypeVar("T")
@@ -70,11 +70,8 @@ class Row:
         return [as_row(f"{self.place}, {name}[{n}]", value) for n, value in enumerate(values or [])]
 
     def refuse_newer_format(self) -> None:
-        if isinstance(found := self.fields.get("format"), int) and found > FORMAT:
-            raise self.error(
-                f"this has format {found}, and this release reads up to {FORMAT}. "
-                "Upgrade pytest-eyeful"
-            )
+        if isinstance(found := self.fields.get("format"), int):
+            refuse_newer(f"{self.place}: this", found)
 
     def refuse_misspellings(self, known: Collection[str], also: Collection[str] = ()) -> None:
         """Refuse a near miss, which would silently drop data. Other fields are the user's own."""
@@ -131,8 +128,9 @@ def read_text(path: Path) -> str:
 def decode(data: bytes) -> str:
     import chardet
 
+    # A terminal's codes can look like ISO-2022, and commits' hashes like words of any language.
     found = chardet.detect(
-        data.replace(b"\x1b", b" "),  # a terminal's codes can look like ISO-2022
+        re.sub(rb"[0-9a-f]{40}", b"  ", data.replace(b"\x1b", b" ")),
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         max_bytes=LARGEST_FILE,
         prefer_superset=True,

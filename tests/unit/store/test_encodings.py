@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
@@ -63,3 +65,12 @@ def test_valid_utf_8_is_never_misread(start, rows, end):
     assert decode(text.encode()) == text
     assert decode(text.encode("utf-8-sig")) == text
     assert decode(text.encode("utf-16")) == text
+
+
+@pytest.mark.parametrize(("encoding", "text"), TEXTS.items(), ids=TEXTS)
+def test_commits_hashes_do_not_sway_the_detector(encoding, text):
+    chance = random.Random(1)
+    for _ in range(40 if encoding == "cp1252" else 2):
+        base, head = (chance.randbytes(20).hex() for _ in range(2))
+        row = f"id,repo,base,head,description\r\ns1,shop,{base},{head},{text}\r\n"
+        assert decode(row.encode(encoding)) == row
