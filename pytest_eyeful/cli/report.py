@@ -14,9 +14,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    merged = load.merged(arguments.runs)
-    summary, records = merged.summary, merged.records
-    report.write(arguments.out, summary, records, merged.baseline)
+    summary, records, baseline = load.merged(arguments.runs)
+    report.write(arguments.out, summary, records, baseline)
     folders = [run if run.is_dir() else run.parent for run in arguments.runs]
     transcripts.copy(arguments.out, records, folders)
     say(f"{terminal.render(summary)}\n\nReports: {arguments.out}/report.html, .md and .json")

@@ -4,13 +4,12 @@ import contextlib
 import os
 import shlex
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_eyeful.cli.common import LATEST, say
 from pytest_eyeful.cli.view_server import TOKEN_TAG, Shown, ViewServer
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.model import Defect, Record
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.report import html, load
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.label_edits import LabelsFile
@@ -65,7 +64,9 @@ def _open(named: Path, labels: Path | None) -> Shown:
         used = folder and load.reported(folder).labels
         labels = _find(used, path, usual.parent) if used and used != FILE_NAME else usual
         labels = Path(os.path.relpath(labels)) if labels.is_relative_to(usual.parent) else labels
-    file = LabelsFile(labels, _keys(records))
+    subjects = grouped(records, lambda record: (record.trial.dataset, record.trial.subject))
+    keys = {subject: record_files.fullest(own).defects for subject, own in subjects.items()}
+    file = LabelsFile(labels, keys)
     return Shown(_page(path), folder or path.parent, file, labels.resolve() == usual.resolve())
 
 
@@ -87,20 +88,10 @@ def _find(labels: str, run: Path, root: Path) -> Path:
     )
 
 
-def _keys(records: Sequence[Record]) -> dict[tuple[str, str], tuple[Defect, ...]]:
-    """Gather each subject's defects. A review that never started has a record with none."""
-    keys: dict[tuple[str, str], tuple[Defect, ...]] = {}
-    for record in records:
-        subject = record.trial.dataset, record.trial.subject
-        keys[subject] = max(record.defects, keys.get(subject, ()), key=len)
-    return keys
-
-
 def _page(path: Path) -> bytes:
     """Give the run's own page, or a new one where that is absent or cannot take labels."""
     if (folder := load.folder_of(path)) and (saved := folder / _PAGE).exists():
         page = saved.read_bytes()
         if TOKEN_TAG in page:
             return page
-    run = load.merged([path])
-    return html.render(run.summary, run.records, run.baseline).encode()
+    return html.render(*load.merged([path])).encode()

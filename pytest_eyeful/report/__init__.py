@@ -17,9 +17,11 @@ def write(
     folder: Path, summary: Summary, records: Sequence[Record], baseline: Sequence[Record] = ()
 ) -> None:
     """`baseline` holds the baseline's reviews of this run's subjects, as they were compared."""
+    record_files.write(folder / record_files.FILE_NAME, records)
     if baseline:
         record_files.write(folder / record_files.COMPARED, baseline)
-    record_files.write(folder / record_files.FILE_NAME, records)
+    else:  # An earlier report's would pass for this one's.
+        (folder / record_files.COMPARED).unlink(missing_ok=True)
     write_whole(folder / "report.json", msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
     comment = markdown.render(summary, records, baseline).encode()
     write_whole(folder / "report.md", comment)

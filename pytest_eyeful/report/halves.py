@@ -12,6 +12,8 @@ from pytest_eyeful.figures.resampling import Interval, difference
 from pytest_eyeful.figures.reviewer_runs import ReviewerRuns
 from pytest_eyeful.gate.comparison import BASELINE
 from pytest_eyeful.gate.losses import is_same_subject
+from pytest_eyeful.grouping import grouped
+from pytest_eyeful.store.records import fullest
 from pytest_eyeful.subjects.halves import halves_of
 
 FEWEST_SUBJECTS = 10
@@ -58,10 +60,10 @@ def halves(side: ReviewerRuns, sides: Sequence[ReviewerRuns]) -> Halves:
         return Halves(side.needed, other.needed)
     if side.dataset.endswith("-test"):
         return Halves(other.needed, side.needed)
-    records = {record.trial.subject: record for record in (*side.records, *side.needed.records)}
+    reviews = grouped(side.records, lambda record: record.trial.subject)
     members = {
-        name: (record.trial.project, [d.path for d in record.defects if d.path and not d.labelled])
-        for name, record in records.items()
+        r.trial.subject: (r.trial.project, [d.path for d in r.defects if d.path and not d.labelled])
+        for r in map(fullest, reviews.values())
     }
     placed = halves_of(members)
     dev = side.needed.where(lambda record: placed[record.trial.subject] == "dev")

@@ -1,8 +1,8 @@
 """Reads finished runs back: their records, and what only their reports know."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -24,8 +24,7 @@ from pytest_eyeful.store.batches import merge
 from pytest_eyeful.store.files import FORMAT
 
 
-@dataclass(frozen=True)
-class FinishedRun:
+class FinishedRun(NamedTuple):
     summary: Summary
     records: list[Record]
     baseline: list[Record]
@@ -63,17 +62,20 @@ def merged(paths: Sequence[Path]) -> FinishedRun:
     records = merge(paths)
     folders = [folder for path in paths if (folder := folder_of(path))]
     reports = list(map(reported, folders))
-    compared = _compared(folders)
+    by_key = {r.trial.key: r for folder in folders for r in record_files.compared_in(folder)}
+    compared = record_files.in_order(by_key.values())
     summary = summarise(records, baseline=compared)
-    summary = replace(
-        summary,
-        baseline=next((each.baseline for each in reports if each.baseline), None),
-        labels=next((each.labels for each in reports if each.labels), None),
-    )
-    if len(paths) == len(reports) == 1 and reports[0].results == _counts(summary):
+    counts = msgspec.convert(summary.results, frozenset[_Counted], from_attributes=True)
+    if len(paths) == len(reports) == 1 and reports[0].results == counts:
         summary = _as_reported(summary, reports[0])
     else:
         summary = _with_failures(summary, reports)
+    summary = replace(
+        summary,
+        decisions=decisions_of(summary.gates),
+        baseline=next((each.baseline for each in reports if each.baseline), None),
+        labels=next((each.labels for each in reports if each.labels), None),
+    )
     return FinishedRun(summary, records, compared)
 
 
@@ -92,16 +94,8 @@ def reported(folder: Path) -> Reported:
         raise EyefulError(
             f"{path} is not a report ({error}). Restore it, or delete it to do without its gates."
         ) from None
-    if report.format > FORMAT:
-        raise EyefulError(
-            f"{path} has format {report.format}, and this release reads up to {FORMAT}. "
-            "Upgrade pytest-eyeful."
-        )
+    migrate.refuse_newer(path, report.format)
     return report
-
-
-def _counts(summary: Summary) -> frozenset[_Counted]:
-    return msgspec.convert(summary.results, frozenset[_Counted], from_attributes=True)
 
 
 def _as_reported(summary: Summary, report: Reported) -> Summary:
@@ -111,7 +105,6 @@ def _as_reported(summary: Summary, report: Reported) -> Summary:
         complete=not shortfalls,
         incomplete_because=shortfalls,
         gates=report.gates,
-        decisions=decisions_of(report.gates),
         reviews=report.reviews or summary.reviews,
         calls=report.calls or summary.calls,
         caveats=list(dict.fromkeys([*report.caveats, *summary.caveats])),
@@ -126,15 +119,5 @@ def _with_failures(summary: Summary, reports: Sequence[Reported]) -> Summary:
         "use --eyeful-records."
     )
     red = [g for g in gates if g.outcome == "failed" or not all(decisions_of([g]))]
-    return replace(
-        summary,
-        gates=red,
-        decisions=decisions_of(red),
-        caveats=summary.caveats + [note] * any(gate.outcome == "passed" for gate in gates),
-    )
-
-
-def _compared(folders: Sequence[Path]) -> list[Record]:
-    files = (folder / record_files.COMPARED for folder in folders)
-    records = {r.trial.key: r for file in files if file.exists() for r in record_files.read(file)}
-    return record_files.in_order(records.values())
+    caveats = summary.caveats + [note] * any(gate.outcome == "passed" for gate in gates)
+    return replace(summary, gates=red, caveats=caveats)

@@ -8,7 +8,7 @@ import msgspec
 from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.model import Record, Source
 from pytest_eyeful.store import migrate
-from pytest_eyeful.store.files import FORMAT, append_to, write_whole
+from pytest_eyeful.store.files import append_to, write_whole
 
 FILE_NAME = "records.jsonl"
 COMPARED = "compared.jsonl"
@@ -26,6 +26,11 @@ def in_order(records: Iterable[Record]) -> list[Record]:
     return sorted(records, key=lambda record: record.trial)
 
 
+def fullest(records: Iterable[Record]) -> Record:
+    """Choose the one to describe their subject. A review that never ran has a record with less."""
+    return max(records, key=lambda each: (len(each.defects), len(each.diff), len(each.groups)))
+
+
 def source_of(records: Iterable[Record]) -> Source | None:
     """Give the source of the earliest among them, since shards start at different times."""
     return min(filter(None, (r.source for r in records)), key=lambda s: s.date, default=None)
@@ -34,6 +39,10 @@ def source_of(records: Iterable[Record]) -> Source | None:
 def is_in(named: Path | None, folder: Path | None) -> bool:
     """Tell whether `named` stands for the records of the run in `folder`."""
     return bool(named and folder and named.resolve() in (own := folder.resolve(), own / FILE_NAME))
+
+
+def compared_in(folder: Path) -> list[Record]:
+    return read(folder / COMPARED) if (folder / COMPARED).exists() else []
 
 
 def append(path: Path, record: Record) -> None:
@@ -59,7 +68,8 @@ def read(path: Path, *, may_be_empty: bool = False) -> list[Record]:
         if not line.strip():
             continue
         try:
-            record = _parse(line, path)
+            migrate.refuse_newer(path, msgspec.json.decode(line, type=_Stamp).format)
+            record = migrate.record(_decode(line))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             # A killed run can tear its last line. The others' batch then shows the gap.
             if number == len(lines) and records and all(r.batch for r in records.values()):
@@ -72,16 +82,6 @@ def read(path: Path, *, may_be_empty: bool = False) -> list[Record]:
     if not records and not may_be_empty:
         raise EyefulError(f"{path} holds no records. Name a run in which reviews finished.")
     return in_order(records.values())
-
-
-def _parse(line: bytes, path: Path) -> Record:
-    found = msgspec.json.decode(line, type=_Stamp).format
-    if found > FORMAT:
-        raise EyefulError(
-            f"{path} has format {found}, and this release reads up to {FORMAT}. "
-            "Upgrade pytest-eyeful."
-        )
-    return migrate.record(_decode(line))
 
 
 def _line(record: Record) -> bytes:

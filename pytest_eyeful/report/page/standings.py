@@ -15,6 +15,7 @@ from pytest_eyeful.model import Record
 from pytest_eyeful.report import formatting, variants
 from pytest_eyeful.report.sections import Section
 from pytest_eyeful.report.variants import FEWEST_COMPARED
+from pytest_eyeful.store.records import fullest
 
 
 def whole(section: Section) -> dict[str, Any]:
@@ -29,11 +30,12 @@ def whole(section: Section) -> dict[str, Any]:
 def parts(records: Sequence[Record]) -> list[dict[str, Any]]:
     """Split a dataset's records by project, by category, and by each group such as language."""
     stopped = {record.trial.reviewer for record in records if record.status == "unneeded"}
+    needed = [record for record in records if record.status != "unneeded"]
+    known = {s: fullest(own) for s, own in grouped(needed, lambda r: r.trial.subject).items()}
     members: dict[tuple[str, str], list[Record]] = {}
-    for record in records:
-        if record.status != "unneeded":
-            for key, narrowed in _memberships(record):
-                members.setdefault(key, []).append(narrowed)
+    for record in needed:
+        for key, narrowed in _memberships(record, known[record.trial.subject]):
+            members.setdefault(key, []).append(narrowed)
     sizes = {key: len({record.trial.subject for record in own}) for key, own in members.items()}
     # Parts of one size share their resamples, which are kept only briefly.
     made = {
@@ -44,10 +46,10 @@ def parts(records: Sequence[Record]) -> list[dict[str, Any]]:
     return [{"by": by, "name": name, **made[by, name]} for by, name in sorted(made)]
 
 
-def _memberships(record: Record) -> Iterator[tuple[tuple[str, str], Record]]:
-    for key in (("project", record.trial.project), *record.groups.items()):
+def _memberships(record: Record, known: Record) -> Iterator[tuple[tuple[str, str], Record]]:
+    for key in (("project", record.trial.project), *known.groups.items()):
         yield key, record
-    for name in {each.category for each in record.defects if each.counted and each.category}:
+    for name in {each.category for each in known.defects if each.counted and each.category}:
         defects = (replace(d, counted=d.counted and d.category == name) for d in record.defects)
         scores = {condition: replace(score, novel=0) for condition, score in record.scores.items()}
         yield ("category", name), replace(record, defects=tuple(defects), scores=scores)

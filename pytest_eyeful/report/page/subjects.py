@@ -9,6 +9,7 @@ from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Finding, Grade, Record, Review
 from pytest_eyeful.repo import diffs
 from pytest_eyeful.store import transcripts
+from pytest_eyeful.store.records import fullest
 from pytest_eyeful.text import clip
 
 
@@ -17,35 +18,28 @@ class Reviewed(NamedTuple):
 
     number: int
     """The page knows it by this."""
+    known: Record
+    """It has the title, the defects and the diff."""
     records: list[Record]
     baseline: list[Record]
 
-    @property
-    def fullest(self) -> Record:
-        """The record of a review that never ran can lack the defects and the diff."""
-        return max(self.records, key=lambda record: (len(record.defects), len(record.diff)))
-
     def entry(self) -> dict[str, Any]:
         """Give what the grid and the filters need."""
-        known = self.fullest
         by_reviewer = grouped(self.records, lambda record: record.trial.reviewer)
         return {
-            "id": known.trial.subject,
-            "title": known.title,
-            "project": known.trial.project,
+            "id": self.known.trial.subject,
+            "title": self.known.title,
+            "project": self.known.trial.project,
             "marks": [(name, list(map(_mark, own))) for name, own in by_reviewer.items()],
             "number": self.number,
         }
 
-    def reviews(self) -> list[dict[str, Any]]:
-        return list(map(_review, self.records))
-
-    def baseline_reviews(self) -> list[dict[str, Any]]:
-        return list(map(_review, self.baseline))
+    def reviews(self, *, earlier: bool = False) -> list[dict[str, Any]]:
+        return list(map(_review, self.baseline if earlier else self.records))
 
     def diff(self) -> list[dict[str, Any]] | str:
         """Give the files and their hunks, or the plain text of a diff that cannot be read."""
-        text = self.fullest.diff
+        text = self.known.diff
         try:
             return list(_files(text)) or text
         except Unreadable:
@@ -58,17 +52,20 @@ Subjects = dict[tuple[str, str, str], Reviewed]
 
 def gather(records: Sequence[Record], baseline: Sequence[Record]) -> Subjects:
     """Group by subject, and leave out a baseline's review of another change or key."""
-    now = grouped((record for record in records if record.status != "unneeded"), key_of)
+    now = grouped((record for record in records if record.status != "unneeded"), _key_of)
 
     def is_alike(old: Record) -> bool:
-        own = (r for r in now.get(key_of(old), ()) if r.trial.series == old.trial.series)
+        own = (r for r in now.get(_key_of(old), ()) if r.trial.series == old.trial.series)
         return any(is_same_subject(old, record) for record in own)
 
-    then = grouped(filter(is_alike, baseline), key_of)
-    return {key: Reviewed(n, now[key], then.get(key, [])) for n, key in enumerate(sorted(now))}
+    then = grouped(filter(is_alike, baseline), _key_of)
+    return {
+        key: Reviewed(n, fullest(now[key]), now[key], then.get(key, []))
+        for n, key in enumerate(sorted(now))
+    }
 
 
-def key_of(record: Record) -> tuple[str, str, str]:
+def _key_of(record: Record) -> tuple[str, str, str]:
     return record.trial.dataset, record.trial.rule, record.trial.subject
 
 

@@ -96,16 +96,15 @@ def _panel(history: History, runs: Sequence[PastRun]) -> Panel:
     points, side = history.points, history.points[0].side
     checked = "" if side.condition == "none" else f", after {side.condition} verification"
     title = f"{side.reviewer} on {side.dataset}, by {side.rule}{checked}"
+    has_bounds = any(point.stopped and not point.unsound for point in points)
     charts = [
         Chart(measure, dots, is_relative)
-        for is_relative in (
-            (True, False) if any(p.stopped and not p.unsound for p in points) else (False,)
-        )
+        for is_relative in ((True, False) if has_bounds else (False,))
         for measure in history.measures
         if (dots := list(_dots(history, measure, is_relative, runs)))
     ]
     gates = [
-        Note(worst.sign, worst.tone, worst.text, point.run)
+        Note(*worst, point.run)
         for point in points
         if (worst := rulings.worst(point.side, runs[point.run].reported.gates))
     ]
@@ -153,16 +152,12 @@ def _changes(history: History, runs: Sequence[PastRun]) -> Iterator[Note]:
 
 def _gate_notes(history: History, runs: Sequence[PastRun]) -> Iterator[Note]:
     """Tell of a new baseline, and of a gate that turned red where no fall is marked."""
-    marked = {
-        step.later.run
-        for step in history.changes
-        if step.after < step.before and step.measure in GATED
-    }
+    marked = {c.later.run for c in history.changes if c.after < c.before and c.measure in GATED}
     was_red, baseline = False, None
     for point in history.points:
-        gate = rulings.worst_against_baseline(point.side, runs[point.run].reported.gates)
-        if gate is None:
+        if not point.decisions:
             continue
+        gate = min(point.decisions, key=lambda decision: rulings.RANKS[decision.outcome])
         name, is_red = _name(point, runs), gate.outcome == "worse"
         version = runs[point.run].baselines.get(point.side.records[0].trial.series, baseline)
         if baseline not in (None, version):

@@ -18,6 +18,7 @@ from pytest_eyeful.gate import preconditions
 from pytest_eyeful.gate.comparison import BASELINE, Comparison
 from pytest_eyeful.gate.decision import Decision, Movement
 from pytest_eyeful.model import ALLOWANCE, CONDITIONS, Record
+from pytest_eyeful.report.trend.rulings import is_about
 from pytest_eyeful.store.batches import gaps
 from pytest_eyeful.store.records import in_order
 from pytest_eyeful.text import count, one_line
@@ -42,7 +43,8 @@ class Standing:
     """Why it is compared with no other."""
     stopped: bool = False
     """Whether it ended once its gate had decided. Its own figures are then biased."""
-    decision: Decision | None = None
+    decisions: Sequence[Decision] = ()
+    """These set it against the baseline."""
     pooled: Sequence[int] = ()
     """The runs whose reviews it holds, where it stands for several."""
     incomparable: str | None = None
@@ -51,6 +53,11 @@ class Standing:
     """It is set where that comparison leaves subjects out."""
     stretch: int = 0
     """Numbers the sequences of points that can be compared."""
+
+    @property
+    def decision(self) -> Decision | None:
+        """The one whose bounds are charted, which is one that counts every finding if any does."""
+        return min(self.decisions, key=lambda d: bool(d.severity or d.confidence), default=None)
 
     @functools.cached_property
     def terms(self) -> dict[str, SubjectTerms]:
@@ -69,6 +76,9 @@ class Standing:
         if calls and cost.dollars(calls) is not None:
             terms["usd"] = {s: [(cost.dollars(u) or 0, 1) for u in own] for s, own in used.items()}
         return terms
+
+    def runs_of(self, measure: str, subjects: Sequence[str]) -> list[list[tuple[float, float]]]:
+        return [self.terms[measure][subject] for subject in subjects]
 
     def movement(self, measure: str) -> Movement | None:
         return getattr(self.decision, measure, None) if measure in GATED else None
@@ -120,17 +130,18 @@ def histories(
         gap = next(gaps(records), None)
         for side in by_reviewer(records):
             key = (side.dataset, side.rule, side.reviewer, CONDITIONS.index(side.condition))
-            decision = _decision_on(side, decisions[index] if decisions else ())
-            unsound = _why_unsound(side, gap, decision)
-            point = Standing(index, side.needed, unsound, side.stopped_early, decision)
+            gates = decisions[index] if decisions else ()
+            own = [each for each in gates if each.against == BASELINE and is_about(side, each)]
+            unsound = _why_unsound(side, gap, is_gated=bool(own))
+            point = Standing(index, side.needed, unsound, side.stopped_early, own)
             found.setdefault(key, History()).points.append(point)
     ordered = [found[key] for key in sorted(found)]
     candidates = [list(_candidates(history)) for history in ordered]
     level = ALPHA / max(1, sum(map(_tests, ordered, candidates)))
-    for history, own in zip(ordered, candidates, strict=True):
-        decided = sum(point.decision is not None and not point.unsound for point in history.points)
-        history.tested = decided > 1 or any(change.measure in GATED for change in own)
-        for change in sorted(own, key=lambda change: change.later.run - change.earlier.run):
+    for history, steps in zip(ordered, candidates, strict=True):
+        decided = sum(bool(point.decisions) and not point.unsound for point in history.points)
+        history.tested = decided > 1 or any(change.measure in GATED for change in steps)
+        for change in sorted(steps, key=lambda change: change.later.run - change.earlier.run):
             if not _is_explained(change, history.changes) and _is_real(change, level):
                 history.changes.append(change)
     return ordered
@@ -142,15 +153,8 @@ def _tests(history: History, candidates: list[Step]) -> int:
     return len(GATED) * gates + sum(not (c.later.pooled or _is_exact(c)) for c in candidates)
 
 
-def _decision_on(side: ReviewerRuns, decisions: Sequence[Decision]) -> Decision | None:
-    """Choose the gate whose bounds are charted, preferring one that counts every finding."""
-    about = (side.dataset, side.reviewer, side.condition, BASELINE)
-    own = (d for d in decisions if (d.dataset, d.reviewer, d.condition, d.against) == about)
-    return min(own, key=lambda each: bool(each.severity or each.confidence), default=None)
-
-
-def _why_unsound(side: ReviewerRuns, gap: str | None, decision: Decision | None) -> str | None:
-    if side.stopped_early and decision is None:
+def _why_unsound(side: ReviewerRuns, gap: str | None, *, is_gated: bool) -> str | None:
+    if side.stopped_early and not is_gated:
         return "It stopped early, and no report.json beside its records has a gate's bounds for it."
     if gap:
         return f"It is incomplete. {gap}"
@@ -262,7 +266,7 @@ def _changes(
         return
     for measure in (m for m in measures if m in earlier.terms and m in later.terms):
         (top, bottom), (new_top, new_bottom) = (
-            _total([_mean(point.terms[measure][subject]) for subject in subjects])
+            _total([_total(runs, per=len(runs)) for runs in point.runs_of(measure, subjects)])
             for point in (earlier, later)
         )
         if bottom and new_bottom:
@@ -290,18 +294,10 @@ def _is_exact(change: Step) -> bool:
 
 def _is_real(change: Step, level: float) -> bool:
     smallest = 1e-9 if change.measure in GATED else SMALLEST_COST_CHANGE * change.before
-    now, then = (
-        [point.terms[change.measure][subject] for subject in change.subjects]
-        for point in (change.later, change.earlier)
-    )
+    now, then = (p.runs_of(change.measure, change.subjects) for p in (change.later, change.earlier))
     is_large = abs(change.after - change.before) > smallest
     return is_large and (_is_exact(change) or differs(now, then, level))
 
 
-def _mean(rows: Sequence[tuple[float, float]]) -> tuple[float, float]:
-    top, bottom = _total(rows)
-    return top / len(rows), bottom / len(rows)
-
-
-def _total(rows: Sequence[tuple[float, float]]) -> tuple[float, float]:
-    return sum(row[0] for row in rows), sum(row[1] for row in rows)
+def _total(rows: Sequence[tuple[float, float]], per: int = 1) -> tuple[float, float]:
+    return sum(row[0] for row in rows) / per, sum(row[1] for row in rows) / per

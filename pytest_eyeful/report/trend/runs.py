@@ -59,12 +59,10 @@ def _read(path: Path) -> PastRun:
     records = list(map(_without_bulk, records))
     if not (folder := folder_of(path)):
         return PastRun(path, first, records)
-    compared = record_files.read(file) if (file := folder / record_files.COMPARED).exists() else []
+    compared = record_files.compared_in(folder)
     baselines = {r.trial.series: r.by["reviewer"].version for r in compared if "reviewer" in r.by}
-    page = folder / "report.html"
-    return PastRun(
-        path, first, records, reported(folder), baselines, page if page.exists() else None
-    )
+    page = file if (file := folder / "report.html").exists() else None
+    return PastRun(path, first, records, reported(folder), baselines, page)
 
 
 def _without_bulk(record: Record) -> Record:

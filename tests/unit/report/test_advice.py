@@ -1,5 +1,6 @@
 """Cut-offs, halves, kinds and variants, on records made from plain values."""
 
+import itertools
 import random
 
 import pytest
@@ -8,8 +9,8 @@ from msgspec.structs import replace
 
 from pytest_eyeful.figures.pairs import all_pairs
 from pytest_eyeful.figures.reviewer_runs import by_reviewer
-from pytest_eyeful.model import Finding, Grade, Identity, Review, Score, Verdict
-from pytest_eyeful.report import advice, kinds, markdown, terminal, variants
+from pytest_eyeful.model import Defect, Finding, Grade, Identity, Review, Score, Verdict
+from pytest_eyeful.report import advice, halves, kinds, markdown, terminal, variants
 from pytest_eyeful.report.summary import summarise
 
 
@@ -72,8 +73,8 @@ def finding(name, hits):
 @pytest.mark.parametrize(("on_test", "is_overfit"), [(6, True), (18, False), (20, False)])
 def test_a_gain_over_the_baseline_that_test_lacks_is_told(on_test, is_overfit):
     def run(dev, test):
-        halves = (("dev", dev), ("test", test))
-        return [r for h, k in halves for r in half(h, finding("mine", [n < k for n in range(20)]))]
+        both = (("dev", dev), ("test", test))
+        return [r for h, k in both for r in half(h, finding("mine", [n < k for n in range(20)]))]
 
     summary = summarise(run(18, on_test), baseline=run(6, 6))
     assert [(o.against, o.metric) for o in summary.overfitting] == [
@@ -151,3 +152,14 @@ def test_false_alarms_are_grouped_by_the_level_of_their_severity():
     words = ("Warning", "medium", "p0", "spicy")
     said = ((Finding(word, severity=word), Grade(False)) for word in words)
     assert kinds_of(*said) == {"medium": 2, "critical": 1, "spicy": 1}
+
+
+def test_a_missing_review_moves_no_subject_to_the_other_half():
+    def placed(last):
+        defects = [(Defect("It rounds down", f"{n}.py"),) for n in range(20)]
+        runs = ((record(n, 1, runs=2, defects=own), last(n, own)) for n, own in enumerate(defects))
+        [side] = by_reviewer(itertools.chain(*runs))
+        return [list(each.subjects) for each in halves.halves(side, [side])]
+
+    whole = placed(lambda n, own: record(n, 2, runs=2, defects=own))
+    assert placed(lambda n, _: record(n, 2, runs=2, status="missing", defects=())) == whole

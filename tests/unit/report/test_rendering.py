@@ -7,8 +7,9 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from pytest_eyeful import report
-from pytest_eyeful.model import Defect
-from pytest_eyeful.report import markdown, terminal, verdicts
+from pytest_eyeful.model import Defect, Record
+from pytest_eyeful.report import load, markdown, terminal, verdicts
+from pytest_eyeful.report.page import standings
 from pytest_eyeful.report.summary import GateOutcome, summarise
 from pytest_eyeful.stats import Results
 from pytest_eyeful.store.records import in_order
@@ -94,3 +95,24 @@ def test_words_say_whether_a_difference_is_real(hits, sentence):
     records = [record(n, reviewer="a", hits=n < hits, noise=9) for n in range(30)]
     records += [record(n, reviewer="b", hits=n < 1, noise=9) for n in range(30)]
     assert sentence in terminal.render(summarise(records))
+
+
+def test_a_part_of_the_page_leaves_out_a_subject_with_a_missing_review_as_the_tables_do():
+    def made(n, run):
+        if (n, run) == (0, 2):
+            return Record(1, record(n, run, runs=2).trial, "missing")
+        defects = (Defect("It rounds down", category="ab"[n % 2]),)
+        return record(n, run, runs=2, defects=defects, groups={"language": "cd"[n % 2]})
+
+    records = [made(n, run) for n in range(6) for run in (1, 2)]
+    [result] = summarise(records).results
+    assert result.recall_by_category["a"].denominator == 2
+    recalls = {p["name"]: p["rows"][0]["measures"]["recall"] for p in standings.parts(records)}
+    assert [recalls[name]["fraction"] for name in "abcd"] == ["2/2", "3/3", "2/2", "3/3"]
+
+
+def test_a_report_does_not_inherit_the_baseline_of_the_one_that_it_replaces(tmp_path):
+    records = [record(0)]
+    report.write(tmp_path, summarise(records), records, [record(0, hits=0)])
+    report.write(tmp_path, summarise(records), records)
+    assert load.merged([tmp_path]).baseline == []
