@@ -2,7 +2,6 @@
 
 import contextlib
 import marshal
-import os
 import signal
 import socket
 import subprocess
@@ -111,13 +110,8 @@ def _kill(supervisor: "subprocess.Popen[bytes]") -> None:
     """Kill the supervisor last, since the job's orphans can be found only as its children."""
     supervisor.send_signal(signal.SIGSTOP)
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while time.monotonic() < deadline:
-        tree = process_tree.members(supervisor.pid)
-        for pid in tree:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-        if all(state == b"Z" for state, *_ in tree.values()):
-            break
+    while process_tree.kill_members(supervisor.pid) and time.monotonic() < deadline:
+        pass
     supervisor.kill()
 
 

@@ -15,6 +15,7 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from pytest_eyeful.review.function.syntax import callee, parsed
 from pytest_eyeful.review.launch import walk
 from pytest_eyeful.sandbox.answers import answers_in
 from pytest_eyeful.sandbox.programs import PACKAGE
@@ -56,10 +57,7 @@ class Dependencies:
         self._bases.add(folders[-1])
         if not code:
             self.paths.add(file)
-            try:
-                code = ast.parse(file.read_bytes())
-            except (SyntaxError, ValueError):  # importing it will say so
-                return
+            code = parsed(file)
         self.code[name] = code
         package = name if is_package else name.rpartition(".")[0]
         for imported in (package, *_imports(code, package)):
@@ -82,7 +80,7 @@ class Dependencies:
         if not is_near or not os.path.exists(path) or beside.is_relative_to(path):
             return
         below = [] if self._is_answer(path) else list(walk(path, {*map(str, answers_in([path]))}))
-        prompts = [each for each in below if self._is_prompt(each)]
+        prompts = set(filter(self._is_prompt, below))
         if prompts and all(each in prompts or each.is_dir() for each in below):
             self.paths.add(path)
         elif prompts:
@@ -90,9 +88,8 @@ class Dependencies:
             self.folders.add(path)
 
     def _is_prompt(self, path: Path) -> bool:
-        if not path.is_file() or not _PROMPT.search(path.name) or self._is_answer(path):
-            return False
-        return not answers_in([path])
+        is_text = path.is_file() and bool(_PROMPT.search(path.name))
+        return is_text and not self._is_answer(path) and not answers_in([path])
 
     def _is_answer(self, path: Path) -> bool:
         return any(map(path.resolve().is_relative_to, self._answers))
@@ -136,9 +133,8 @@ def _path_patterns(code: ast.Module) -> Iterator[str]:
         parts: list[ast.expr] = []
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
             parts = [node.right]
-        elif isinstance(node, ast.Call):
-            called = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
-            parts = node.args if _TAKES_A_PATH.fullmatch(called) else []
+        elif isinstance(node, ast.Call) and _TAKES_A_PATH.fullmatch(callee(node)):
+            parts = node.args
         yield from (text for text in map(_pattern, parts) if re.search(r"\w", text))
         if names_a_prompt(text := _pattern(node)):
             yield text

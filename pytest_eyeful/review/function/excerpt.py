@@ -15,6 +15,12 @@ _HARNESS = re.compile(r"(pytest|pytest_eyeful\.(reviewers|datasets|judges|Endpoi
 _FINDS_NAMES = re.compile(
     r"\b(globals|locals|vars|eval|exec|modules|import_module|inspect|__name__|__globals__)\b"
 )
+_ONLY_READS = re.compile(
+    r"Path|open|read|read_text|read_bytes|loads|safe_load|get|getenv|glob|resolve|with_name|dirname"
+    r"|str|int|float|list|tuple|dict|set|sorted|range|len|keys|values|items|copy|dedent"
+    r"|format|join|lower|upper|replace|split|splitlines|strip"
+)
+"""Standard functions and methods that change nothing."""
 
 
 def excerpt(source: str, function: str) -> str:
@@ -54,7 +60,8 @@ def _harness(module: ast.Module) -> Iterator[ast.stmt]:
             if is_harness:  # what uses the names that it sets is harness too
                 names = dict.fromkeys(bound(statement), "pytest") | names
         is_plain_test = syntax.is_test(statement) and not getattr(statement, "decorator_list", None)
-        if is_harness or is_plain_test or syntax.is_hook(statement):
+        is_hook = isinstance(statement, FUNCTIONS) and statement.name.startswith("pytest_")
+        if is_harness or is_plain_test or is_hook:
             yield statement
 
 
@@ -64,7 +71,7 @@ def _is_inert(statement: ast.stmt) -> bool:
         case ast.FunctionDef() | ast.AsyncFunctionDef():
             return not statement.decorator_list
         case ast.Assign([ast.Name()]) | ast.AnnAssign(ast.Name()):
-            return all(map(syntax.only_reads, syntax.calls(statement)))
+            return all(map(_ONLY_READS.fullmatch, map(syntax.callee, syntax.calls(statement))))
     return False
 
 

@@ -20,7 +20,7 @@ from pytest_eyeful.review.function.differences import (
     is_cache,
 )
 from pytest_eyeful.review.function.state import Place, State, describe
-from pytest_eyeful.review.function.syntax import mentioned
+from pytest_eyeful.review.function.syntax import mentioned, parsed
 
 TEST_MODULE = re.compile(r"conftest|test_.*|.*_test")
 Importer = Callable[[Sequence[str], Sequence[str], int], State]
@@ -33,15 +33,15 @@ _MOST_IMPORTS = 8
 
 
 class Modules:
-    def __init__(self, scope: dict[str, Any], function: str, excerpt: str | None) -> None:
+    def __init__(self, scope: dict[str, Any], function: str, excerpt: ast.Module | None) -> None:
         self._scope, self._name, self._function = scope, scope["__name__"], function
         file = Path(os.path.abspath(scope["__file__"]))
         needs = Dependencies(file, file.parent, ())
-        needs.add_module(file, self._name, None if excerpt is None else ast.parse(excerpt))
+        needs.add_module(file, self._name, excerpt)
         self.code = needs.code
         self.installed = _package_files(file, self._name) if is_installed(file) else {}
         """The modules of the function's package, where that is installed and not the project's."""
-        self.code |= {name: _parsed(path) for path, name in self.installed.items()}
+        self.code |= {name: parsed(path) for path, name in self.installed.items()}
         self._is_excerpt = excerpt is not None
         stack = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
         self._was_unfinished = any(frame.f_globals is scope for frame in stack)
@@ -130,13 +130,6 @@ def _package_files(file: Path, name: str) -> dict[Path, str]:
     files: Iterable[Path] = sorted((base / name.partition(".")[0]).rglob("*.py")) or [file]
     parts = {path: path.relative_to(base).with_suffix("").parts for path in files}
     return {path: ".".join(each).removesuffix(".__init__") for path, each in parts.items()}
-
-
-def _parsed(file: Path) -> ast.Module:
-    try:
-        return ast.parse(file.read_bytes())
-    except (SyntaxError, ValueError):
-        return ast.Module([], [])
 
 
 def _is_within(module: object, folders: tuple[str, ...]) -> bool:

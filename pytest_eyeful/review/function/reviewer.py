@@ -63,14 +63,14 @@ class Function(Command):
             raise EyefulError(f"Reviewer {name}: {error}") from None
         self._function, self._module = function.__name__, scope["__name__"]
         self._file = Path(os.path.abspath(scope["__file__"]))
-        self._is_among_tests = bool(TEST_MODULE.fullmatch(self._file.stem)) or "pytest" in scope
         self._excerpt: str | None = None
-        if self._is_among_tests:
+        if TEST_MODULE.fullmatch(self._file.stem) or "pytest" in scope:
             with tokenize.open(self._file) as source:
                 self._excerpt = excerpt(source.read(), self._function)
+        self._code = None if self._excerpt is None else ast.parse(self._excerpt)
         self._import_path: list[Path] = []
         self.adapted(Adapter(prepare=self._with_call))
-        self._modules = Modules(scope, self._function, self._excerpt)
+        self._modules = Modules(scope, self._function, self._code)
         self._environment = dict(os.environ)
         """pytest's, as its modules were imported."""
         self._unchecked = ""
@@ -104,8 +104,7 @@ class Function(Command):
             )
 
     def _new_launch(self, context: Context) -> Launch:
-        code = None if self._excerpt is None else ast.parse(self._excerpt)
-        needs = Dependencies(self._file, context.root, context.answers)
+        needs, code = Dependencies(self._file, context.root, context.answers), self._code
         needs.add_module(self._file, self._module, code)
         needs.add_prompts(map(glob.escape, filter(names_a_prompt, self._texts)), self._file)
         self._import_path = needs.import_path
@@ -133,12 +132,9 @@ class Function(Command):
         """Import its modules in the sandbox, with no model and no network, and describe them."""
         context, launch = request.context, self._launch(request.context)
         env = launch.env | self._like_pytest(context, number)
-        program = (*launch.argv[:2], str(PROGRAMS / "describe_modules.py"))
+        policy = launch.policy(request.change, context)
         with working_copy(request.change) as (scratch, checkout):
-            argv, policy = (
-                (*program, f"{scratch}/state.json"),
-                launch.policy(request.change, context),
-            )
+            argv = (*launch.argv[:2], f"{PROGRAMS}/describe_modules.py", f"{scratch}/state.json")
             job = Job(argv, scratch, checkout, env, policy, self._timeout)
             orders = {"others": others, "calls": calls, "disturbed": number % 2}
             job = self._with_call(job, request.change, **orders)

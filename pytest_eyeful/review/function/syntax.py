@@ -1,16 +1,18 @@
-"""What the statements of a test module name, call and define."""
+"""What the statements of a module name, call and define."""
 
 import ast
-import re
 from collections.abc import Iterator
+from pathlib import Path
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
-_ONLY_READS = re.compile(
-    r"Path|open|read|read_text|read_bytes|loads|safe_load|get|getenv|glob|resolve|with_name|dirname"
-    r"|str|int|float|list|tuple|dict|set|sorted|range|len|keys|values|items|copy|dedent"
-    r"|format|join|lower|upper|replace|split|splitlines|strip"
-)
+
+
+def parsed(file: Path) -> ast.Module:
+    try:
+        return ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):  # importing it will say so
+        return ast.Module([], [])
 
 
 def imports(tree: ast.AST) -> dict[str, str]:
@@ -46,11 +48,6 @@ def calls(tree: ast.AST) -> Iterator[ast.Call]:
 def callee(call: ast.Call) -> str:
     """The last part of the name that is called."""
     return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
-
-
-def only_reads(call: ast.Call) -> bool:
-    """Whether it has the name of a standard function or method that changes nothing."""
-    return bool(_ONLY_READS.fullmatch(callee(call)))
 
 
 def mentioned(tree: ast.AST) -> set[str]:
@@ -100,7 +97,3 @@ def is_test(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.ClassDef):
         return statement.name.startswith("Test") and any(map(is_test, statement.body))
     return isinstance(statement, FUNCTIONS) and statement.name.startswith("test")
-
-
-def is_hook(statement: ast.stmt) -> bool:
-    return isinstance(statement, FUNCTIONS) and statement.name.startswith("pytest_")

@@ -61,10 +61,16 @@ def reap() -> dict[int, int]:
     return ended
 
 
+def kill_members(supervisor: int | None = None) -> bool:
+    """Kill those that can be seen now, and tell whether any was still alive."""
+    for pid in (tree := members(supervisor)):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    return any(state != b"Z" for state, *_ in tree.values())
+
+
 def kill_all() -> None:
     with contextlib.suppress(ChildProcessError):  # raised once nobody is left
         while True:
             if not os.waitpid(-1, os.WNOHANG)[0]:
-                for pid in members():
-                    with contextlib.suppress(ProcessLookupError):
-                        os.kill(pid, signal.SIGKILL)
+                kill_members()
