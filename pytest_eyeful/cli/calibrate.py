@@ -129,9 +129,9 @@ def _judge(name: str, arguments: Namespace) -> Judge:
     sys.path.insert(0, str(Path.cwd()))
     try:
         found = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
+        judge: Judge = found() if isinstance(found, type) else found
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise EyefulError(f"--judge takes lexical, model or MODULE:NAME: {error}.") from None
-    judge: Judge = found() if isinstance(found, type) else found
     if not hasattr(judge, "compare"):
         raise EyefulError(f"{name} has no method compare(finding, defect).")
     return judge

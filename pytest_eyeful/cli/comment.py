@@ -9,7 +9,7 @@ from typing import Any
 from pytest_eyeful.cli.common import LATEST, say
 from pytest_eyeful.cli.github import GitHub, Refused, is_repository
 from pytest_eyeful.errors import EyefulError
-from pytest_eyeful.store.tables import read_json, read_text
+from pytest_eyeful.store.tables import as_row, read_json, read_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> None:
     if not is_repository(repo):
         raise EyefulError("Name the repository: --repo OWNER/REPO.")
     event_file = os.environ.get("GITHUB_EVENT_PATH")
-    event = read_json(Path(event_file)) if event_file else {}
+    event = as_row(event_file, read_json(Path(event_file))).fields if event_file else {}
     number = arguments.pr or _pull_request(event)
     if not number and event_file:
         return say("This workflow is not on a pull request, so there is nowhere to comment.")

@@ -14,6 +14,7 @@ from pytest_eyeful.net import retry_after, shared_client, with_retries
 from pytest_eyeful.progress import Progress, tell
 from pytest_eyeful.text import one_line
 
+_ADDRESS = re.compile(r"(?i)https?://(\S+@)?([\w.-]+|\[[\da-f:]+\])(:\d+)?(/\S*)?")
 _FIXES = {401: " Check GITHUB_TOKEN.", 404: " Check the name, and the token's access."}
 
 
@@ -41,6 +42,10 @@ class GitHub:
     def __init__(self, longest_wait: float) -> None:
         self.url = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
         self.token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
+        if not _ADDRESS.fullmatch(self.url):
+            raise EyefulError("GITHUB_API_URL is no address. Write it like https://HOST/api/v3.")
+        if not (self.token.isascii() and self.token.isprintable()):
+            raise EyefulError("GITHUB_TOKEN holds a character that no token has. Copy it again.")
         self.page_count = 0
         """Of the list that `pages` is going through, or 0 where GitHub does not say."""
         self._longest_wait = longest_wait

@@ -94,3 +94,19 @@ def test_the_token_never_follows_a_link_to_another_host(github, server):
     github.faults += [("GET", (200, [], {"link": f'<{other.url}/next>; rel="next"'}))]
     assert cli("comment").returncode == 1
     assert not other.requests
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "said"),
+    [
+        ("GITHUB_TOKEN", "“test-token”", "GITHUB_TOKEN holds a character that no token has"),
+        ("GITHUB_TOKEN", "test\ntoken", "GITHUB_TOKEN holds a character that no token has"),
+        ("GITHUB_API_URL", "http://127.0.0.1:port", "GITHUB_API_URL is no address"),
+        ("GITHUB_API_URL", "127.0.0.1/api/v3", "GITHUB_API_URL is no address"),
+        ("GITHUB_EVENT_PATH", "list.json", "list.json: expected an object"),
+    ],
+)
+def test_a_mistyped_variable_is_named(github, tmp_path, name, value, said):
+    write(tmp_path, {"list.json": []})
+    done = cli("comment", **{name: value})
+    assert (done.returncode, said in done.stderr, github.requests) == (1, True, [])

@@ -171,6 +171,7 @@ def test_a_labels_file_from_a_spreadsheet(labelled):
         (label(0, "wrong", subject="gone"), [], "gives no pair to judge. No finding of"),
         (label(0, "wrong"), ["absent"], "Cannot read absent"),
         (label(0, "wrong"), ["--floor=0.2"], "--floor belongs to --judge model"),
+        (label(0, "wrong"), ["--judge=argparse:Action"], "--judge takes lexical, model or"),
         (pair(BUG, True, "a"), ["run"], "holds pairs, which need no run"),
     ],
 )
