@@ -2,10 +2,10 @@
 
 import shlex
 import warnings
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from pytest_eyeful.benchmarks.regressions import functions
@@ -18,6 +18,7 @@ from pytest_eyeful.sandbox.scratch import scratch_space
 from pytest_eyeful.scoring.rules import RULES
 from pytest_eyeful.store.downloads import unpack
 from pytest_eyeful.store.files import file_digest
+from pytest_eyeful.store.tables import read_as
 from pytest_eyeful.subjects.dataset import Dataset, Entry, Sources
 from pytest_eyeful.testruns.run import check_both_states
 
@@ -62,9 +63,8 @@ def regressions(*, score: str = "judge") -> Dataset:
     return Dataset("regressions", one_of("score", score, *RULES), partial(_entries, score))
 
 
-def _entries(rule: str, _: Sources) -> list[Entry]:
-    path = SHIPPED_ANSWERS / "regressions.json"
-    manifest = msgspec.json.decode(path.read_bytes(), type=_Regressions)
+def _entries(rule: str, _: Sources) -> Iterator[Entry]:
+    manifest = read_as(SHIPPED_ANSWERS / "regressions.json", _Regressions)
     releases = {(release.name, release.version): release for release in manifest.releases}
 
     def build(recipe: _Regression, context: Context) -> Subject:
@@ -73,10 +73,8 @@ def _entries(rule: str, _: Sources) -> list[Entry]:
         make = partial(_make, context, recipe, fixed, older)
         return build_subject(context, recipe.id, (recipe, fixed, older), make)
 
-    return [
-        Entry(recipe.id, recipe.library, partial(build, recipe), RULES[rule], caveats=(_CAVEAT,))
-        for recipe in manifest.subjects
-    ]
+    for each in manifest.subjects:
+        yield Entry(each.id, each.library, partial(build, each), RULES[rule], caveats=(_CAVEAT,))
 
 
 def _make(

@@ -79,7 +79,8 @@ def review_bench(
     """
     check_sample(sample)
     rule = f"{'official-' if official else ''}{one_of('score', score, *_CAVEATS)}"
-    return Dataset("review-bench", rule, partial(_entries, str(revision), sample, score, official))
+    folder = Path(official) if official else None
+    return Dataset("review-bench", rule, partial(_entries, str(revision), sample, score, folder))
 
 
 def pick(languages: Mapping[str, str], size: int) -> list[str]:
@@ -93,14 +94,10 @@ def pick(languages: Mapping[str, str], size: int) -> list[str]:
 
 
 def _entries(
-    revision: str,
-    sample: int | None,
-    score: str,
-    official: str | os.PathLike[str] | None,
-    sources: Sources,
+    revision: str, sample: int | None, score: str, official: Path | None, sources: Sources
 ) -> Iterator[Entry]:
     files = _FILES.at(revision, sources)
-    exchange = sources.locate(Path(official)) if official else None
+    exchange = sources.locate(official) if official else None
     data = None if files.checkout else data_folder()
     unchecked = (_UNCHECKED,) if data and any(data.glob(f"{files.home}/*/*.json")) else ()
 

@@ -10,7 +10,6 @@ from kit.repositories import git
 
 from pytest_eyeful import datasets, judges
 from pytest_eyeful.benchmarks.bugs import building, controls, manifest
-from pytest_eyeful.benchmarks.bugs.dataset import spread
 from pytest_eyeful.benchmarks.bugs.manifest import Bug, Excerpt, Recipe, Shown, Splice
 from pytest_eyeful.benchmarks.bugs.proof import REPRODUCTIONS, Prover
 from pytest_eyeful.errors import EyefulError
@@ -19,6 +18,7 @@ from pytest_eyeful.repo.edits import Edit, to_patch
 from pytest_eyeful.scoring.by_judge import ByJudge
 from pytest_eyeful.scoring.judges.position import too_far
 from pytest_eyeful.subjects.dataset import Sources
+from pytest_eyeful.subjects.samples import spread
 from tools.suite import facts
 
 SUITE = manifest.load()

@@ -5,18 +5,22 @@ import json
 import re
 import sys
 
+import msgspec
 import pytest
 from kit import IN_FULL
 from kit.benchmarks import official_report
-from kit.repositories import git
+from kit.repositories import commit, git
 
-from pytest_eyeful import Finding, Review, datasets
+from pytest_eyeful import Defect, EyefulError, Finding, Review, datasets
 from pytest_eyeful.benchmarks.swe_bench import images
+from pytest_eyeful.benchmarks.swe_bench.harness import ByHarness
+from pytest_eyeful.model import HiddenTests
 from pytest_eyeful.repo.edits import Edit, to_patch
 from pytest_eyeful.sandbox.native import Native
 from pytest_eyeful.sandbox.programs import SHIPPED_ANSWERS
 from pytest_eyeful.scoring.by_tests import ByTests
 from pytest_eyeful.store.downloads import Downloads
+from pytest_eyeful.subjects.commits import Commits, build
 from pytest_eyeful.subjects.dataset import Sources
 from pytest_eyeful.testruns.run import run_tests
 
@@ -76,3 +80,15 @@ def test_every_image_task_of_the_nine_projects_has_its_official_targets(data, co
         assert f"{targets}\n: '>>>>> End" in task.eval_script
         assert targets
         assert "setup.py install" not in task.eval_script
+
+
+def test_one_pass_exports_every_fix_for_the_official_harness(context, tmp_path):
+    base, head = (commit(tmp_path / "shop", {"a.py": f"x = {n}\n"}) for n in (0, 1))
+    task = Commits("task", "shop", str(tmp_path / "shop"), base, head, (Defect("Wrong", "a.py"),))
+    subject = msgspec.structs.replace(build(task, context), hidden=HiddenTests("", "", ("t",)))
+    fixes = (to_patch(subject.change, [Edit("a.py", "1", new)]) for new in "23")
+    review = Review(tuple(Finding("Wrong", fix=fix) for fix in fixes))
+    with pytest.raises(EyefulError, match="Exported for the official harness"):
+        ByHarness(subject, context, folder=tmp_path / "out").score(review)
+    exported = [json.loads(path.read_text()) for path in sorted(tmp_path.glob("out/*.json"))]
+    assert [each["task"]["model_patch"][-7:] for each in exported] == ["+x = 2\n", "+x = 3\n"]
