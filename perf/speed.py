@@ -225,11 +225,12 @@ def cached():
     (empty / "test_it.py").write_text(EMPTY.format(tests=reviews))
 
     gated = (*PYTEST, "--eyeful-baseline=baseline.jsonl", f"--eyeful-out={WORK}/out")
-    ways = [(folder, *gated, "--eyeful-full"), (empty, *PYTEST)]
-    rounds = [[cost(*way).cpu for way in ways] for _ in range(3)]
-    full, nothing = map(statistics.median, zip(*rounds, strict=True))
-    what = f"{reviews:,} cached reviews of `bugs()`, and a gate : as many empty tests"
-    show(what, full, nothing, "s CPU", 3)
+    for workers in ("-n0", "-n8"):
+        ways = [(folder, *gated, "--eyeful-full", workers), (empty, *PYTEST, workers)]
+        rounds = [[cost(*way).wall for way in ways] for _ in range(3)]
+        full, nothing = map(statistics.median, zip(*rounds, strict=True))
+        what = f"{reviews:,} cached reviews and a gate, `{workers}` : as many empty tests"
+        show(what, full, nothing, "s", 3)
 
 
 if __name__ == "__main__":

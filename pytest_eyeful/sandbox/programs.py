@@ -57,7 +57,7 @@ class Program:
     @functools.cache  # noqa: B019  (programs are few, and kept for the whole run)
     def installed(self, packages: frozenset[str]) -> tuple[Path, ...]:
         """The copies of `packages` within its reach, vendored ones too."""
-        homes = [*self.site_folders, *(v for s in self.site_folders for v in s.glob("*/_vendor"))]
+        homes = [*self.site_folders, *_within(self.site_folders, "*/_vendor")]
         names = [f"{package}{suffix}" for package in sorted(packages) for suffix in ("", ".py")]
         return tuple(home / name for home in homes for name in names if (home / name).exists())
 
@@ -65,7 +65,8 @@ class Program:
     def copies(self, packages: frozenset[str]) -> tuple[Path, ...]:
         """Add to the installed copies those that are vendored in less usual places."""
         names = (f"{package}{suffix}" for package in sorted(packages) for suffix in ("", ".py"))
-        others = (home / name for name in names for home in self._vendor_folders)
+        homes = _within(self.site_folders, "*/*vendor*/", "*/*/*vendor*/")
+        others = (home / name for name in names for home in homes)
         return tuple(dict.fromkeys([*self.installed(packages), *filter(Path.exists, others)]))
 
     @functools.cache  # noqa: B019
@@ -76,25 +77,23 @@ class Program:
             if copy.is_file():
                 found += copy.parent.glob(f"__pycache__/{glob.escape(copy.stem)}.*.pyc")
             found += filter(_quotes_changelog, _descriptions(copy))
-        for wheel in self._wheels:
-            with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(wheel) as files:
-                names = "\n".join(files.namelist())
-                if any(f"/_vendor/{package}/" in names for package in packages):
-                    found.append(wheel)
-        return tuple(found)
+        return (*found, *(wheel for wheel, held in self._wheels.items() if held & packages))
 
     @functools.cached_property
-    def _vendor_folders(self) -> list[Path]:
-        patterns = ("*/*vendor*/", "*/*/*vendor*/")
-        return [home for site in self.site_folders for each in patterns for home in site.glob(each)]
-
-    @functools.cached_property
-    def _wheels(self) -> list[Path]:
-        """Those of pip and setuptools, from which new environments are made."""
-        folders = [Path("/usr/share/python-wheels")]
+    def _wheels(self) -> dict[Path, set[str]]:
+        """Those of pip and setuptools, from which environments are made, with what they vendor."""
+        folders, wheels = [Path("/usr/share/python-wheels")], {}
         for site in self.site_folders:
             folders += [site.parent / "ensurepip/_bundled", site / "virtualenv/seed/wheels/embed"]
-        return [wheel for folder in folders for wheel in folder.glob("*.whl")]
+        for wheel in _within(tuple(folders), "*.whl"):
+            with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(wheel) as files:
+                wheels[wheel] = set(re.findall(r"/_vendor/(?=(.+?)/)", "\n".join(files.namelist())))
+        return wheels
+
+
+@functools.cache
+def _within(folders: tuple[Path, ...], *patterns: str) -> list[Path]:
+    return [found for folder in folders for each in patterns for found in folder.glob(each)]
 
 
 @functools.cache
@@ -114,9 +113,10 @@ def node_copies(name: str, readable: tuple[Path, ...]) -> tuple[Path, ...]:
 
 def _descriptions(copy: Path) -> Iterator[Path]:
     """Find the metadata of the distribution that installed `copy`, whatever its name."""
-    for record in copy.parent.glob("*.dist-info/RECORD"):
+    for record in _within((copy.parent,), "*.dist-info/RECORD"):
         with contextlib.suppress(OSError):
-            if re.search(rb"(?m)^%s[/,]" % re.escape(os.fsencode(copy.name)), record.read_bytes()):
+            listed, name = b"\n" + record.read_bytes(), b"\n" + os.fsencode(copy.name)
+            if name + b"/" in listed or name + b"," in listed:
                 yield from record.parent.glob("METADATA")
 
 
