@@ -1,26 +1,15 @@
 """The tables that follow a dataset's main figures. One that has no rows is left out."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from pytest_eyeful.figures.measures import Result
 from pytest_eyeful.figures.pairs import Side
 from pytest_eyeful.figures.resampling import FEW_SUBJECTS, Estimate
 from pytest_eyeful.report import variants
 from pytest_eyeful.report.formatting import UNDEFINED, amount, estimate, fraction, percent, points
 from pytest_eyeful.report.sections import OPTIMISTIC, Section, label
-from pytest_eyeful.report.tables import Table
+from pytest_eyeful.report.tables import Table, Tradeoff
 
 _DOLLARS, _TOKENS = "${:.3g}", "{:,.0f} tokens"
-
-
-class Tradeoff(NamedTuple):
-    """Recall against cost, for choosing among models and prompts."""
-
-    points: list[tuple[Result, str, float]]
-    """Each result with its models and the cost of one review, cheapest first."""
-    style: str
-    """It writes dollars, or tokens where a price is unknown."""
 
 
 def details(section: Section) -> list[Table]:

@@ -89,10 +89,8 @@ def said_again(record: Record) -> dict[int, Kind]:
     graded = record.graded("none")
     shares_a_place = len({(finding.path, finding.line) for finding, _ in graded}) < len(graded)
     repeated = repeats([finding for finding, _ in graded]) if shares_a_place else ()
-    again = (
-        n for n, (_, g) in enumerate(graded) if n in repeated or (g.is_runner_up and not g.label)
-    )
-    return {number: _SAID_AGAIN for number in again if number in record.false_alarms()}
+    runners_up = (n for n, (_, g) in enumerate(graded) if g.is_runner_up and not g.label)
+    return {n: _SAID_AGAIN for n in (*repeated, *runners_up) if n in record.false_alarms()}
 
 
 def near_misses(side: ReviewerRuns) -> dict[tuple[str, int], NearMiss]:

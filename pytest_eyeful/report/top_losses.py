@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pytest_eyeful.gate.comparison import BASELINE, Comparison
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Defect, Finding, Record
 from pytest_eyeful.ratings import RANKS, rank_of
 from pytest_eyeful.report import decisions
@@ -38,10 +39,8 @@ def top_losses(
         for comparison in compared.among(records, baseline)
     ]
     in_turn = dict.fromkeys(filter(None, itertools.chain(*itertools.zip_longest(*ranked))))
-    firsts: dict[str, TopLoss] = {}
-    for loss in in_turn:
-        firsts.setdefault(loss.subject, loss)
-    return list(dict.fromkeys([*firsts.values(), *in_turn]))[:MOST]
+    firsts = (own[0] for own in grouped(in_turn, lambda loss: loss.subject).values())
+    return list(dict.fromkeys([*firsts, *in_turn]))[:MOST]
 
 
 def _drops(summary: Summary) -> Iterator[tuple[Compared, str]]:

@@ -5,7 +5,14 @@ import pytest
 from scipy import stats as scipy_stats
 
 from pytest_eyeful import stats
-from pytest_eyeful.figures.resampling import difference, holm, permutation, share
+from pytest_eyeful.figures.resampling import (
+    bootstrap,
+    bootstraps,
+    difference,
+    holm,
+    permutation,
+    share,
+)
 
 
 def counts(seed, subjects=50):
@@ -72,3 +79,13 @@ def test_holm():
 def test_figures_are_pinned(snapshot):
     assert (stats.ratio(counts(1)), stats.ratio(counts(1, 9))) == snapshot
     assert permutation([counts(1, 3)] * 9, [counts(2, 2)] * 9, share).p == snapshot
+
+
+@pytest.mark.parametrize("scale", [1, 0.1, 2**24 + 1])
+def test_tables_that_share_a_pass_get_the_intervals_that_each_gets_alone(scale):
+    """Small whole numbers are summed in single precision, which must change no digit."""
+    tables = [[(n % k, 5 + n % 3) for n in range(40)] for k in (2, 5)]
+    scaled = [[(top * scale, bottom * scale) for top, bottom in rows] for rows in tables]
+    for together, rows in zip(bootstraps(scaled, share), tables, strict=True):
+        alone = bootstrap(rows, share)
+        assert (together.low, together.high) == pytest.approx((alone.low, alone.high), abs=2e-12)

@@ -103,7 +103,7 @@ def test_each_row_and_point_is_the_score_of_a_review_with_only_those_findings(pa
         ('severity="medium"', lambda _, finding: finding["severity"] in ("medium", "high")),
     ):
         posted = reviewed("chatty", CHATTY, keep)
-        alarms = sum(len(each.false_alarms) for each in posted) / len(posted)
+        alarms = sum(len(each.false_alarms()) for each in posted) / len(posted)
         cells = page.locator("#cutoffs tr", has=page.get_by_text(row, exact=True)).locator("td")
         shown = [text.split()[0] for text in cells.all_inner_texts()[1:]]
         assert shown == [*(f"{share:.0%}" for share in shares(posted)), f"{alarms:.1f}"]
