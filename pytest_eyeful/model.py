@@ -1,6 +1,5 @@
 """The product's data, as frozen types."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
@@ -210,23 +209,6 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     """How many of the calls broke off before their counts came, so that we estimated them."""
     hour_write_tokens: int = 0
     """The part of `cache_write_tokens` that is kept for an hour or longer, which costs more."""
-
-
-def total_usage(calls: Sequence[Usage]) -> Usage:
-    """Add up calls to one model."""
-    amounts = [call.usd for call in calls if call.usd is not None]
-    return Usage(
-        calls[0].model,
-        sum(call.calls for call in calls),
-        sum(call.input_tokens for call in calls),
-        sum(call.cached_tokens for call in calls),
-        sum(call.cache_write_tokens for call in calls),
-        sum(call.output_tokens for call in calls),
-        all(call.metered for call in calls),
-        sum(amounts) if len(amounts) == len(calls) else None,
-        sum(call.estimated for call in calls),
-        sum(call.hour_write_tokens for call in calls),
-    )
 
 
 class Spend(Struct, frozen=True, omit_defaults=True):

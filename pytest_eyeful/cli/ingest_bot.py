@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -34,6 +35,7 @@ from pytest_eyeful.text import count
 _DECIDED: tuple[Fate, ...] = ("acted on", "dismissed", "ignored")
 _COLUMNS: tuple[Fate, ...] = (*_DECIDED, "unclear", "unknown", "no request")
 _CALLS_AT_ONCE = 4
+_THUMBS_COME_WITHIN = timedelta(days=30)
 
 
 def run(arguments: Namespace, github: GitHub, cache: Cache) -> None:
@@ -87,9 +89,16 @@ def _merged(arguments: Namespace, github: GitHub, cache: Cache) -> Iterator[Pull
             }
             shown.begin(f"{name}: fetching pull request", len(merged))
             for number, pull in sorted(merged.items()):
-                key = digest(github.url, name, number, pull.get("updated_at"), settings)
+                key = digest(github.url, name, number, _state_of(pull), settings)
                 yield cache.remember("comments", key, PullRequest, partial(read, name, pull, clone))
                 shown.done += 1
+
+
+def _state_of(pull: Any) -> object:
+    """A thumb does not move `updated_at`, so a recent pull request is read anew each day."""
+    today = datetime.now(UTC).date()
+    settled = dates.read(pull["merged_at"]).date() + _THUMBS_COME_WITHIN
+    return pull.get("updated_at"), min(today, settled)
 
 
 def _report(pulls: list[PullRequest], fates: dict[int, Fate]) -> None:

@@ -11,12 +11,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pytest_eyeful.errors import EyefulError, Halt
-from pytest_eyeful.grouping import grouped
-from pytest_eyeful.llm.apis.protocol import Api, Json, count, part
+from pytest_eyeful.llm.apis.protocol import Api, Json, by_model, count, part
 from pytest_eyeful.llm.budget import Budget
 from pytest_eyeful.llm.endpoint import ANY_MODEL, ResolvedEndpoint
 from pytest_eyeful.llm.list_prices import list_price
-from pytest_eyeful.model import Review, Spend, Usage, total_usage
+from pytest_eyeful.model import Review, Spend, Usage
 from pytest_eyeful.store.cache import Cache
 
 _CHARACTERS_IN_A_TOKEN = 4
@@ -73,8 +72,7 @@ def priced(usage: Usage, prices: Mapping[str, Price]) -> Usage:
 
 def totalled(usage: Iterable[Usage], prices: Mapping[str, Price]) -> tuple[Usage, ...]:
     """Total the usage of each model, at the user's prices of today."""
-    by_model = grouped(usage, lambda call: call.model)
-    return tuple(priced(total_usage(by_model[model]), prices) for model in sorted(by_model))
+    return tuple(priced(each, prices) for each in by_model(sorted(usage, key=lambda u: u.model)))
 
 
 def repriced(review: Review, prices: Mapping[str, Price]) -> Review:

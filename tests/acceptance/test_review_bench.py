@@ -69,3 +69,10 @@ def test_findings_go_out_to_the_official_judge_and_its_scores_come_back(project,
     project.write({"out/mine-r1/results.details.json": details}).run()
     assert counts(project) == ((2, 4), (3, 3))
     project.reviewer("say({**HIT, 'message': 'Not what was judged'})").run(status=1)
+
+    # This one was no match only because another had claimed its golden finding first.
+    judged[3]["covered_golden_indices"] = [1]
+    project.write({"out/mine-r1/results.details.json": details})
+    last = {"path": judged[3]["file"], "line": judged[3]["start_line"]}
+    project.reviewer(f"say({last | {'message': judged[3]['message']}})").run(status=1)
+    assert "Exported for the official judge" in project.said

@@ -92,6 +92,11 @@ class ByImportedScores:
             statuses = [unused[_key(finding)].pop(0) for finding in review.findings]
         except LookupError:
             raise self._export(review, home) from None
+        # A finding that is gone may have claimed what another would claim now.
+        gone = (each for own in unused.values() for each in own)
+        freed = {index for each in gone for index in each.covered_golden_indices}
+        if any(freed.intersection(each.covered_golden_indices) for each in statuses):
+            raise self._export(review, home)
         novel = sum(each.status == "novel_tp" for each in statuses) * self.augmented
         return Score(tuple(map(self._grade, statuses)), novel)
 

@@ -5,10 +5,18 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from pytest_eyeful.grouping import grouped
-from pytest_eyeful.llm.apis.protocol import Api, Json, count, joined_text, part, parts, question_in
+from pytest_eyeful.llm.apis.protocol import (
+    Api,
+    Json,
+    by_model,
+    count,
+    joined_text,
+    part,
+    parts,
+    question_in,
+)
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
-from pytest_eyeful.model import Usage, total_usage
+from pytest_eyeful.model import Usage
 
 _OUTSIDE_THE_TOTAL = ("compaction", "advisor_message")
 
@@ -43,8 +51,7 @@ class Messages(Api):
         if not any(step.get("type") == "fallback_message" for step in steps):
             steps = [counts, *(step for step in steps if step.get("type") in _OUTSIDE_THE_TOTAL)]
         used = (_usage_of(str(step.get("model") or model), step) for step in steps)
-        by_model = grouped(used, lambda usage: usage.model)
-        return [replace(total_usage(own), calls=1) for own in by_model.values()]
+        return [replace(each, calls=1) for each in by_model(used)]
 
     def ends(self, event: Json) -> bool:
         return event.get("type") == "message_stop"

@@ -1,13 +1,17 @@
 """What the gateway and the client know of an API, and helpers for JSON of an unknown shape."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Protocol
 
+from msgspec.structs import fields
+
+from pytest_eyeful.grouping import grouped
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.model import Usage
 
 Json = dict[str, Any]
+_COUNTS = [field.name for field in fields(Usage) if field.type is int]
 
 
 class Api(Protocol):
@@ -109,3 +113,15 @@ def question_in(chat: Json, system: str, cap: str) -> tuple[str, Json]:
 
 def joined_text(blocks: Iterable[Json]) -> str:
     return "".join(str(each.get("text") or "") for each in blocks if not each.get("thought"))
+
+
+def by_model(usage: Iterable[Usage]) -> Iterator[Usage]:
+    """Add up the calls to each model."""
+    for model, calls in grouped(usage, lambda call: call.model).items():
+        amounts = [call.usd for call in calls if call.usd is not None]
+        yield Usage(
+            model,
+            metered=all(call.metered for call in calls),
+            usd=sum(amounts) if len(amounts) == len(calls) else None,
+            **{name: sum(getattr(call, name) for call in calls) for name in _COUNTS},
+        )

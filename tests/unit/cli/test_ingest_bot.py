@@ -1,11 +1,15 @@
 import json
 import re
+from datetime import datetime, timedelta
+from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from kit.projects import cli
 from kit.repositories import commit, git
 from kit.servers import completion
+
+from pytest_eyeful.cli import ingest_bot
 
 BOT, ALICE, AUTHOR = (
     {"login": "eagle[bot]", "type": "Bot"},
@@ -285,6 +289,20 @@ def test_a_run_waits_out_a_limit_and_resumes_after_a_break(forge):
     forge.said[1].append(forge.said[1][0] | reply("Won't fix.") | {"id": 101})
     forge.pulls[0]["updated_at"] = "2026-04-01T00:00:00Z"
     assert forge.fates() == {"dismissed": 1, "ignored": 5}
+
+
+def test_a_later_thumb_is_seen_although_it_leaves_the_pull_request_as_it_was(forge, monkeypatch):
+    def fates_on(day):
+        now = datetime.fromisoformat(forge.pulls[0]["merged_at"]) + timedelta(days=day)
+        monkeypatch.setattr(ingest_bot, "datetime", SimpleNamespace(now=lambda zone: now))
+        return forge.fates()
+
+    reviewed = forge.push({"cart.py": code(l50="bug")})
+    forge.merge(reviewed, on(reviewed, 50))
+    assert fates_on(1) == {"ignored": 1}
+    forge.said[1][0]["reactions"] = {"-1": 1}
+    assert fates_on(40) == fates_on(50) == {"dismissed": 1}
+    assert len(list(forge.folder.glob(".eyeful/cache/comments/*.json"))) == 2
 
 
 def test_a_model_reads_a_coincidence_once_and_its_failure_is_no_fate(forge, server):
