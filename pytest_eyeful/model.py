@@ -186,7 +186,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     confidence: float | None = None
     """How sure the reviewer says that it is, from 0 to 1."""
     unscaled: float | None = None
-    """What it gave in place of that, where the number's scale is unknown, as that of 9 is."""
+    """The bare number that it gave, if that was no share. Its scale may be unknown, as 9's is."""
 
     @property
     def place(self) -> str:

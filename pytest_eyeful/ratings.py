@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pytest_eyeful.model import Finding
+from pytest_eyeful.model import Finding, Record
 from pytest_eyeful.text import count
 
 _SCALE = (
@@ -78,15 +78,34 @@ def on_one_scale(findings: Sequence[Finding]) -> Iterator[Finding]:
     for finding, number in zip(findings, numbers, strict=True):
         if number is None or number < 1 or highest == 1:
             yield replace(finding, confidence=number)
-        elif number > 1 and highest > 10:
-            yield replace(finding, confidence=round(number / 100, 6))
         else:
-            yield replace(finding, confidence=None, unscaled=number)
+            share = round(number / 100, 6) if number > 1 and highest > 10 else None
+            yield replace(finding, confidence=share, unscaled=number)
+
+
+def on_their_reviewers_scale(records: Sequence[Record]) -> list[Record]:
+    """Read a small number as a percentage too, if any review by that reviewer has one over 10."""
+
+    def marks(record: Record) -> list[float]:
+        findings = record.review.findings if record.review and record.measured else ()
+        return [finding.unscaled for finding in findings if finding.unscaled]
+
+    def as_percent(finding: Finding) -> Finding:
+        mark = finding.unscaled
+        return replace(finding, confidence=round(mark / 100, 6)) if mark else finding
+
+    in_percent = {each.trial.series for each in records if max(marks(each), default=0) > 10}
+    return [
+        replace(each, review=replace(review, findings=tuple(map(as_percent, review.findings))))
+        if each.trial.series in in_percent and (review := each.review)
+        else each
+        for each in records
+    ]
 
 
 def unknown_scale(findings: Iterable[Finding], whose: str) -> str | None:
-    """Tell of the confidences that `on_one_scale` could not read."""
-    if not (marks := [finding.unscaled for finding in findings if finding.unscaled]):
+    """Tell of the confidences whose scale nothing has shown."""
+    if not (marks := [f.unscaled for f in findings if f.unscaled and f.confidence is None]):
         return None
     return (
         f"the confidence of {count(len(marks), 'finding')} of {whose} is unknown, since a bare "

@@ -17,10 +17,12 @@ from pytest_eyeful.gate.spec import GateSpec
 from pytest_eyeful.grouping import grouped
 from pytest_eyeful.llm.meter import repriced
 from pytest_eyeful.model import Record, Series, Source, Trial
+from pytest_eyeful.ratings import on_their_reviewers_scale
 from pytest_eyeful.scoring.judges.model import JudgeModel
 from pytest_eyeful.store import migrate
 from pytest_eyeful.store import records as record_files
 from pytest_eyeful.store.files import FORMAT
+from pytest_eyeful.store.records import in_order
 from pytest_eyeful.text import count
 
 
@@ -106,7 +108,7 @@ class Ledger:
 
     def records(self) -> list[Record]:
         """Give one for each planned review, with a stand-in where none arrived."""
-        return record_files.in_order(map(self._record_of, self.plan.trials))
+        return on_their_reviewers_scale(in_order(map(self._record_of, self.plan.trials)))
 
     def baseline_records(self, seen: Container[Trial] | None = None) -> list[Record]:
         """Give the baseline with the new scores from the trials that count.

@@ -63,6 +63,19 @@ def test_sure(decision):
 """
 
 
+def test_a_reviewer_that_gives_percentages_may_give_a_small_one_alone(project):
+    says = "say(HIT | {'confidence': 90}) if n < 3 else say(NOISE | {'confidence': 5})"
+    project.set_up(says, clean=1, more=SURE, options=", deterministic=True")
+    project.run("--eyeful-sandbox=none")
+    project.run("--eyeful-sandbox=none", project.save_baseline())
+    cutoffs = project.report["results"][0]["cutoffs"]
+    assert [(each["at"], each["precision"]["value"]) for each in cutoffs] == [
+        (0.05, 0.75),
+        (0.9, 1),
+    ]
+    assert [each["precision"]["after"] for each in project.report["decisions"]] == [0.75, 1]
+
+
 @pytest.mark.parametrize(("then", "now", "whose"), [(0.9, 9, "mine"), (9, 0.9, "the baseline")])
 def test_a_confidence_with_no_scale_stops_only_a_gate_that_needs_it(project, then, now, whose):
     says, options = "say(HIT | {{'confidence': {}}})", ", deterministic=True"

@@ -20,7 +20,7 @@ def review_with(*written, name="confidence"):
 )
 def test_a_confidence_is_a_share_or_is_unknown(written, read):
     [finding] = review_with(written)
-    assert (finding.confidence, finding.unscaled) == (read, None)
+    assert finding.confidence == read
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_a_confidence_is_a_share_or_is_unknown(written, read):
 def test_a_small_number_is_read_only_where_its_review_shows_the_scale(written, shares, unscaled):
     findings = review_with(*written)
     assert [each.confidence for each in findings] == shares
-    assert [each.unscaled for each in findings if each.unscaled] == unscaled
+    assert [each.unscaled for each in findings if each.confidence is None] == unscaled
     assert list(on_one_scale(findings)) == findings
 
 
