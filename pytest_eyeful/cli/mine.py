@@ -1,21 +1,14 @@
 """pytest-eyeful mine"""
 
-import contextlib
 import os
-import textwrap
-import threading
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from datetime import datetime
-from multiprocessing.pool import ThreadPool
+from collections.abc import Sequence
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from pytest_eyeful.cli.common import add_cache_option, read_since, say
 from pytest_eyeful.context import Context
-from pytest_eyeful.errors import EyefulError, Unreadable
+from pytest_eyeful.errors import EyefulError
 from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
@@ -23,16 +16,13 @@ from pytest_eyeful.progress import Progress, tell
 from pytest_eyeful.repo import git, remotes
 from pytest_eyeful.sandbox.choice import choose
 from pytest_eyeful.store.cache import Cache
-from pytest_eyeful.store.files import append_to, digest, write_whole
+from pytest_eyeful.store.files import digest
 from pytest_eyeful.subjects.mining import blamed, candidates, clean, preflight, reading
-from pytest_eyeful.subjects.mining.candidates import Candidate
 from pytest_eyeful.subjects.mining.changes import CommitGraph, name_of
-from pytest_eyeful.subjects.mining.descriptions import Describer
 from pytest_eyeful.subjects.mining.forms import UNREAD, Folder
-from pytest_eyeful.subjects.mining.harness import Harness
-from pytest_eyeful.subjects.mining.miner import Examination, Miner
+from pytest_eyeful.subjects.mining.miner import Miner
 from pytest_eyeful.subjects.mining.subject_file import SubjectFile
-from pytest_eyeful.text import count, one_line, repository_path
+from pytest_eyeful.text import count, repository_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -58,50 +48,51 @@ def run(arguments: Namespace) -> int:
     _check(arguments, repository, out)
     since = read_since(arguments.since)
     file, cache = SubjectFile(out), Cache(arguments.cache.resolve())
-    if arguments.no_tests:
-        history = blamed.history_since(repository, since, folders)
-        return _by_reading(history, file, cache, arguments.limit)
-    commits = candidates.history(repository)
-    for folder in folders:  # Each may have a framework of its own.
-        history = CommitGraph(repository, commits, (folder,))
-        dropped = _by_tests(history, file, cache, since, arguments)
-        say(f"After {folder}: " * (len(folders) > 1) + _holdings(file))
-        _say_dropped(dropped)
+    try:
+        if arguments.no_tests:
+            history = CommitGraph(repository, folders, since)
+            return _by_reading(history, file, cache, arguments.limit)
+        for folder in folders:  # Each may have a framework of its own.
+            history = CommitGraph(repository, [folder])
+            found, dropped = candidates.find(history.commits.values(), since, folder)
+            if found:
+                dropped += _by_tests(history, found, file, cache, arguments)
+            say(f"After {folder}: " * (len(folders) > 1) + _holdings(file))
+            _say_dropped(dropped)
+    except KeyboardInterrupt:
+        tell(f"Stopped with {count(len(file.rows), 'subject')}. Run the same command to go on.")
+        raise
     return 0 if file.rows else 1
 
 
 def _by_tests(
     history: CommitGraph,
+    found: Sequence[candidates.Candidate],
     file: SubjectFile,
     cache: Cache,
-    since: datetime | None,
-    arguments: Namespace,
+    asked: Namespace,
 ) -> Counter[str]:
     repository, [folder] = history.repository, history.folders
     hidden = (repository / ".git", cache.root, file.path.resolve())
     shown = Progress("checking that the tests run")
     meter = Meter(cache, on_charge=shown.spent.add)
-    context = Context(repository, cache, choose(arguments.sandbox), meter, hidden, shown.show)
-    found, dropped = candidates.find(history.commits, since, history.folders)
-    if found:
-        name = "-".join([name_of(repository), *Path(folder).parts])
-        log = arguments.cache / "logs" / f"mine-{name}.log"
-        test, setup, mix = arguments.test, arguments.setup, max(arguments.mix, 0)
-        with _resumable(file), shown, context.track_usage():
-            harness = preflight.working_harness(context, found, folder, test, setup, log)
-            commits = count(len(found), "commit")
-            tell(f"The tests run with {harness.framework.name}. Examining {commits}.")
-            tell(f"Each one's outcome goes to {log}")
-            miner = Miner(context, history, harness, arguments.introduced, mix, arguments.features)
-            fixes = _mine(miner, found, file, dropped, arguments.limit, log, shown)
-            if arguments.introduced and file.rows:
-                _add_clean(file, history, harness, fixes, shown)
+    context = Context(repository, cache, choose(asked.sandbox), meter, hidden, shown.show)
+    log = asked.cache / "logs" / f"mine-{'-'.join([name_of(repository), *Path(folder).parts])}.log"
+    with shown, context.track_usage():
+        harness = preflight.working_harness(context, found, folder, asked.test, asked.setup, log)
+        commits, mix = count(len(found), "commit"), max(asked.mix, 0)
+        tell(f"The tests run with {harness.framework.name}. Examining {commits}.")
+        tell(f"Each one's outcome goes to {log}")
+        miner = Miner(history, harness, asked.introduced, mix, asked.features, asked.limit)
+        fixes, dropped = miner.mine(found, file, log, shown)
+        if asked.introduced and file.rows:
+            clean.add_to(file, history, harness, fixes, shown)
     return dropped
 
 
 def _by_reading(history: CommitGraph, file: SubjectFile, cache: Cache, limit: int | None) -> int:
     folder = Folder(file.path.with_suffix(".candidates"), history)
-    with _resumable(file), Progress("reading the history") as shown:
+    with Progress("reading the history") as shown:
         pairs, dropped = blamed.find(history, cache, shown)
         folder.add(pairs)
         if endpoint := (endpoints := Endpoints()).judge:
@@ -111,7 +102,7 @@ def _by_reading(history: CommitGraph, file: SubjectFile, cache: Cache, limit: in
         verdicts, problems = folder.settle(file)
         if digest(file.rows) != before or (file.rows and not file.clean):  # That step is slow.
             suspect = [id for each in pairs for id in (each.fix, each.change)]
-            _add_clean(file, history, None, suspect, shown)
+            clean.add_to(file, history, None, suspect, shown)
     tally = ", ".join(f"{number:,} {verdict}" for verdict, number in sorted(verdicts.items()))
     say(f"{folder.path} holds {count(verdicts.total(), 'candidate')}{tally and ': '}{tally}.")
     _say_dropped(dropped)
@@ -122,23 +113,6 @@ def _by_reading(history: CommitGraph, file: SubjectFile, cache: Cache, limit: in
     for problem in problems:
         tell(problem)
     return 1 if problems or not verdicts else 0
-
-
-def _add_clean(
-    file: SubjectFile,
-    history: CommitGraph,
-    harness: Harness | None,
-    fixes: Sequence[str],
-    shown: Progress,
-) -> None:
-    shown.begin("choosing clean subjects")
-    try:
-        doubts = clean.add_to(file, history, harness, fixes)
-    except (git.GitError, Unreadable) as error:  # as in a clone that lacks large files
-        tell(f"No clean subjects were added, since a commit cannot be read: {one_line(str(error))}")
-        return
-    for doubt in doubts:
-        tell(f"A fix has since touched the lines of {doubt}. Remove it from {file.path}.")
 
 
 def _say_dropped(dropped: Counter[str]) -> None:
@@ -174,81 +148,13 @@ def _check(arguments: Namespace, repository: Path, out: Path) -> None:
         raise EyefulError(f"{repository} is shallow: run `git fetch --unshallow` there.")
 
 
-def _mine(
-    miner: Miner,
-    found: Sequence[Candidate],
-    file: SubjectFile,
-    dropped: Counter[str],
-    limit: int | None,
-    log: Path,
-    shown: Progress,
-) -> list[str]:
-    """Add subjects to `file`, in the order of `found`, and return the fixes that made them."""
-    describer = Describer(miner.context.root, miner.context.endpoints.judge)
-    enough, fixes = threading.Event(), []
-    errors = Counter[str]()
-
-    def is_full() -> bool:
-        if limit is not None and len(file.with_defects) >= limit:
-            enough.set()
-        return enough.is_set()
-
-    def examine(candidate: Candidate) -> Examination:
-        outcome = Examination() if is_full() else miner.examine(candidate)
-        shown.done += 1
-        return outcome
-
-    write_whole(log, b"")
-    shown.begin("mining", len(found))
-    with ThreadPool(_cores()) as pool:
-        for candidate, outcome in zip(found, pool.imap(examine, found), strict=True):
-            fix, subject = candidate.fix, outcome.subject
-            if is_full():
-                dropped["--limit was reached"] += 1
-                continue
-            if subject and outcome.evidence:
-                fixes.append(fix.id)
-                if file.wants(subject, fix.id):
-                    defect = replace(
-                        subject.defects[0], description=describer.describe(outcome.evidence)
-                    )
-                    file.add(replace(subject, defects=(defect,)), fix.id)
-                said = f"kept as {subject.id}"
-            else:
-                dropped[outcome.dropped] += 1
-                errors[outcome.detail] += not outcome.is_final
-                said = f"dropped: {outcome.dropped}\n  {one_line(outcome.detail)}".rstrip()
-            append_to(log, f"{fix.id[:10]} {one_line(fix.title, 68)}\n  {said}\n".encode())
-            shown.note = f"{len(fixes):,} kept"
-    for error, number in errors.most_common(1):
-        if error and number > 1:
-            said = (
-                f"{number:,} commits were dropped for one error, which --setup or --test may mend:"
-            )
-            tell(f"{textwrap.fill(said, 79, break_on_hyphens=False)}\n  {one_line(error)}")
-    return fixes
-
-
-@contextlib.contextmanager
-def _resumable(file: SubjectFile) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        tell(f"Stopped with {count(len(file.rows), 'subject')}. Run the same command to go on.")
-        raise
-
-
 def _holdings(file: SubjectFile) -> str:
     if not file.rows:
         return "No commit made a subject."
     said = f"{file.path} holds {count(len(file.rows), 'subject')}."
-    defects = (defect for row in file.rows for defect in row.get("defects") or ())
+    defects = (defect for row in file.rows for defect in row["defects"])
     kinds = Counter(defect.get("category") for defect in defects if "fixed_by" in defect)
     parts = [f"  {number:,} of the defects: {kind}" for kind, number in kinds.most_common()]
     if file.clean:
         parts.append(f"  {len(file.clean):,} of the subjects: clean, but unchecked")
     return "\n".join([said, *parts])
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

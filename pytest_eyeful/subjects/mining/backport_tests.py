@@ -23,7 +23,7 @@ _GO_IMPORT = re.compile(r'(?m)^\s*(?:import )?(?:([\w.]+) )?"(\S+)"')
 def with_tests(fix: Fix, builder: RepoBuilder, tree: str) -> str:
     """Return `tree` with the fix's tests, and the helpers and data that it lacks."""
     tested_in, harness = fix.candidate.tested_in, fix.harness
-    later = builder.take(fix.context.root, tested_in.id)
+    later = builder.take(harness.context.root, tested_in.id)
     present, tests = set(builder.files(tree)), list(filter(is_test_path, builder.files(later)))
     support = set(tests) - set(harness.modules(tests))
     wanted = {*tested_in.tests, *(p for p in support if p not in present or p.endswith(".py"))}
@@ -32,14 +32,7 @@ def with_tests(fix: Fix, builder: RepoBuilder, tree: str) -> str:
         changed = harness.modules(tested_in.tests)
         wanted -= set(changed)
         for folder in set(map(posixpath.dirname, changed)):
-            old, new = (
-                {
-                    p: builder.text(side, p)
-                    for p in harness.modules(paths)
-                    if posixpath.dirname(p) == folder
-                }
-                for side, paths in ((tree, sorted(present)), (later, tests))
-            )
+            old, new = (_go_tests(builder, side, folder) for side in (tree, later))
             texts |= with_go_tests(old, new, go_functions(fix.failing))
     if harness.framework is MAVEN:  # All tests are compiled together, so carry back few.
         wanted = {path for path in wanted if path in tested_in.tests or not path.endswith(".java")}
@@ -54,6 +47,11 @@ def with_tests(fix: Fix, builder: RepoBuilder, tree: str) -> str:
     if copied := sorted(wanted - set(texts)):
         tree = builder.patched(tree, builder.patch(tree, later, *copied))
     return builder.written(tree, texts)
+
+
+def _go_tests(builder: RepoBuilder, tree: str, folder: str) -> dict[str, str]:
+    tests = filter(GO.module.search, builder.files(tree))
+    return {path: builder.text(tree, path) for path in tests if posixpath.dirname(path) == folder}
 
 
 def forgiving_python(source: str) -> str:

@@ -4,25 +4,20 @@ import difflib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import datetime
-from pathlib import Path
+from functools import partial
+from itertools import filterfalse
 
 from msgspec import Struct
 
-from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.progress import Progress
-from pytest_eyeful.repo import git
 from pytest_eyeful.store.cache import Cache
-from pytest_eyeful.store.files import digest
-from pytest_eyeful.subjects.mining import candidates, lines
+from pytest_eyeful.subjects.mining import lines
 from pytest_eyeful.subjects.mining.candidates import Commit, says_fix
 from pytest_eyeful.subjects.mining.changes import MOST_LINES, CommitGraph, size
 from pytest_eyeful.subjects.mining.fixes import LARGEST_FIX
-from pytest_eyeful.subjects.mining.harness import Dropped
 from pytest_eyeful.subjects.mining.lines import Hunk, Line
+from pytest_eyeful.subjects.mining.outcomes import Dropped, Outcome, outcome_of
 
-_RULES = 2
-"""Raise it when a fix's pair may change."""
 _NO_BUG = re.compile(
     r"(?i)^\W*(feat|chore|refactor|perf|style|build|bump|release)|\b(typos?|spelling|docs?|javadocs?"
     r"|documentation|docstrings?|comments?|lint\w*|clippy|warnings?|ci|tests?|flaky|deps|builds?)\b"
@@ -37,28 +32,6 @@ _OLDER = "its lines are older than --since, or come from many changes"
 _NUMBER = re.compile(r"\(#(\d+)\)$|^Merge pull request #(\d+)")
 _LAYOUT = re.compile(r"""[\s,;'"]""")
 
-# The signs that a pair is worth reading, and what each adds to its rank.
-_NAMED = "The fix names the change."
-_RESTORES = "The fix puts back a line that the change removed."
-_NEW = "The change wrote these lines anew."
-_REWRITTEN = "These lines resemble ones that the change removed, so the bug may be older."
-_ALL = "All the lines come from the change."
-_BESIDE = "The fix only adds code beside these lines."
-_SMALL = "The fix is small."
-_TESTED = "The fix comes with a test."
-_FOLLOW_UP = "The change calls itself a fix, so the bug may be older."
-_WEIGHTS = {
-    _NAMED: 4,
-    _RESTORES: 2,
-    _NEW: 3,
-    _REWRITTEN: 0,
-    _ALL: 1,
-    _BESIDE: -2,
-    _SMALL: 2,
-    _TESTED: 1,
-    _FOLLOW_UP: -2,
-}
-
 
 class Pair(Struct, frozen=True):
     fix: str
@@ -66,23 +39,8 @@ class Pair(Struct, frozen=True):
     lines: list[Line]
     """The lines that the fix changed, as the change left them."""
     signs: list[str]
-
-    @property
-    def rank(self) -> int:
-        return sum(_WEIGHTS[sign] for sign in self.signs)
-
-
-def history_since(repository: Path, since: datetime | None, folders: Sequence[str]) -> CommitGraph:
-    """Read what has reached HEAD's branch since then."""
-    start, bounds = None, []
-    if since:
-        moment = int(since.timestamp())
-        before = ("--first-parent", "-1", f"--min-age={moment - 1}", "HEAD")
-        start = git.git(repository, "rev-list", *before, theirs=True)
-        # A merge can bring in years of another history.
-        bounds = [f"--max-age={moment}", *[f"^{start}"] * bool(start)]
-    commits = candidates.history(repository, *bounds)
-    return CommitGraph(repository, commits, tuple(folders), start)
+    """Why it is worth reading, or is not."""
+    rank: int
 
 
 def find(history: CommitGraph, cache: Cache, shown: Progress) -> tuple[list[Pair], Counter[str]]:
@@ -92,28 +50,16 @@ def find(history: CommitGraph, cache: Cache, shown: Progress) -> tuple[list[Pair
     by_change, dropped = defaultdict[str, list[Pair]](list), Counter[str]()
     shown.begin("tracing fixes", len(fixes))
     for fix in fixes:
-        key = digest(fix.id, history.start, sorted({*history.folders} - {"."}), _RULES)
-        try:
-            outcome = cache.get("mined", key, _Outcome) or _Outcome(_pair(history, fix))
-        except Dropped as why:
-            outcome = _Outcome(dropped=why.reason)
-        except (git.GitError, Unreadable):
-            dropped["git cannot read its files"] += 1
-            continue
-        cache.put("mined", key, outcome)
-        if outcome.pair and outcome.pair.change in history.commits:
-            by_change[outcome.pair.change].append(outcome.pair)
+        recipe = (fix.id, history.start, history.folders)
+        outcome = outcome_of(cache, recipe, Outcome[Pair], partial(_pair, history, fix))
+        if outcome.kept and outcome.kept.change in history.commits:
+            by_change[outcome.kept.change].append(outcome.kept)
         else:
             dropped[outcome.dropped or _OLDER] += 1
         shown.done += 1
     groups = [sorted(pairs, key=lambda pair: -pair.rank) for pairs in by_change.values()]
     groups.sort(key=lambda pairs: (-pairs[0].rank, pairs[0].change))
     return [pair for pairs in groups for pair in pairs], dropped
-
-
-class _Outcome(Struct, frozen=True):
-    pair: Pair | None = None
-    dropped: str = ""
 
 
 def _is_fix(history: CommitGraph, change: Commit) -> bool:
@@ -125,12 +71,10 @@ def _is_fix(history: CommitGraph, change: Commit) -> bool:
 def _pair(history: CommitGraph, fix: Commit) -> Pair:
     if not any(map(history.is_mined, history.paths(fix))):
         raise Dropped("it changes no source" + " in --path" * ("." not in history.folders))
-    hunks = [hunk for hunk in history.hunks(fix) if history.is_mined(hunk.old_path or "")]
-    if size(history.hunks(fix)) > LARGEST_FIX:
+    if size(history.hunks(fix.id)) > LARGEST_FIX:
         raise Dropped(f"it changes over {LARGEST_FIX} lines of source")
-    hunks = [
-        hunk for hunk in hunks if " ".join(hunk.removed).split() != " ".join(hunk.added).split()
-    ]
+    own = (hunk for hunk in history.hunks(fix.id) if history.is_mined(hunk.old_path or ""))
+    hunks = [hunk for hunk in own if " ".join(hunk.removed).split() != " ".join(hunk.added).split()]
     touched = lines.touched(history.repository, fix.parents[0], hunks)
     touched = [line for line in touched if line.is_changed] or touched
     if not (touched := [line for line in touched if not lines.is_inert(line.text)]):
@@ -138,37 +82,37 @@ def _pair(history: CommitGraph, fix: Commit) -> Pair:
     written, named = _writers(history, fix.parents[0], touched), _named(history, fix)
     if named and named not in written:  # as when the change only removed a check
         paths = {line.path for line in touched}
-        there = lines.carried(history.repository, fix.parents[0], named, touched, *paths)
-        written[named] = there
+        written[named] = lines.carried(history.repository, fix.parents[0], named, touched, *paths)
     id = named or max(written, key=lambda each: len(written[each]), default="")
     if not named and 2 * len(written.get(id, ())) < len(touched):
         raise Dropped(_OLDER)
-    change, at_fault = history.commits[id], written[id]
-    if not history.is_whole(change):
+    at_fault, title = written[id], history.title(history.commits[id])
+    if not history.is_whole(history.commits[id]):
         raise Dropped("its lines come from a commit that was not reviewed as one change")
-    if size(edits := history.hunks(change)) > MOST_LINES:
+    if size(edits := history.hunks(id)) > MOST_LINES:
         raise Dropped(f"its lines come from a change of over {MOST_LINES:,} lines of source")
-    gone = _code(edits, "removed") - _code(edits, "added")
-    is_rewritten = 2 * sum(_resembles(line, edits) for line in at_fault[:20]) > len(at_fault[:20])
+    is_restored = bool(_only_in(edits, "removed", "added") & _only_in(hunks, "added", "removed"))
+    is_old = 2 * sum(_resembles(line, edits) for line in at_fault[:20]) > len(at_fault[:20])
     has_test = any("test" in path.lower() or "spec" in path for path in history.paths(fix))
-    signs = {
-        _NAMED: named,
-        _RESTORES: gone & (_code(hunks, "added") - _code(hunks, "removed")),
-        _NEW: not is_rewritten,
-        _REWRITTEN: is_rewritten,
-        _ALL: len(at_fault) >= len(touched),
-        _BESIDE: not touched[0].is_changed,
-        _SMALL: size(hunks) <= 40,
-        _TESTED: has_test and not _REVERT.search(f"{history.title(fix)}\n{fix.message}"),
-        _FOLLOW_UP: says_fix(history.title(change)),
-    }
-    return Pair(fix.id, id, sorted(set(at_fault)), [sign for sign in signs if signs[sign]])
+    is_revert = _REVERT.search(f"{history.title(fix)}\n{fix.message}")
+    signs = [  # Whether each holds, and what it then adds to the rank.
+        (bool(named), 4, "The fix names the change."),
+        (is_restored, 2, "The fix puts back a line that the change removed."),
+        (not is_old, 3, "The change wrote these lines anew."),
+        (is_old, 0, "These lines resemble ones that the change removed, so the bug may be older."),
+        (len(at_fault) >= len(touched), 1, "All the lines come from the change."),
+        (not touched[0].is_changed, -2, "The fix only adds code beside these lines."),
+        (size(hunks) <= 40, 2, "The fix is small."),
+        (has_test and not is_revert, 1, "The fix comes with a test."),
+        (says_fix(title), -2, "The change calls itself a fix, so the bug may be older."),
+    ]
+    held = {sign: weight for holds, weight, sign in signs if holds}
+    return Pair(fix.id, id, sorted(set(at_fault)), list(held), sum(held.values()))
 
 
-def _code(hunks: Sequence[Hunk], side: str) -> set[str]:
-    return {
-        _bare(text) for hunk in hunks for text in getattr(hunk, side) if not lines.is_inert(text)
-    }
+def _only_in(hunks: Sequence[Hunk], side: str, other: str) -> set[str]:
+    own, others = ((text for hunk in hunks for text in getattr(hunk, s)) for s in (side, other))
+    return {*map(_bare, filterfalse(lines.is_inert, own))} - {*map(_bare, others)}
 
 
 def _writers(history: CommitGraph, commit: str, asked: list[Line]) -> dict[str, list[Line]]:
@@ -183,7 +127,7 @@ def _writers(history: CommitGraph, commit: str, asked: list[Line]) -> dict[str, 
         for id, written in lines.blame(repository, revisions, asked, copies=False).items():
             if not (writer := history.commits.get(id)):
                 continue
-            hunks = history.hunks(writer) if len(writer.parents) == 1 else []
+            hunks = history.hunks(id) if len(writer.parents) == 1 else []
             before = {line: _before_a_move(line, hunks) for line in written}
             if moved := [old for old in before.values() if old]:
                 waiting.append((writer.parents[0], moved))

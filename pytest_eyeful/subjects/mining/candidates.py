@@ -2,18 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 from msgspec import Struct
 
-from pytest_eyeful.repo import git
 from pytest_eyeful.repo.checkouts import is_changelog
 from pytest_eyeful.testruns.runners import CODE, is_test_path
 
 _PROSE = re.compile(r"\.(md|rst|adoc)$|^docs?/")
-_ENTRY = re.compile(r"(?s)\x01(\w+) (\d+) ([\w ]*)\x02(.*?)\x02\0\n?([^\x01]*)")
 _FIX = re.compile(
     r"\b(fix\w*|(bug|hot)fix\w*|bugs?|regression|crash\w*|panics?|wrong\w*|incorrect\w*|broken?"
     r"|correct(ly)?|repair|mend|revert|prevent|avoid|no longer|don't|do not)\b",
@@ -59,8 +56,9 @@ class Candidate(Struct, frozen=True):
     @property
     def others(self) -> tuple[str, ...]:
         """The tests, and the data that they may need. The reviewer sees them as they were."""
-        paths = sorted({*self.fix.changes, *self.tested_in.changes})
-        return tuple(p for p in paths if is_test_path(p) or not (is_source(p) or _is_prose(p)))
+        paths = {*self.fix.changes, *self.tested_in.changes}
+        data = (p for p in paths if not (is_source(p) or _PROSE.search(p) or is_changelog(p)))
+        return tuple(sorted({*filter(is_test_path, paths), *data}))
 
 
 def says_fix(title: str) -> bool:
@@ -76,23 +74,11 @@ def is_within(path: str, folders: Sequence[str]) -> bool:
     return "." in folders or any(f"{path}/".startswith(f"{folder}/") for folder in folders)
 
 
-def history(repository: Path, *bounds: str) -> dict[str, Commit]:
-    """The newest come first, and every commit before its parents."""
-    options = ("--date-order", "--no-renames", "--no-show-signature", "--name-status", "-z")
-    shape = "--format=%x01%H %at %P%x02%B%x02"
-    log = git.run(repository, "log", *options, shape, "HEAD", *bounds, "--", theirs=True)
-    commits = {}
-    for id, written, parents, message, listing in _ENTRY.findall(log.decode(errors="replace")):
-        changes = {path: status for status, path in re.findall(r"(\w)\0([^\0]+)\0", listing)}
-        commits[id] = Commit(id, int(written), tuple(parents.split()), message.strip(), changes)
-    return commits
-
-
 def find(
-    commits: dict[str, Commit], since: datetime | None, folders: Sequence[str] = (".",)
+    commits: Iterable[Commit], since: datetime | None, folder: str
 ) -> tuple[list[Candidate], Counter[str]]:
     """Those that say they fix something come first, and then the newest."""
-    ordinary = [commit for commit in commits.values() if len(commit.parents) < 2]
+    ordinary = [commit for commit in commits if len(commit.parents) < 2]
     tests_after = {c.parents[0]: c for c in ordinary if c.parents and c.tests and not c.sources}
     found, dropped, used = [], Counter[str](), set()
     for commit in reversed(ordinary):
@@ -105,7 +91,7 @@ def find(
             dropped["it has no commit before it"] += 1
         elif not commit.sources:
             dropped["it changes no source"] += 1
-        elif not any(is_within(path, folders) for path in commit.sources):
+        elif not any(is_within(path, [folder]) for path in commit.sources):
             dropped["it changes no source in --path"] += 1
         elif not tested_in:
             dropped["no test comes with it, or alone in the next commit"] += 1
@@ -114,7 +100,3 @@ def find(
             used.add(tested_in.id)
     found.reverse()
     return sorted(found, key=lambda candidate: not candidate.fix.says_fix), dropped
-
-
-def _is_prose(path: str) -> bool:
-    return bool(_PROSE.search(path)) or is_changelog(path)

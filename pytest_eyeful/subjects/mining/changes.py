@@ -1,9 +1,9 @@
 """Commits and pull requests, as they were reviewed."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from functools import cache, cached_property
 from itertools import takewhile
 from pathlib import Path
 
@@ -13,9 +13,11 @@ from pytest_eyeful.subjects.mining.candidates import Commit, is_source, is_withi
 from pytest_eyeful.subjects.mining.descriptions import People
 from pytest_eyeful.subjects.mining.harness import Harness
 from pytest_eyeful.subjects.mining.lines import Hunk, hunks_between
+from pytest_eyeful.subjects.scrubbing import handles, scrubbed
 
 MOST_LINES = 1500
 """Lines of source in a subject."""
+_ENTRY = re.compile(r"(?s)\x01(\w+) (\d+) ([\w ]*)\x02(.*?)\x02\0\n?([^\x01]*)")
 _MERGED = re.compile(
     r"Merge pull request #\d+ |Merged in \S+ \(pull request|Merge branch '[^']+'( into \S+)?$"
 )
@@ -27,30 +29,33 @@ _ASIDE = re.compile(
 _SQUASHED = re.compile(r"\(#\d+\)$")
 
 
-@dataclass(frozen=True)
 class CommitGraph:
-    repository: Path
-    commits: dict[str, Commit]
-    """The newest first."""
-    folders: tuple[str, ...] = (".",)
-    """The parts of the repository that are mined."""
-    start: str | None = None
-    """The commit after which `commits` begin, if they are not the whole history."""
-    _hunks: dict[str, list[Hunk]] = field(default_factory=dict)
+    """What has reached HEAD's branch since a moment, or ever. Only `folders` are mined."""
+
+    def __init__(
+        self, repository: Path, folders: Sequence[str] = (".",), since: datetime | None = None
+    ) -> None:
+        self.repository, self.folders = repository, folders
+        self.start, bounds = "", []
+        if since:
+            moment = int(since.timestamp())
+            before = ("--first-parent", "-1", f"--min-age={moment - 1}", "HEAD")
+            self.start = git.git(repository, "rev-list", *before, theirs=True)
+            # A merge can bring in years of another history.
+            bounds = [f"--max-age={moment}", *[f"^{self.start}"] * bool(self.start)]
+        self.commits = {commit.id: commit for commit in _log(repository, *bounds)}
+        self.age = {commit: index for index, commit in enumerate(self.commits)}
+        self.mainline = list(self._first_parents(next(iter(self.commits), "")))[::-1]
+        """HEAD and its first parents, the oldest first."""
+        self.hunks = cache(self._hunks)
 
     @cached_property
-    def age(self) -> dict[str, int]:
-        return {commit: index for index, commit in enumerate(self.commits)}
+    def people(self) -> People:
+        return People(self.repository)
 
-    @cached_property
-    def mainline(self) -> list[Commit]:
-        """List HEAD and its first parents, the oldest first."""
-        return list(self._first_parents(next(iter(self.commits), "")))[::-1]
-
-    @cached_property
-    def landed_in(self) -> dict[str, Commit]:
-        """Map each commit to the one that brought it to the mainline, which may be itself."""
-        return {commit: self._and_its_merges(commit)[-1] for commit in self._merged_by}
+    def landed_in(self, commits: Iterable[str]) -> set[str]:
+        """Find the commits of the mainline that are these, or that brought them to it."""
+        return {self._and_its_merges(each)[-1].id for each in commits if each in self.commits}
 
     def pull_request(self, commit: str) -> Commit | None:
         """Find the merge of the branch that holds `commit`, if it was reviewed as one change."""
@@ -111,31 +116,23 @@ class CommitGraph:
         return _is_product(path) and is_within(path, self.folders)
 
     def paths(self, change: Commit) -> list[str]:
-        sides = (change.parents[0], change.id)
-        return [*change.changes] or git.names(
-            self.repository, "diff-tree", "-r", *sides, theirs=True
-        )
+        diff = ("diff-tree", "-r", change.parents[0], change.id)
+        return [*change.changes] or git.names(self.repository, *diff, theirs=True)
 
-    def hunks(self, change: Commit) -> list[Hunk]:
+    def _hunks(self, change: str) -> list[Hunk]:
         """List a change's edits of the product's source."""
-        if change.id not in self._hunks:
-            paths = list(filter(_is_product, self.paths(change)))
-            sides = (change.parents[0], change.id)
-            self._hunks[change.id] = hunks_between(self.repository, *sides, *paths) if paths else []
-        return self._hunks[change.id]
+        paths = list(filter(_is_product, self.paths(commit := self.commits[change])))
+        return hunks_between(self.repository, commit.parents[0], change, *paths) if paths else []
 
     def subject(self, commit: Commit, harness: Harness | None) -> Commits:
         """Make a subject with no defects yet. A merge stands for all that it brought in."""
-        name = name_of(self.repository)
-        id, base = f"{name}-at-{commit.id[:10]}", commit.parents[0]
-        title = " ".join(self._people.removed_from(self.title(commit)).split())
+        name, title = name_of(self.repository), self.title(commit)
+        code = "".join(text for hunk in self.hunks(commit.id) for text in hunk.removed + hunk.added)
+        title = scrubbed(title, {self.people.names, *handles(title, code)})
         files = git.names(self.repository, "ls-tree", "-r", commit.id, theirs=True)
         suite = harness.suite(files) if harness else None
+        id, base = f"{name}-at-{commit.id[:10]}", commit.parents[0]
         return Commits(id, name, str(self.repository), base, commit.id, (), title, suite)
-
-    @cached_property
-    def _people(self) -> People:
-        return People(self.repository)
 
     def title(self, commit: Commit) -> str:
         """Find the title. Hosts write a pull request's under a line that names its branch."""
@@ -144,6 +141,16 @@ class CommitGraph:
         below = commit.message.partition("\n")[2].strip().partition("\n")[0]
         is_title = below and not re.match(r"See merge request|\* |#|[\w-]+-by:", below)
         return below if is_title else self.commits.get(commit.parents[1], commit).title
+
+
+def _log(repository: Path, *bounds: str) -> Iterator[Commit]:
+    """The newest come first, and every commit before its parents."""
+    options = ("--date-order", "--no-renames", "--no-show-signature", "--name-status", "-z")
+    shape = "--format=%x01%H %at %P%x02%B%x02"
+    log = git.run(repository, "log", *options, shape, "HEAD", *bounds, "--", theirs=True)
+    for id, written, parents, message, listing in _ENTRY.findall(log.decode(errors="replace")):
+        changes = {path: status for status, path in re.findall(r"(\w)\0([^\0]+)\0", listing)}
+        yield Commit(id, int(written), tuple(parents.split()), message.strip(), changes)
 
 
 def name_of(repository: Path) -> str:

@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
+from pytest_eyeful.errors import Unreadable
+from pytest_eyeful.progress import Progress, tell
 from pytest_eyeful.repo import git
 from pytest_eyeful.subjects.mining import lines
 from pytest_eyeful.subjects.mining.candidates import Commit, says_fix
@@ -12,6 +14,7 @@ from pytest_eyeful.subjects.mining.changes import CommitGraph, in_source, size
 from pytest_eyeful.subjects.mining.harness import Harness
 from pytest_eyeful.subjects.mining.lines import Hunk
 from pytest_eyeful.subjects.mining.subject_file import SubjectFile
+from pytest_eyeful.text import one_line
 
 _TIMES_APART = 3
 _SMALL = 10
@@ -23,21 +26,28 @@ Writers = frozenset[str]
 
 
 def add_to(
-    file: SubjectFile, history: CommitGraph, harness: Harness | None, fixes: Collection[str]
-) -> list[str]:
-    """Add one for each subject with defects. Returns the earlier ones that a fix now touches."""
-    survey = Survey(history, fixes)
+    file: SubjectFile,
+    history: CommitGraph,
+    harness: Harness | None,
+    fixes: Collection[str],
+    shown: Progress,
+) -> None:
+    """Add one for each subject with defects, and name the earlier ones that a fix now touches."""
+    shown.begin("choosing clean subjects")
     own = [row for row in file.rows if row.get("head") in history.commits]
-    sizes = [
-        size(history.hunks(history.commits[row["head"]]))
-        for row in own
-        if any("fixed_by" in defect for defect in row.get("defects") or ())
-    ]
+    mined = (row for row in own if any("fixed_by" in defect for defect in row["defects"]))
     clean = [row for row in own if row.get("unchecked")]
     taken = [*fixes, *(row["head"] for row in own), *filter(file.has_had, history.commits)]
-    for commit in survey.like(sizes[len(clean) :], taken):
-        file.add(history.subject(commit, harness))
-    return [row["id"] for row in clean if row["head"] in survey.fixed_later]
+    try:
+        survey, sizes = Survey(history, fixes), [size(history.hunks(row["head"])) for row in mined]
+        for commit in survey.like(sizes[len(clean) :], taken):
+            file.add(history.subject(commit, harness))
+    except (git.GitError, Unreadable) as error:  # as in a clone that lacks large files
+        tell(f"No clean subjects were added, since a commit cannot be read: {one_line(str(error))}")
+        return
+    for row in clean:
+        if row["head"] in survey.fixed_later:
+            tell(f"A fix has since touched the lines of {row['id']}. Remove it from {file.path}.")
 
 
 class Survey:
@@ -50,7 +60,7 @@ class Survey:
         self.fixed_later: set[str] = set()
         self._files: defaultdict[str | None, list[Writers]] = defaultdict(list)
         said = (c.id for c in history.commits.values() if c.says_fix or says_fix(history.title(c)))
-        landed = {history.landed_in[fix].id for fix in (*fixes, *said) if fix in history.commits}
+        landed = history.landed_in([*fixes, *said])
         for commit, diff in _mainline_diffs(history):
             hunks = in_source(lines.hunks_of(diff))
             self._replay(commit, hunks, _RENAME.findall(diff), is_fix=commit in landed)
@@ -61,10 +71,7 @@ class Survey:
     def like(self, sizes: Sequence[int], taken: Collection[str]) -> Iterator[Commit]:
         """Yield an untouched change for each of `sizes`, where there is one of like size."""
         history = self._history
-        unfit = {
-            *self.fixed_later,
-            *(history.landed_in[c].id for c in taken if c in history.commits),
-        }
+        unfit = self.fixed_later | history.landed_in(taken)
         pool = {
             commit.id: max(self.sizes[commit.id], _SMALL)
             for commit in reversed(history.mainline)

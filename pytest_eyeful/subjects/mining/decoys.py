@@ -4,11 +4,10 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_eyeful.context import Context
-from pytest_eyeful.model import Change, HiddenTests, Span
+from pytest_eyeful.model import Span
 from pytest_eyeful.repo import diffs, git
-from pytest_eyeful.repo.checkouts import RepoBuilder
 from pytest_eyeful.subjects.mining.candidates import Candidate, is_source
+from pytest_eyeful.subjects.mining.fixes import Fix
 from pytest_eyeful.testruns.run import run_tests
 
 _COMMITS_BACK = 30
@@ -17,37 +16,29 @@ _APART = 12
 """Lines from the fix. Any nearer, and the judge's position gate could not tell the two apart."""
 
 
-def mix_in(
-    context: Context,
-    builder: RepoBuilder,
-    candidate: Candidate,
-    change: Change,
-    hidden: HiddenTests,
-    most: int,
-) -> str:
-    """The tree of head with up to `most` more edits, which together break no test."""
-    assert change.checkout
-    assert change.tests
-    head, base = (
-        git.git(change.checkout, "rev-parse", f"{c}:") for c in (change.head, change.base)
-    )
-    fix = diffs.old_spans(git.diff(builder.folder, "-U0", head, base))
-    command = change.tests.all or ""
+def mix_in(fix: Fix, most: int) -> str:
+    """The broken tree with up to `most` more edits, which together break no test."""
+    builder, head, context = fix.builder, fix.broken, fix.harness.context
 
-    def passing(patch: str) -> set[str]:
-        run = run_tests(context, change, command, [patch, hidden.patch], on_base=True)
-        return run.named("passed")
+    def edits(tree: str) -> list[Span]:
+        return diffs.old_spans(git.diff(builder.folder, "-U0", head, tree))
+
+    def passing(tree: str) -> set[str]:
+        """Run all the tests, with the fix and the edits of `tree`."""
+        change = builder.to_test(fix.fixed, fix.suite)
+        patches = [builder.patch(head, tree), fix.tests_patch]
+        return run_tests(context, change, fix.suite.all or "", patches).named("passed")
 
     mixed, taken = head, 0
-    for undoing in itertools.islice(_undoings(context.root, candidate), _HUNKS_FOR_EACH * most):
+    undoings = _undoings(context.root, fix.candidate)
+    for undoing in itertools.islice(undoings, _HUNKS_FOR_EACH * most):
         try:
             trial = builder.patched(mixed, undoing, "--reverse")
         except git.GitError:
             continue
-        edits = diffs.old_spans(git.diff(builder.folder, "-U0", head, trial))
-        if any(_near(edit, span) for edit in edits for span in fix):
+        if any(_near(*pair) for pair in itertools.product(edits(trial), edits(fix.fixed))):
             continue
-        if (before := passing("")) and before <= passing(builder.patch(head, trial)):
+        if (before := passing(head)) and before <= passing(trial):
             mixed, taken = trial, taken + 1
         if taken == most:
             break
@@ -57,11 +48,9 @@ def mix_in(
 def _undoings(repository: Path, candidate: Candidate) -> Iterator[str]:
     """Hunks of the commits before, those in the fix's own files first."""
     options = ("--no-merges", "--min-parents=1", f"--max-count={_COMMITS_BACK}", candidate.parent)
-    own = git.git(
-        repository, "rev-list", *options, "--", *candidate.fix.sources, theirs=True
-    ).split()
-    recent = git.git(repository, "rev-list", *options, theirs=True).split()
-    for commit in dict.fromkeys([*own, *recent]):
+    listings = ((*options, "--", *candidate.fix.sources), options)
+    listed = (git.git(repository, "rev-list", *each, theirs=True) for each in listings)
+    for commit in dict.fromkeys(" ".join(listed).split()):
         patch = git.run(repository, "diff-tree", "-p", "--diff-filter=M", commit, theirs=True)
         for file in diffs.parse(patch.decode(errors="replace").partition("\n")[2]):
             names = f"--- {file.source_file}\t\n+++ {file.target_file}\t\n"

@@ -2,10 +2,10 @@
 
 import re
 
-from pytest_eyeful.context import Context
 from pytest_eyeful.repo.checkouts import RepoBuilder, is_changelog
 from pytest_eyeful.subjects.mining.candidates import Candidate
-from pytest_eyeful.subjects.mining.harness import Dropped, Harness, first_error
+from pytest_eyeful.subjects.mining.harness import Harness, first_error
+from pytest_eyeful.subjects.mining.outcomes import Dropped
 from pytest_eyeful.testruns.run import TestRun, Unapplied, run_tests
 from pytest_eyeful.testruns.runners import is_test_path
 
@@ -22,14 +22,11 @@ _NEW_ABILITY = re.compile(r"has no attribute|unexpected keyword|is not a (functi
 class Fix:
     """Making one runs its tests once on each side, and raises `Dropped` if they show nothing."""
 
-    def __init__(
-        self, context: Context, harness: Harness, candidate: Candidate, builder: RepoBuilder
-    ) -> None:
-        self.context, self.harness, self.candidate = context, harness, candidate
-        self.builder = builder
+    def __init__(self, harness: Harness, candidate: Candidate, builder: RepoBuilder) -> None:
+        self.harness, self.candidate, self.builder = harness, candidate, builder
         self.command = harness.command_for(candidate.tested_in.tests)
         commits = (candidate.parent, candidate.tested_in.id)
-        before, after = (builder.take(context.root, commit) for commit in commits)
+        before, after = (builder.take(harness.context.root, commit) for commit in commits)
         self.patch = builder.patch(before, after, *candidate.fix.sources)
         if len(re.findall(r"(?m)^[-+](?![-+]{2} )", self.patch)) > LARGEST_FIX:
             raise Dropped(f"it changes over {LARGEST_FIX} lines of source")
@@ -39,42 +36,38 @@ class Fix:
         self.broken = builder.without(before, is_changelog)
         self.fixed = builder.patched(self.broken, self.patch)
         self.suite = harness.suite(builder.files(self.broken))
-        self._seconds: float | None = None
+        self.timeout: float | None = None
 
-        self.with_fix = self.run(self.fixed)
-        if not (passing := self.with_fix.named("passed")):
-            detail = first_error(self.with_fix.output)
+        self._with_fix = self._finished(self.fixed, self.command)
+        if not (passing := self._with_fix.named("passed")):
+            detail = first_error(self._with_fix.output)
             raise Dropped("no test passes with the fix", detail, is_final=False)
-        self._seconds = self.with_fix.seconds
-        self.without = self.run(self.broken)
+        # A bug can hang a test, and the usual limit is a long wait.
+        self.timeout = 60 + 10 * self._with_fix.seconds
+        self._without = without = self._finished(self.broken, self.command)
         # A crash keeps the tests after it from running. Where a module does not load, none does.
-        self.failing = passing & self.without.named("failed") or passing - self.without.named(
-            "passed"
-        )
+        self.failing = passing & without.named("failed") or passing - without.named("passed")
         if not self.failing:
             raise Dropped("no test fails without the fix")
+        self.failures = {test: without.failures.get(test, "") for test in sorted(self.failing)}
+        self.narrow_command = harness.command_for(candidate.tested_in.tests, only=self.failing)
 
     @property
     def is_feature(self) -> bool:
-        commit, output = self.candidate.fix, self.without.output
+        commit, output = self.candidate.fix, self._without.output
         adds = any(commit.changes[path] == "A" for path in commit.sources)
         is_new = adds or _NEW_ABILITY.search(output)
         return bool(_NEW_NAME.search(output) or (is_new and not commit.says_fix))
 
-    @property
-    def failures(self) -> dict[str, str]:
-        return {test: self.without.failures.get(test, "") for test in sorted(self.failing)}
+    def run(self, tree: str, command: str, *patches: str) -> TestRun:
+        change = self.builder.to_test(tree, self.suite)
+        return run_tests(self.harness.context, change, command, patches, timeout=self.timeout)
 
-    @property
-    def timeout(self) -> float | None:
-        """Shorten the limit, since a bug can hang a test and the usual one is a long wait."""
-        return None if self._seconds is None else 60 + 10 * self._seconds
-
-    def run(self, tree: str, command: str | None = None, repeat: int = 1) -> TestRun:
+    def _finished(self, tree: str, command: str, repeat: int = 1) -> TestRun:
         done = run_tests(
-            self.context,
+            self.harness.context,
             self.builder.to_test(tree, self.suite),
-            command or self.command,
+            command,
             [self.tests_patch],
             repeat=repeat,
             timeout=self.timeout,
@@ -92,20 +85,15 @@ class Fix:
         changes = self.candidate.tested_in.changes
         earlier = self.harness.modules(p for p in changes if is_test_path(p) and changes[p] != "A")
         command = self.harness.command_for(earlier) if earlier else self.command
-
-        def as_they_were(tree: str) -> TestRun:
-            change = self.builder.to_test(tree, self.suite)
-            return run_tests(self.context, change, command, timeout=self.timeout)
-
-        failed = as_they_were(self.fixed).named("failed")
-        return failed and failed & as_they_were(self.broken).named("passed")
+        failed = self.run(self.fixed, command).named("failed")
+        return failed and failed & self.run(self.broken, command).named("passed")
 
     def steady_tests(self, command: str) -> set[str]:
         """Find the tests that always pass on both sides. Drop a fix with flaky failing tests."""
-        steady = self.with_fix.named("passed") & self.without.named("passed")
+        steady = self._with_fix.named("passed") & self._without.named("passed")
         for repeat in range(2, REPEATS + 1):
-            sides = (self.fixed, self.broken)
-            with_fix, without = (self.run(tree, command, repeat).named("passed") for tree in sides)
+            runs = (self._finished(tree, command, repeat) for tree in (self.fixed, self.broken))
+            with_fix, without = (run.named("passed") for run in runs)
             if self.failing - with_fix or self.failing & without:
                 raise Dropped("its failing tests are flaky")
             steady &= with_fix & without

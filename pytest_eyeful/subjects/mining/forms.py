@@ -106,21 +106,21 @@ class Folder:
         return verdicts + Counter(others), problems
 
     def _is_before_since(self, form: Form) -> bool:
-        if form["verdict"] not in (ACCEPT, HARD) or form["change"] in self.history.commits:
-            return False
-        repository = self.history.repository
-        change = remotes.resolve(repository, form["change"] or "-")
+        change = form["verdict"] in (ACCEPT, HARD) and self._commit(form)
         if not change or change in self.history.commits:
             return False
-        return not git.git(repository, "rev-list", "-1", change, "^HEAD", "--", theirs=True)
+        unmerged = ("rev-list", "-1", change, "^HEAD", "--")
+        return not git.git(self.history.repository, *unmerged, theirs=True)
+
+    def _commit(self, form: Form) -> str:
+        return remotes.resolve(self.history.repository, form["change"] or "-") or ""
 
     def subject(self, form: Form) -> Commits | None:
         """Check a form, and make the subject that it confirms."""
         if _choice(form, "verdict", (ACCEPT, HARD, REJECT, UNSURE, UNREAD)) not in (ACCEPT, HARD):
             return None
         history, repository = self.history, self.history.repository
-        change = history.commits.get(remotes.resolve(repository, form["change"] or "-") or "")
-        if not change:
+        if not (change := history.commits.get(self._commit(form))):
             raise Unreadable("`change` must be a commit of this branch, from --since on")
         if (whole := history.change_of(change.id)) != change:
             raise Unreadable(f"`change` is part of the pull request {whole.id}. Name that")
@@ -219,7 +219,7 @@ def evidence(history: CommitGraph, pair: Pair) -> str:
         body and f"> {body}",
         f"````diff\n{clip(diff, 5000).rstrip()}\n````",
         f"# The change: {one_line(history.title(change))}",
-        f"It edits {count(size(history.hunks(change)), 'line')} of source, and was written "
+        f"It edits {count(size(history.hunks(change.id)), 'line')} of source, and was written "
         f"{count(days, 'day')} before the fix.\n" + "\n".join(pair.signs),
     ]
     for path in dict.fromkeys(line.path for line in pair.lines):
@@ -230,7 +230,7 @@ def evidence(history: CommitGraph, pair: Pair) -> str:
 
 def _excerpt(history: CommitGraph, pair: Pair, path: str) -> Iterator[str]:
     """Show the change around the blamed lines, with the line numbers that a place needs."""
-    hunks = [hunk for hunk in history.hunks(history.commits[pair.change]) if hunk.new_path == path]
+    hunks = [hunk for hunk in history.hunks(pair.change) if hunk.new_path == path]
     blamed, last = {line.number for line in pair.lines if line.path == path}, 0
     removed = {hunk.new_start + 1: hunk.removed for hunk in hunks}
     added = {hunk.new_start + n + 1 for hunk in hunks for n in range(len(hunk.added))}

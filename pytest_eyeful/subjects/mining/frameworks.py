@@ -20,14 +20,16 @@ _HOW_TO_LOAD = re.compile(
 
 @dataclass(frozen=True, kw_only=True)
 class Framework:
+    """The defaults are those of most frameworks for JavaScript."""
+
     name: str
     program: str
     named_by: str
     """A pattern for the commands that run it."""
-    log: str
+    log: str = "junit"
     options: str = ""
     """Those that make it report each test."""
-    module: re.Pattern[str]
+    module: re.Pattern[str] = _JS_MODULE
     """A pattern for the files that hold tests, as opposed to helpers and data."""
     argument: Callable[[str], str] = lambda module: module
     separator: str = " "
@@ -35,6 +37,7 @@ class Framework:
     all: str = ""
     only: Callable[[Collection[str]], str] = lambda tests: ""
     """Options that leave out most tests but these."""
+    how_to_install: str = "Install what they need: for Node.js, run `npm ci` in the repository"
 
     def with_options(self, command: str) -> str:
         if not self.options:
@@ -60,6 +63,7 @@ PYTEST = Framework(
     log="pytest",
     module=re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$"),
     only=_by_keyword,
+    how_to_install="Install the project's test dependencies beside pytest-eyeful",
 )
 GO = Framework(
     name="go test",
@@ -71,15 +75,14 @@ GO = Framework(
     one="./... -run {test}",
     all="./...",
     only=lambda tests: f"-run '^({'|'.join(go_functions(tests))})$'",
+    how_to_install="Run `go mod download` in the repository",
 )
 VITEST = Framework(
     name="Vitest",
     program="vitest run",
     named_by=r"\bvitest\b",
-    log="junit",
     options="--coverage.enabled=false --reporter=default --reporter=junit "
     "--outputFile.junit=junit-report.xml",
-    module=_JS_MODULE,
 )
 JEST = Framework(
     name="Jest",
@@ -87,36 +90,31 @@ JEST = Framework(
     named_by=r"\bjest\b",
     log="jest",
     options=f"--coverage=false --watchman=false --json --outputFile={jest.REPORT}",
-    module=_JS_MODULE,
 )
 MOCHA = Framework(
     name="Mocha",
     program="mocha",
     named_by=r"(\b|_)mocha\b",
-    log="junit",
     options="--exit --no-bail --reporter=xunit --reporter-options=output=junit-report.xml",
-    module=_JS_MODULE,
 )
 NODE = Framework(
     name="node --test",
     program="node --test",
     named_by=r"\bnode\b.* --test\b",
-    log="junit",
     options="--test-reporter=spec --test-reporter-destination=stdout "
     "--test-reporter=junit --test-reporter-destination=junit-report.xml",
-    module=_JS_MODULE,
 )
 MAVEN = Framework(
     name="Maven",
     program="mvn --offline --batch-mode test -DfailIfNoTests=false "
     "-Dsurefire.failIfNoSpecifiedTests=false -Dtest=",
     named_by=r"\bmvn\b",
-    log="junit",
     module=re.compile(r"(^|/)src/test/(.*/)?(Test\w*|\w*Tests?|\w*TestCase)\.(java|kt)$"),
     argument=lambda module: posixpath.basename(module).partition(".")[0],
     separator=",",
+    how_to_install="Run `mvn test` once in the repository, so that Maven downloads what they need",
 )
-JUNIT = Framework(name="JUnit XML", program="", named_by="(?!)", log="junit", module=CODE)
+JUNIT = Framework(name="JUnit XML", program="", named_by="(?!)", module=CODE)
 _FOR_JAVASCRIPT = (VITEST, JEST, MOCHA, NODE)
 FRAMEWORKS = (PYTEST, GO, MAVEN, *_FOR_JAVASCRIPT)
 

@@ -6,9 +6,12 @@ import shlex
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from pytest_eyeful.model import Suite
+from pytest_eyeful.context import Context
+from pytest_eyeful.model import Change, Suite
+from pytest_eyeful.repo.checkouts import RepoBuilder
 from pytest_eyeful.subjects.mining.candidates import is_within
 from pytest_eyeful.subjects.mining.frameworks import FRAMEWORKS, JUNIT, PYTEST, Framework
+from pytest_eyeful.subjects.mining.outcomes import Dropped
 
 _ERROR = re.compile(
     r"Error\b|[Ee]rror:|undefined|not found|[Cc]annot |No such|No module"
@@ -16,17 +19,10 @@ _ERROR = re.compile(
 )
 
 
-class Dropped(Exception):
-    """Why a candidate makes no subject."""
-
-    def __init__(self, reason: str, detail: str = "", *, is_final: bool = True) -> None:
-        self.reason, self.detail = reason, detail
-        self.is_final = is_final
-        """False where installing something may yet help."""
-
-
 @dataclass(frozen=True)
 class Harness:
+    context: Context
+    """Its root is the repository, which is only read."""
     framework: Framework
     command: str
     """With `{test}` where the test files go, unless it always runs them all."""
@@ -49,6 +45,10 @@ class Harness:
             setup=self.setup,
             node_modules=self.node_modules,
         )
+
+    def checked_out(self, builder: RepoBuilder, commit: str) -> Change:
+        tree = builder.take(self.context.root, commit)
+        return builder.to_test(tree, self.suite(builder.files(tree)))
 
     def modules(self, tests: Iterable[str]) -> list[str]:
         own = (path for path in tests if is_within(path, [self.folder]))

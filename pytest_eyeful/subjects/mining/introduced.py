@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -13,35 +12,36 @@ from pytest_eyeful.subjects.mining import lines
 from pytest_eyeful.subjects.mining.candidates import Commit, is_source, says_fix
 from pytest_eyeful.subjects.mining.changes import MOST_LINES, CommitGraph, in_source, size
 from pytest_eyeful.subjects.mining.fixes import REPEATS, Fix
-from pytest_eyeful.subjects.mining.harness import Dropped, first_error
+from pytest_eyeful.subjects.mining.harness import first_error
 from pytest_eyeful.subjects.mining.lines import LONGEST_PLACE, NEAR, Hunk, Line
-from pytest_eyeful.subjects.mining.probing import Probe, essential, narrow_command
+from pytest_eyeful.subjects.mining.outcomes import Dropped
+from pytest_eyeful.subjects.mining.probing import Probe
 
 REGRESSION, WRONG_WHEN_ADDED = "regression", "wrong when added"
 _MOST_PROPOSALS = 15
 
 
-@dataclass(frozen=True)
 class Tracer:
-    fix: Fix
-    history: CommitGraph
-    probe: Probe
-    lines: list[Line]
-    """The lines that the fix had to change, as they stood just before it."""
+    def __init__(self, fix: Fix, history: CommitGraph, features: bool) -> None:
+        self.fix, self.history, self.features = fix, history, features
+        self.repository, self.probe = history.repository, Probe(fix)
+        self.lines = lines.touched(self.repository, fix.candidate.parent, self.probe.hunks)
+        """The lines that the fix had to change, as they stood just before it."""
 
-    def subject(self, features: bool) -> Commits:
-        """Make the subject, whose defect has no description yet."""
+    def subject(self) -> Commits:
+        if not self.lines:
+            raise Dropped("it only adds files, so there is no line to trace")
         commit, at_fault = self._culprit()
         if merge := self.history.pull_request(commit.id):
             with contextlib.suppress(Dropped):  # such as where the same pull request mended it
-                moved = lines.carried(self.history.repository, commit.id, merge.id, at_fault)
-                return self._proven(merge, moved, features)
-        return self._proven(commit, at_fault, features)
+                moved = lines.carried(self.repository, commit.id, merge.id, at_fault)
+                return self._proven(merge, moved)
+        return self._proven(commit, at_fault)
 
     def _culprit(self) -> tuple[Commit, list[Line]]:
         """Find the newest commit that shows the bug although its parent does not."""
-        repository, known_bad = self.history.repository, self.fix.candidate.parent
-        proposed = lines.blame(repository, known_bad, self.lines)
+        repository, known_bad = self.repository, self.fix.candidate.parent
+        proposed, restored = lines.blame(repository, known_bad, self.lines), self.probe.restored
         for _ in range(_MOST_PROPOSALS):
             if not proposed:
                 raise Dropped("its bug is older than the lines that it changed", known_bad[:10])
@@ -56,36 +56,25 @@ class Tracer:
                 return commit, at_fault
             hunks = lines.hunks_between(repository, known_bad, commit.id)
             before = lines.earlier(repository, known_bad, hunks, at_fault)
-            if before and all(x.is_changed and x.text.strip() in self._restored for x in before):
+            if before and all(x.is_changed and x.text.strip() in restored for x in before):
                 why = "another bug fails its test before the commit that blame names"
                 raise Dropped(why, commit.id[:10])
             for origin, written in lines.blame(repository, known_bad, before).items():
                 proposed.setdefault(origin, []).extend(written)
         raise Dropped(f"its bug is older than the last {_MOST_PROPOSALS} edits of its lines")
 
-    @property
-    def _restored(self) -> set[str]:
-        """Find the lines that only the fixed code has. Where they stand, this bug does not."""
-        hunks = lines.hunks_of(self.probe.essence)
-        added = {text.strip() for hunk in hunks for text in hunk.added}
-        return added - {text.strip() for hunk in hunks for text in hunk.removed}
-
     def _by_bisection(self, good: str, bad: str) -> tuple[Commit, list[Line]]:
         """Bisect for a commit that blame cannot name, such as one that only removed a check."""
-        repository, without = self.history.repository, [good]
-        while True:
-            bounds = (bad, *(f"^{each}" for each in without))
-            middle = git.git(repository, "rev-list", "--bisect", *bounds, theirs=True) or bad
-            if middle == bad:
-                break
+        bisect = ["rev-list", "--bisect", f"^{good}"]
+        while (middle := git.git(self.repository, *bisect, bad, theirs=True)) not in (bad, ""):
             if self.probe.state(middle).showing:
                 bad = middle
             else:
-                without.append(middle)
+                bisect.append(f"^{middle}")
         commit = self.history.commits[bad]
         if not commit.parents or not self._regressed(commit):
             raise self._undecided(good)
-        return commit, lines.carried(repository, self.fix.candidate.parent, bad, self.lines)
+        return commit, lines.carried(self.repository, self.fix.candidate.parent, bad, self.lines)
 
     def _undecided(self, commit: str) -> Dropped:
         run = self.probe.state(commit).run
@@ -102,65 +91,50 @@ class Tracer:
     def _regressed(self, commit: Commit) -> set[str]:
         return self.probe.state(commit.id).showing & self.probe.state(commit.parents[0]).passing
 
-    def _proven(self, commit: Commit, at_fault: list[Line], features: bool) -> Commits:
-        repository, parent = self.history.repository, commit.parents[0]
-        hunks = lines.hunks_between(repository, parent, commit.id)
+    def _proven(self, commit: Commit, at_fault: list[Line]) -> Commits:
+        hunks = lines.hunks_between(self.repository, commit.parents[0], commit.id)
         if size(hunks) > MOST_LINES:
             why = f"the commit that brought it in changes over {MOST_LINES:,} lines of source"
             raise Dropped(why, commit.id[:10])
-        if failing := self._regressed(commit):
-            kind = REGRESSION
-        else:
-            is_new = any(_is_new(line, hunks) for line in at_fault)
-            kind, failing = WRONG_WHEN_ADDED, self._wrong_when_added(commit, is_new, features)
-            self._require_an_addition(commit, at_fault, hunks)
+        kind = REGRESSION if self._regressed(commit) else WRONG_WHEN_ADDED
+        failing = self._regressed(commit) or self._wrong_when_added(commit, at_fault, hunks)
         defect = Defect("", *_place(_in_view(at_fault, hunks, commit)), category=kind)
         hidden: HiddenTests | None = self._hidden_tests(commit, failing, kind)
-        if kind == WRONG_WHEN_ADDED and self.probe.needs_later_code(commit.id, failing):
+        mended = self.probe.mended(commit.id) if kind == WRONG_WHEN_ADDED else None
+        if mended is not None and not failing <= mended:  # The tests need code that came later.
             hidden = None
         subject = self.history.subject(commit, self.fix.harness)
         return replace(subject, defects=(defect,), defect_tests=(hidden,))
 
-    def _wrong_when_added(self, commit: Commit, is_new: bool, features: bool) -> set[str]:
+    def _wrong_when_added(
+        self, commit: Commit, at_fault: Sequence[Line], hunks: Sequence[Hunk]
+    ) -> set[str]:
         """Find the tests that show it. None passes before, so only its author can call it a bug."""
         showing, before = self.probe.state(commit.id).showing, self.probe.state(commit.parents[0])
         if not showing or before.showing:
             raise Dropped("its bug does not start at the commit that blame names", commit.id[:10])
-        if not (features or self.fix.candidate.fix.says_fix):
+        if not (self.features or self.fix.candidate.fix.says_fix):
             raise Dropped("it calls itself no fix and mends no regression: see --features")
         trouble = not before.run.named("passed") and self.probe.trouble(commit.parents[0])
         if trouble and not self.probe.trouble(commit.id):
             why = "the commit that blame names made the tests run here, so the bug may be older"
             raise Dropped(why, trouble, is_final=False)
         # A commit can also change how an older bug shows. Any one of these signs may mislead.
-        mended = showing & self.probe.mended(commit.id)
+        mended = showing & (self.probe.mended(commit.id) or set())
+        is_new = any(_mostly_add([h]) for h in hunks for at in at_fault if h.distance_to(at) == 0)
         if is_new + bool(mended) + before.lacks_code(showing) < 2:
-            why = "its test fails before the commit that blame names too, so the bug may be older"
-            raise Dropped(why, commit.id[:10])
+            doubt: str | None = "its test fails before the commit that blame names too"
+        else:
+            doubt = _inherits(self.history.title(commit), at_fault, in_source(hunks))
+        if doubt:
+            raise Dropped(f"{doubt}, so the bug may be older", commit.id[:10])
         return mended or showing
-
-    def _require_an_addition(
-        self, commit: Commit, at_fault: Sequence[Line], hunks: Sequence[Hunk]
-    ) -> None:
-        """Drop a rewrite, a move or a fix, each of which can carry an older bug along."""
-        if says_fix(self.history.title(commit)):
-            why = "the commit that blame names is itself a fix, so the bug may be older"
-            raise Dropped(why, commit.id[:10])
-        paths = {line.path for line in at_fault}
-        source = in_source(hunks)
-        if not (_mostly_add(source) and _mostly_add([h for h in source if h.new_path in paths])):
-            why = "the commit that blame names rewrote code, so the bug may be older"
-            raise Dropped(why, commit.id[:10])
-        removed = {text.strip() for hunk in source for text in hunk.removed}
-        if all(line.text.strip() in removed for line in at_fault):
-            why = "the commit that blame names only moved its lines, so the bug may be older"
-            raise Dropped(why, commit.id[:10])
 
     def _hidden_tests(self, commit: Commit, failing: set[str], kind: str) -> HiddenTests:
         if meant := self.fix.reversed_tests():
             why = "it reverses what a test asserted, so the old behaviour was meant"
             raise Dropped(why, min(meant))
-        self.fix.steady_tests(narrow_command(self.fix))
+        self.fix.steady_tests(self.fix.narrow_command)
         repeats = range(1, REPEATS + 1)
         runs = [self.probe.run(commit.id, repeat=repeat, whole=True) for repeat in repeats]
         failing = failing.intersection(*(run.named("failed") for run in runs))
@@ -173,16 +147,17 @@ class Tracer:
         return HiddenTests(patch, self.fix.command, tuple(sorted(failing)), tuple(sorted(steady)))
 
 
-def subject_of(fix: Fix, history: CommitGraph, features: bool) -> Commits:
-    hunks, essence = essential(fix)
-    if not (touched := lines.touched(history.repository, fix.candidate.parent, hunks)):
-        raise Dropped("it only adds files, so there is no line to trace")
-    return Tracer(fix, history, Probe(fix, essence), touched).subject(features)
-
-
-def _is_new(line: Line, hunks: Sequence[Hunk]) -> bool:
-    """Tell whether it came with added code, as opposed to rewritten code."""
-    return any(_mostly_add([hunk]) for hunk in hunks if hunk.distance_to(line) == 0)
+def _inherits(title: str, at_fault: Sequence[Line], hunks: Sequence[Hunk]) -> str | None:
+    """Tell whether a commit is a fix, a rewrite or a move, each of which can carry a bug along."""
+    paths = {line.path for line in at_fault}
+    removed = {text.strip() for hunk in hunks for text in hunk.removed}
+    if says_fix(title):
+        return "the commit that blame names is itself a fix"
+    if not (_mostly_add(hunks) and _mostly_add([h for h in hunks if h.new_path in paths])):
+        return "the commit that blame names rewrote code"
+    if all(line.text.strip() in removed for line in at_fault):
+        return "the commit that blame names only moved its lines"
+    return None
 
 
 def _mostly_add(hunks: Sequence[Hunk]) -> bool:

@@ -15,7 +15,8 @@ from pytest_eyeful.store.files import write_whole
 from pytest_eyeful.subjects.mining import frameworks
 from pytest_eyeful.subjects.mining.candidates import Candidate, is_within
 from pytest_eyeful.subjects.mining.frameworks import JUNIT, MAVEN, PYTEST
-from pytest_eyeful.subjects.mining.harness import Dropped, Harness, first_error
+from pytest_eyeful.subjects.mining.harness import Harness, first_error
+from pytest_eyeful.subjects.mining.outcomes import Dropped
 from pytest_eyeful.testruns.jobs import SETUP_FAILED
 from pytest_eyeful.testruns.run import TestRun, run_anew
 from pytest_eyeful.text import one_line
@@ -23,11 +24,6 @@ from pytest_eyeful.text import one_line
 _TRIES = 3
 _RULE = r"[=!_⎯-]{6,}"
 _LINES_AROUND = 4
-_WHAT_TO_INSTALL = {
-    "pytest": "Install the project's test dependencies in the environment that runs pytest-eyeful",
-    "go test": "Run `go mod download` in the repository",
-    "Maven": "Run `mvn test` once in the repository, so that Maven downloads what they need",
-}
 _MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt", "go.mod", "package.json", "pom.xml")
 
 
@@ -43,7 +39,7 @@ def working_harness(
     service = _service(context.root, path)
     tests = [each for c in candidates for each in c.tested_in.tests if is_within(each, [service])]
     folders = dict.fromkeys([service, "."])
-    ways = [way for at in folders for way in _ways(context.root, at, tests, test, setup)]
+    ways = [way for at in folders for way in _ways(context, at, tests, test, setup)]
     if not ways:
         raise EyefulError(
             "No tests of pytest, go test, Maven, node --test, Vitest, Jest or Mocha were found. "
@@ -54,8 +50,7 @@ def working_harness(
     for candidate in sorted(own, key=lambda each: -each.fix.written)[:_TRIES]:
         for harness in ways:
             with contextlib.suppress(Dropped), scratch_builder() as builder:
-                tree = builder.take(context.root, candidate.tested_in.id)
-                change = builder.to_test(tree, harness.suite(builder.files(tree)))
+                change = harness.checked_out(builder, candidate.tested_in.id)
                 command = harness.command_for(candidate.tested_in.tests)
                 if (run := run_anew(context, change, command)).named("passed"):
                     return harness
@@ -74,11 +69,11 @@ def _service(repository: Path, path: str) -> str:
 
 
 def _ways(
-    repository: Path, folder: str, tests: Sequence[str], test: str | None, setup: str | None
+    context: Context, folder: str, tests: Sequence[str], test: str | None, setup: str | None
 ) -> list[Harness]:
     def read(path: str) -> str:
         with contextlib.suppress(git.GitError):
-            return git.git(repository, "cat-file", "blob", f"HEAD:{path}", theirs=True)
+            return git.git(context.root, "cat-file", "blob", f"HEAD:{path}", theirs=True)
         return ""
 
     detected = frameworks.detect(tests, read(str(PurePosixPath(folder, "package.json"))))
@@ -93,11 +88,11 @@ def _ways(
         ways, folder = [(MAVEN, f"{detected[1]} -am -pl {shlex.quote(folder)}")], "."
     elif detected:
         ways = [(detected[0], detected[0].with_options(detected[1]))]
-    installed = (repository / at / "node_modules" for at in (folder, "."))
+    installed = (context.root / at / "node_modules" for at in (folder, "."))
     lent = next((str(each) for each in installed if each.is_dir()), None)
     return [
-        Harness(each, command, setup, lent if each.log in ("junit", "jest") else None, folder)
-        for each, command in ways
+        Harness(context, each, run, setup, lent if each.log in ("junit", "jest") else None, folder)
+        for each, run in ways
     ]
 
 
@@ -106,10 +101,7 @@ def _do_not_run(harness: Harness, what: str, run: TestRun, log: Path) -> EyefulE
     lines = [line for line in run.output.split("\n") if line.strip()]
     at = next((index for index, line in enumerate(lines) if error in line), 0)
     around = lines[max(at - _LINES_AROUND, 0) : at + _LINES_AROUND + 1]
-    install = _WHAT_TO_INSTALL.get(
-        harness.framework.name,
-        "Install what they need: for Node.js, run `npm ci` in the repository",
-    )
+    install = harness.framework.how_to_install
     advice = f"{install}. If they need a generated file, pass --setup with a command that makes it."
     if harness.folder == ".":
         advice += " In a monorepo, name a service with --path."
@@ -117,14 +109,8 @@ def _do_not_run(harness: Harness, what: str, run: TestRun, log: Path) -> EyefulE
         advice = f"--setup runs in a fresh checkout, with no network. {install}."
     elif run.exit_code == 0:
         advice = "The command reported no test. It must write JUnit XML to a file in the checkout."
+    quoted = "".join(f"  {one_line(re.sub(_RULE, ' ', line), 300)}\n" for line in around)
     return EyefulError(
-        "\n".join(
-            [
-                f"The tests do not run: {one_line(error, 300)}",
-                f"At {what}",
-                *(f"  {one_line(re.sub(_RULE, ' ', line), 300)}" for line in around),
-                textwrap.fill(advice, 79, break_on_hyphens=False),
-                f"The whole log is in {log}",
-            ]
-        )
+        f"The tests do not run: {one_line(error, 300)}\nAt {what}\n{quoted}"
+        f"{textwrap.fill(advice, 79, break_on_hyphens=False)}\nThe whole log is in {log}"
     )

@@ -1,16 +1,17 @@
 """Runs a fix's failing tests at earlier commits, to see whether its bug is there."""
 
-import contextlib
+import functools
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from pytest_eyeful.repo import git
-from pytest_eyeful.repo.checkouts import RepoBuilder, scratch_builder
-from pytest_eyeful.subjects.mining import backport_tests, lines
+from pytest_eyeful.repo.checkouts import scratch_builder
+from pytest_eyeful.subjects.mining import lines
+from pytest_eyeful.subjects.mining.backport_tests import with_tests
 from pytest_eyeful.subjects.mining.fixes import Fix
-from pytest_eyeful.subjects.mining.harness import Dropped, first_error
+from pytest_eyeful.subjects.mining.harness import first_error
 from pytest_eyeful.subjects.mining.lines import Hunk
+from pytest_eyeful.subjects.mining.outcomes import Dropped
 from pytest_eyeful.testruns.run import TestRun, run_tests
 from pytest_eyeful.testruns.runners import is_test_path
 
@@ -39,46 +40,42 @@ class Symptoms:
         )
 
 
-@dataclass
 class Probe:
-    fix: Fix
-    essence: str
-    """The part of the fix that its tests need."""
-    _states: dict[str, Symptoms] = field(default_factory=dict)
+    def __init__(self, fix: Fix) -> None:
+        self.fix, self._context = fix, fix.harness.context
+        self.hunks, self._essence = _essential(fix)
+        self.state = functools.cache(self._state)
 
-    def state(self, commit: str) -> Symptoms:
-        if commit not in self._states:
-            run, then = self.run(commit), self.fix.failures
-            failed = self.fix.failing & run.named("failed")
-            alike = {test for test in failed if _is_alike(run.failures.get(test, ""), then[test])}
-            showing = alike or (failed and failed & self.mended(commit))
-            self._states[commit] = Symptoms(run, self.fix.failing & run.named("passed"), showing)
-        return self._states[commit]
+    def _state(self, commit: str) -> Symptoms:
+        run, then = self.run(commit), self.fix.failures
+        failed = self.fix.failing & run.named("failed")
+        alike = {test for test in failed if _is_alike(run.failures.get(test, ""), then[test])}
+        showing = alike or (failed and failed & (self.mended(commit) or set()))
+        return Symptoms(run, self.fix.failing & run.named("passed"), showing)
 
-    def mended(self, commit: str) -> set[str]:
-        """Return the tests that pass there once the fix is applied, if it can be."""
+    def mended(self, commit: str) -> set[str] | None:
+        """Return the tests that pass there once the fix is applied, or None if it cannot be."""
         try:
-            return self.run(commit, patch=self.essence).named("passed")
+            return self.run(commit, patch=self._essence).named("passed")
         except git.GitError:
-            return set()
+            return None
 
-    def needs_later_code(self, commit: str, tests: set[str]) -> bool:
-        """Say whether the fix applies at `commit`, and yet leaves one of `tests` failing."""
-        try:
-            return not tests <= self.run(commit, patch=self.essence).named("passed")
-        except git.GitError:
-            return False
+    @property
+    def restored(self) -> set[str]:
+        """Find the lines that only the fixed code has. Where they stand, this bug does not."""
+        hunks = lines.hunks_of(self._essence)
+        added = {text.strip() for hunk in hunks for text in hunk.added}
+        return added - {text.strip() for hunk in hunks for text in hunk.removed}
 
     def run(self, commit: str, *, patch: str = "", repeat: int = 1, whole: bool = False) -> TestRun:
         fix = self.fix
-        command = fix.command if whole else narrow_command(fix)
-        with self._tree(commit) as (builder, tree, with_tests):
-            suite = fix.harness.suite(builder.files(tree))
-            change = builder.to_test(builder.patched(with_tests, patch, "-C1"), suite)
+        with scratch_builder() as builder:
+            tree = builder.take(self._context.root, commit)
+            tested = builder.patched(with_tests(fix, builder, tree), patch, "-C1")
             return run_tests(
-                fix.context,
-                change,
-                command,
+                self._context,
+                builder.to_test(tested, fix.harness.suite(builder.files(tree))),
+                fix.command if whole else fix.narrow_command,
                 repeat=repeat,
                 timeout=fix.timeout,
                 keep_if=lambda run: bool(fix.failing & set(run.results)),
@@ -86,35 +83,24 @@ class Probe:
 
     def trouble(self, commit: str) -> str | None:
         """Tell why none of that commit's own tests passes, unless one does or it has none."""
+        harness, error = self.fix.harness, None
         with scratch_builder() as builder:
-            tree = builder.take(self.fix.context.root, commit)
-            files, harness = builder.files(tree), self.fix.harness
-            modules = harness.modules(filter(is_test_path, files))
-            change = builder.to_test(tree, harness.suite(files))
-            errors = []
+            change = harness.checked_out(builder, commit)
+            modules = harness.modules(filter(is_test_path, builder.files(change.head)))
             for command in dict.fromkeys(harness.command_for([each]) for each in modules[:3]):
-                run = run_tests(self.fix.context, change, command, keep_if=lambda run: run.works)
+                run = run_tests(self._context, change, command, keep_if=lambda run: run.works)
                 if run.works:
                     return None
-                errors.append(f"{commit[:10]}: {first_error(run.output)}")
-            return next(iter(errors), None)
+                error = error or f"{commit[:10]}: {first_error(run.output)}"
+        return error
 
     def tests_patch(self, commit: str) -> str:
-        with self._tree(commit) as (builder, tree, with_tests):
-            return builder.patch(tree, with_tests)
-
-    @contextlib.contextmanager
-    def _tree(self, commit: str) -> Iterator[tuple[RepoBuilder, str, str]]:
         with scratch_builder() as builder:
-            tree = builder.take(self.fix.context.root, commit)
-            yield builder, tree, backport_tests.with_tests(self.fix, builder, tree)
+            tree = builder.take(self._context.root, commit)
+            return builder.patch(tree, with_tests(self.fix, builder, tree))
 
 
-def narrow_command(fix: Fix) -> str:
-    return fix.harness.command_for(fix.candidate.tested_in.tests, only=fix.failing)
-
-
-def essential(fix: Fix) -> tuple[list[Hunk], str]:
+def _essential(fix: Fix) -> tuple[list[Hunk], str]:
     """Return the hunks without which a failing test fails again, and their patch.
 
     A fix often tidies other lines too, and those would blame the wrong commit.
@@ -128,18 +114,12 @@ def essential(fix: Fix) -> tuple[list[Hunk], str]:
     for hunk in kept[::-1]:
         if len(kept) > 1 and hunk.new_path and hunk.old_path:
             text = builder.text(tree, hunk.new_path).split("\n")
-            trial = builder.written(tree, {hunk.new_path: "\n".join(_undone(text, hunk))})
-            change = builder.to_test(trial, fix.suite)
-            patches, command = [fix.tests_patch], narrow_command(fix)
-            run = run_tests(fix.context, change, command, patches, timeout=fix.timeout)
-            if fix.failing <= run.named("passed"):
+            text[hunk.new_start : hunk.new_start + len(hunk.added)] = hunk.removed
+            trial = builder.written(tree, {hunk.new_path: "\n".join(text)})
+            if fix.failing <= fix.run(trial, fix.narrow_command, fix.tests_patch).named("passed"):
                 tree = trial
                 kept.remove(hunk)
     return kept or hunks, builder.patch(fix.broken, tree)
-
-
-def _undone(text: Sequence[str], hunk: Hunk) -> list[str]:
-    return [*text[: hunk.new_start], *hunk.removed, *text[hunk.new_start + len(hunk.added) :]]
 
 
 def _is_alike(failure: str, other: str) -> bool:

@@ -16,7 +16,6 @@ from pytest_eyeful.progress import Progress
 from pytest_eyeful.subjects.mining import forms, lines
 from pytest_eyeful.subjects.mining.blamed import Pair
 from pytest_eyeful.subjects.mining.changes import CommitGraph
-from pytest_eyeful.subjects.mining.descriptions import Describer
 from pytest_eyeful.subjects.mining.forms import ACCEPT, HARD, REJECT, UNREAD, UNSURE, Folder, Form
 
 _PARENT = "parent:"
@@ -56,9 +55,8 @@ class _BothSides(CodeReader):
             return super().look(look)
         path, search = (each.removeprefix(_PARENT).strip() for each in (look.path, look.search))
         parent = replace(self.change, head=self.change.base)
-        heading, found = CodeReader(self.endpoint, parent, self.numbers_lines).look(
-            Look(path, look.line, search)
-        )
+        reader = CodeReader(self.endpoint, parent, self.numbers_lines)
+        heading, found = reader.look(Look(path, look.line, search))
         return f"{heading}, in the parent", found
 
 
@@ -71,7 +69,6 @@ def read(
 ) -> None:
     """Fill in the blank forms, from the first on, until `limit` changes are accepted."""
     history, known = folder.history, defaultdict[str, list[str]](list)
-    scrubbed = Describer(history.repository, None).scrubbed
     for each in folder.files:
         with contextlib.suppress(Unreadable):
             if (form := forms.read_form(each))["verdict"] == ACCEPT:
@@ -85,13 +82,10 @@ def read(
         form = {"change": pair.change, "fix": pair.fix}
         try:
             form |= _ask(endpoint, history, pair, known.get(pair.change, ()))
-            form["description"] = scrubbed(form["description"])
+            form["description"] = history.people.scrubbed(form["description"])
             folder.subject(form)
         except Unreadable as error:
-            form |= {
-                "verdict": UNSURE,
-                "note": f"The answer of {endpoint.model} is unfit: {error}.",
-            }
+            form.update(verdict=UNSURE, note=f"The answer of {endpoint.model} is unfit: {error}.")
         if _is_blank(file, pair):  # Somebody may have read it meanwhile.
             forms.fill_in(file, form)
         if form["verdict"] == ACCEPT:

@@ -2,15 +2,12 @@
 
 import re
 
-from msgspec.structs import replace
-
 from pytest_eyeful.model import Defect, HiddenTests, Span
 from pytest_eyeful.repo import diffs, git
 from pytest_eyeful.subjects.commits import Commits
 from pytest_eyeful.subjects.mining import decoys
 from pytest_eyeful.subjects.mining.fixes import Fix
-from pytest_eyeful.subjects.mining.harness import Dropped
-from pytest_eyeful.testruns.run import run_tests
+from pytest_eyeful.subjects.mining.outcomes import Dropped
 
 _UNMARKED = re.compile(
     r"(?m)^-.*(\b(xfail|skip|expectedFailure|xit|t\.Skip)\b|\.(todo|fails|failing)\()"
@@ -18,19 +15,13 @@ _UNMARKED = re.compile(
 
 
 def subject_of(fix: Fix, mix: int) -> Commits:
-    """Make the subject, whose defect has no description yet."""
-    repository, builder, candidate = fix.context.root, fix.builder, fix.candidate
+    repository, builder, candidate = fix.harness.context.root, fix.builder, fix.candidate
     if _UNMARKED.search(fix.tests_patch):
         raise Dropped("the reviewer would see its test, marked as failing or skipped")
-    as_seen = run_tests(fix.context, builder.to_test(fix.broken, fix.suite), fix.command)
-    if fix.failing & as_seen.named("failed"):
+    if fix.failing & fix.run(fix.broken, fix.command).named("failed"):
         raise Dropped("the reviewer would see its test, which fails already")
-    steady = fix.steady_tests(fix.command)
-    hidden = HiddenTests(
-        fix.tests_patch, fix.command, tuple(sorted(fix.failing)), tuple(sorted(steady))
-    )
-    change = builder.publish(fix.fixed, fix.broken, "Rework some code", fix.suite)
-    mixed = decoys.mix_in(fix.context, builder, candidate, change, hidden, mix)
+    steady = tuple(sorted(fix.steady_tests(fix.command)))
+    mixed = decoys.mix_in(fix, mix)
     harmless = tuple(diffs.new_spans(git.diff(builder.folder, "-U0", fix.broken, mixed)))
     spans = diffs.new_spans(git.diff(builder.folder, "-U0", fix.fixed, mixed))
     category = "bug" if candidate.fix.says_fix else None
@@ -41,9 +32,9 @@ def subject_of(fix: Fix, mix: int) -> Commits:
         candidate.parent,
         candidate.parent,
         (_defect([span for span in spans if span not in harmless], category),),
-        change.title,
+        "Rework some code",
         fix.suite,
-        replace(hidden, harmless=harmless),
+        HiddenTests(fix.tests_patch, fix.command, tuple(sorted(fix.failing)), steady, harmless),
         base_patch=fix.patch,
         head_patch=builder.patch(fix.broken, mixed),
     )

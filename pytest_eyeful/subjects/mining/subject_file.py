@@ -28,6 +28,10 @@ class SubjectFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         rows = read_rows(path, (), may_be_empty=True) if path.exists() else []
+        for row in rows:  # Saving rewrites the file, which would spoil any other kind.
+            row.refuse_newer_format()
+            if not row.children("defects") and row.fields.get("defects") != []:
+                raise row.error("this is no subject, since it lacks `defects`. Name another file")
         self.rows: list[dict[str, Any]] = [dict(row.fields) for row in rows]
         self._ledger = path.with_name(f"{path.name}.mined")
         is_resumed = path.exists() and self._ledger.exists()
@@ -40,10 +44,6 @@ class SubjectFile:
     def clean(self) -> list[dict[str, Any]]:
         return [row for row in self.rows if row.get("unchecked")]
 
-    @property
-    def with_defects(self) -> list[dict[str, Any]]:
-        return [row for row in self.rows if not row.get("unchecked")]
-
     def has_had(self, commit: str) -> bool:
         """Say whether `commit` was ever added as a subject."""
         return digest(commit, "") in self._added
@@ -53,7 +53,7 @@ class SubjectFile:
         earlier = self._added.get(digest(subject.head, subject.base_patch), [])
         if not (row := self._row(subject)):
             return not earlier
-        fixes = (defect.get("fixed_by") for defect in row.get("defects") or ())
+        fixes = (defect.get("fixed_by") for defect in row["defects"])
         return bool(subject.defect_tests) and fix not in fixes and digest(fix) not in earlier
 
     def add(self, subject: Commits, fix: str | None = None) -> None:
@@ -61,14 +61,10 @@ class SubjectFile:
         new = self._as_row(subject)
         if subject.tests and subject.tests.node_modules:
             new["tests"]["node_modules"] = self._near(subject.tests.node_modules)
-        for defect in new["defects"]:
-            defect["origin"] = "confirmed by a test"
-        # A subject has one suite, which cannot run the tests of another service.
-        row = self._row(subject)
-        can_run = not row or row.setdefault("tests", new["tests"]).get("log") == new["tests"].get(
-            "log"
-        )
+        row = self._row(subject) or new
         for defect, hidden in zip(new["defects"], new.pop("defect_tests", ()), strict=False):
+            # A subject has one suite, which cannot run the tests of another service.
+            can_run = row.setdefault("tests", new["tests"]).get("log") == new["tests"].get("log")
             defect |= {"fixed_by": fix, "hidden": hidden if can_run else None}
         self._put(subject, new if fix else new | {"unchecked": True})
         self._save()
@@ -99,7 +95,7 @@ class SubjectFile:
         self._save()
 
     def _withdraw(self, fix: str, as_written: str) -> None:
-        held = [(row, each) for row in self.rows for each in row.get("defects") or ()]
+        held = [(row, each) for row in self.rows for each in row["defects"]]
         for row, defect in held:
             if digest(row.get("head"), defect) == as_written:
                 row["defects"].remove(defect)
@@ -114,7 +110,7 @@ class SubjectFile:
 
     def _put(self, subject: Commits, new: dict[str, Any]) -> None:
         if row := self._row(subject):
-            row["defects"] = [*(row.get("defects") or ()), *new["defects"]]
+            row["defects"] += new["defects"]
             row.pop("unchecked", None)
         else:
             self.rows.append(new)
@@ -128,7 +124,7 @@ class SubjectFile:
     def _remember(self) -> None:
         for row in self.rows:
             change = digest(row.get("head"), row.get("base_patch") or "")
-            fixes = (digest(defect.get("fixed_by")) for defect in row.get("defects") or ())
+            fixes = (digest(defect.get("fixed_by")) for defect in row["defects"])
             self._added[change] = sorted({*self._added.get(change, ()), *fixes})
         ledger = msgspec.json.encode(_Added(FORMAT, self._added, self._readings))
         write_whole(self._ledger, msgspec.json.format(ledger) + b"\n")

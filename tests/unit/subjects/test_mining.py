@@ -8,11 +8,10 @@ from pytest_eyeful.llm.endpoint import Endpoints
 from pytest_eyeful.llm.meter import Meter
 from pytest_eyeful.llm.usage_log import track_usage
 from pytest_eyeful.store.cache import Cache
-from pytest_eyeful.subjects.mining import backport_tests, candidates, frameworks, lines
+from pytest_eyeful.subjects.mining import backport_tests, frameworks, lines
 from pytest_eyeful.subjects.mining.changes import CommitGraph
 from pytest_eyeful.subjects.mining.clean import Survey
-from pytest_eyeful.subjects.mining.descriptions import Describer, Evidence
-from pytest_eyeful.subjects.mining.harness import Harness
+from pytest_eyeful.subjects.mining.descriptions import Evidence, People, describe
 
 FAILED = " With the bug, the test `test_a` fails: assert 1 == 2."
 
@@ -57,20 +56,27 @@ def evidence(message):
                 "The @cached decorator and @scope/pkg are stale thanks to a missing key",
             )
         ),
+        ("Let some authorities read pkg@1.2.3", "Let some authorities read pkg@1.2.3."),
         ("Keep `@property` and total(by=1)", "Keep `@property` and total(by=1)."),
     ],
 )
 def test_a_description_names_nobody(repo, message, told):
-    assert Describer(repo, None).describe(evidence(message)) == told + FAILED
+    assert describe(evidence(message), People(repo), None) == told + FAILED
 
 
 def test_a_model_describes_from_the_fix_and_its_test_and_names_nobody(repo, model, tmp_path):
     model.answer = lambda _: completion({"description": "`total` cuts cents off, thanks @someone."})
     with track_usage(Meter(Cache(tmp_path))):
-        described = Describer(repo, Endpoints().judge).describe(evidence("Fix, by Some Author"))
+        described = describe(evidence("Fix, by Some Author"), People(repo), Endpoints().judge)
     assert described == "`total` cuts cents off."
     asked = json.dumps(model.requests[0].body)
     assert ("assert 1 == 2" in asked, "Some Author" in asked) == (True, False)
+
+
+def test_an_unusable_answer_leaves_the_plain_description(repo, model, tmp_path):
+    model.answer = lambda _: completion("I would rather not.")
+    with track_usage(Meter(Cache(tmp_path))):
+        assert describe(evidence("Round"), People(repo), Endpoints().judge) == f"Round.{FAILED}"
 
 
 @pytest.mark.parametrize(
@@ -142,7 +148,7 @@ def test_a_fix_marks_all_who_wrote_its_lines_through_edits_moves_and_renames(tmp
     git(tmp_path, "mv", "b.py", "c.py")
     step("Rename")
     step("Fix it", c="z bug=3 y x w")
-    survey = Survey(CommitGraph(tmp_path, candidates.history(tmp_path)), ())
+    survey = Survey(CommitGraph(tmp_path), ())
     assert survey.fixed_later == {wrote, edited, moved}
     assert not {start, apart} & survey.fixed_later
     assert [each.id for each in survey.like([500], ())] == []
@@ -171,7 +177,7 @@ def test_a_revert_and_a_pull_request_that_is_titled_a_fix_are_fixes(tmp_path):
     commit(tmp_path, {"c.py": "x = -1\n"}, "Use minus")
     git(tmp_path, "switch", "-q", "main")
     git(tmp_path, "merge", "--no-ff", "sign", "-m", "Merge pull request #3 from a/b\n\nFix a sign")
-    survey = Survey(CommitGraph(tmp_path, candidates.history(tmp_path)), ())
+    survey = Survey(CommitGraph(tmp_path), ())
     assert survey.fixed_later == {reverted, mended}
 
 
@@ -195,20 +201,25 @@ def test_the_merge_of_a_release_branch_is_no_pull_request(tmp_path, squashed):
         merge("develop", "feature", "Merge branch 'develop' into feature")
         reviewed = merge("feature", "develop", "Merge pull request #3 from a/feature")
     release = merge("develop", "main", "Merge branch 'develop'")
-    history = CommitGraph(tmp_path, candidates.history(tmp_path))
+    history = CommitGraph(tmp_path)
     assert history.pull_request(inner) == history.commits.get(reviewed)
     assert (history.pull_request(direct), history.pull_request(release)) == (None, None)
-    assert history.landed_in[inner].id == release
+    assert history.landed_in([inner]) == {release}
 
 
-def test_a_title_names_no_author(tmp_path):
+@pytest.mark.parametrize(
+    ("written", "title"),
+    [
+        ("Add means by Some Author <a@example.org> (#7)", "Add means"),
+        ("[SHOP-1234] Add means (thanks @ada)", "Add means"),
+        ("Mark means as @cached for @ada", "Mark means as @cached"),
+    ],
+)
+def test_a_title_names_no_author_and_leads_to_no_discussion(tmp_path, written, title):
     commit(tmp_path, {"a.py": "1"}, GIT_AUTHOR_NAME="Some Author")
-    head = commit(tmp_path, {"a.py": "2"}, "Add means by Some Author <a@example.org> (#7)")
-    history = CommitGraph(tmp_path, candidates.history(tmp_path))
-    assert (
-        history.subject(history.commits[head], Harness(frameworks.PYTEST, "pytest")).title
-        == "Add means (#7)"
-    )
+    head = commit(tmp_path, {"a.py": "@cached"}, written)
+    history = CommitGraph(tmp_path)
+    assert history.subject(history.commits[head], None).title == title
 
 
 def test_java_tests_that_came_later_are_not_carried_back():
