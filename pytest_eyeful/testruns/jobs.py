@@ -1,11 +1,8 @@
 """What a test command is given in the sandbox."""
 
 import contextlib
-import dataclasses
 import os
-import re
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_eyeful.context import Context
@@ -19,14 +16,13 @@ from pytest_eyeful.testruns.runners import RUNNERS
 
 IMAGE_CHECKOUT = "/testbed"
 SETUP_FAILED = "The set-up command failed."
-_CD = re.compile(r"^cd .+? && ")
-"""The start of a command that runs the tests of one service."""
 
 
 def job_for(
     context: Context, suite: Suite, command: str, scratch: Path, checkout: Path, timeout: float
 ) -> Job:
-    script = _after_setup(suite, command)
+    setup = suite.setup and f"{{ {suite.setup}\n}} || {{ echo '{SETUP_FAILED}' >&2; exit 126; }}\n"
+    script = (setup or "") + command
     if suite.image:
         env = {**RUNNERS[suite.log].env, **suite.env}
         mounts = {IMAGE_CHECKOUT: checkout}
@@ -45,10 +41,9 @@ def job_for(
     hidden = (*context.answers, context.root, *used[0].shipped_answers)
     policy = Policy(tuple(read), hidden, used[0].import_folders)
     job = Job(("/bin/sh", "-c", script), scratch, checkout, env, policy, timeout)
-    if _runs_maven(suite):
-        variables, lent = toolchains.lend_maven(context, scratch)
-        job = _reading(dataclasses.replace(job, env=variables | env), *lent)
-    return _with_go(context, job, _CD.findall(command)) if suite.log == "go" else job
+    if "mvn" in _words(suite.all or suite.one):
+        job = toolchains.with_maven(context, job)
+    return toolchains.with_go(context, job, command) if suite.log == "go" else job
 
 
 def python_for(context: Context, suite: Suite) -> programs.Program:
@@ -73,19 +68,9 @@ def lent_versions(context: Context, suite: Suite) -> list[int]:
     return [path.stat().st_mtime_ns for path in lent if path.exists()]
 
 
-def _runs_maven(suite: Suite) -> bool:
-    return "mvn" in _words(suite.all or suite.one)
-
-
-def _after_setup(suite: Suite, command: str) -> str:
-    if not suite.setup:
-        return command
-    return f"{{ {suite.setup}\n}} || {{ echo '{SETUP_FAILED}' >&2; exit 126; }}\n{command}"
-
-
 def _other_programs(suite: Suite, command: str, root: Path) -> list[programs.Program]:
     """Those that the commands start with, such as npm, where the host has them."""
-    names = [word for each in (_CD.sub("", command), suite.setup) for word in _words(each)[:1]]
+    names = [*_words(toolchains.CD.sub("", command))[:1], *_words(suite.setup)[:1]]
     names += ["node"] * bool(suite.node_modules) + ["go"] * (suite.log == "go")
     found = []
     for name in names:
@@ -106,20 +91,3 @@ def _words(command: str | None) -> list[str]:
         return shlex.split(command or "")
     except ValueError:
         return []
-
-
-def _with_go(context: Context, job: Job, cd: Sequence[str]) -> Job:
-    folders, own = toolchains.go_folders(context), job.scratch / "go-cache"
-    lent = (Path(folder) for folder in folders.values() if os.path.isdir(folder))
-    job = _reading(dataclasses.replace(job, env={**folders, "GOCACHE": str(own), **job.env}), *lent)
-    script = "".join([*cd, toolchains.COMPILE_DEPENDENCIES])
-    warming = dataclasses.replace(job, argv=("/bin/sh", "-c", script))
-    shared = toolchains.lend_go_cache(
-        context, folders, job.cwd, own, lambda: context.sandbox.run(warming)
-    )
-    return _reading(job, shared)
-
-
-def _reading(job: Job, *more: Path) -> Job:
-    policy = dataclasses.replace(job.policy, read=(*job.policy.read, *more))
-    return dataclasses.replace(job, policy=policy)

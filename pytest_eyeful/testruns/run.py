@@ -93,8 +93,9 @@ def run_tests(
     setting = (suite, surroundings(context, suite))
     key = digest(change.base if on_base else change.head, command, patches, repeat, setting)
     with context.cache.lock("tests", key):
-        if context.fresh:
-            _forget_once_a_run(context, key)
+        if context.fresh and context.cache.get("fresh-tests", key, str) != context.meter.run_id:
+            context.cache.put("tests", key, None)  # It is forgotten once in each run.
+            context.cache.put("fresh-tests", key, context.meter.run_id)
         if (found := context.cache.get("tests", key, TestRun)) and keep_if(found):
             return found
         run = run_anew(context, change, command, patches, on_base, timeout or TIMEOUT)
@@ -102,12 +103,6 @@ def run_tests(
         if run.exit_code is not None and keep_if(run):
             context.cache.put("tests", key, run)
         return run
-
-
-def _forget_once_a_run(context: Context, key: str) -> None:
-    if context.cache.get("fresh-tests", key, str) != context.meter.run_id:
-        context.cache.put("tests", key, None)
-        context.cache.put("fresh-tests", key, context.meter.run_id)
 
 
 def surroundings(context: Context, suite: Suite) -> object:

@@ -124,3 +124,18 @@ def test_a_fix_that_makes_an_unfair_subject_is_dropped(tmp_path, before, test, w
     )
     done = cli("mine", ".", "--out=own.json", cwd=tmp_path)
     assert (done.returncode, why in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("held", "said"),
+    [
+        ({"name": "shop", "devDependencies": {}}, "this is no subject"),
+        ({"id": "a", "defects": ["It crashes"]}, "expected an object"),
+        ({"id": "a", "defects": [], "format": 2}, "Upgrade pytest-eyeful"),
+    ],
+)
+def test_a_file_of_another_kind_is_left_alone(repo, tmp_path, held, said):
+    write(tmp_path, {"own.json": held})
+    done = cli("mine", repo, "--out=own.json", "--limit=1", cwd=tmp_path)
+    assert (done.returncode, said in done.stderr) == (1, True)
+    assert json.loads((tmp_path / "own.json").read_text()) == held

@@ -1,7 +1,6 @@
 """Mines by tests: examines the candidates on all cores, and adds their subjects to a file."""
 
 import os
-import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -75,10 +74,8 @@ class Miner:
                 shown.note = f"{len(fixes):,} kept"
         for error, n in errors.most_common(1):
             if error and n > 1:
-                said = (
-                    f"{n:,} commits were dropped for one error, which --setup or --test may mend:"
-                )
-                tell(f"{textwrap.fill(said, 79, break_on_hyphens=False)}\n  {one_line(error)}")
+                tell(f"{n:,} commits were dropped for one error, which --setup or --test may mend:")
+                tell(f"  {one_line(error)}")
         return fixes, dropped
 
     def _subject(self, candidate: Candidate) -> tuple[Commits, Evidence]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from pytest_eyeful.errors import Unreadable
 from pytest_eyeful.store.files import FORMAT, digest, write_whole
-from pytest_eyeful.store.tables import read_as, read_rows
+from pytest_eyeful.store.tables import Row, read_as, read_rows
 from pytest_eyeful.subjects.commits import Commits
 
 
@@ -28,11 +28,7 @@ class SubjectFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         rows = read_rows(path, (), may_be_empty=True) if path.exists() else []
-        for row in rows:  # Saving rewrites the file, which would spoil any other kind.
-            row.refuse_newer_format()
-            if not row.children("defects") and row.fields.get("defects") != []:
-                raise row.error("this is no subject, since it lacks `defects`. Name another file")
-        self.rows: list[dict[str, Any]] = [dict(row.fields) for row in rows]
+        self.rows = [_checked(row) for row in rows]
         self._ledger = path.with_name(f"{path.name}.mined")
         is_resumed = path.exists() and self._ledger.exists()
         earlier = read_as(self._ledger, _Added) if is_resumed else _Added(FORMAT, {})
@@ -140,3 +136,11 @@ class SubjectFile:
 
     def _near(self, path: str) -> str:
         return os.path.relpath(path, self.path.resolve().parent)
+
+
+def _checked(row: Row) -> dict[str, Any]:
+    """Refuse what is no subject of ours, since saving rewrites the whole file."""
+    row.refuse_newer_format()
+    if "defects" not in row.fields:
+        raise row.error("this is no subject, since `defects` is missing. Name another file")
+    return row.fields if row.children("defects") else row.fields | {"defects": []}
