@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -17,7 +17,6 @@ from pytest_eyeful.llm.secrets import credentials_among, credentials_in, redact,
 from pytest_eyeful.model import Change, Identity, Review, Spend
 from pytest_eyeful.repo.checkouts import working_copy
 from pytest_eyeful.review import withheld
-from pytest_eyeful.review.adapter import Adapter, left_document
 from pytest_eyeful.review.formats.items import FIELDS
 from pytest_eyeful.review.github import findings as posted
 from pytest_eyeful.review.github import workflow
@@ -28,15 +27,20 @@ from pytest_eyeful.review.model_access import ModelAccess
 from pytest_eyeful.review.prose import reader as prose
 from pytest_eyeful.review.reviewer import Attempt, Request, Reviewer
 from pytest_eyeful.review.variables import Reads, is_script_of
-from pytest_eyeful.sandbox.protocol import Job, Outcome
-from pytest_eyeful.sandbox.scratch import FIXED_TIME, fix_times
+from pytest_eyeful.sandbox.programs import PACKAGE
+from pytest_eyeful.sandbox.protocol import MEBIBYTE, Job, Outcome
+from pytest_eyeful.sandbox.scratch import FIXED_TIME, fix_times, read_left_file
 from pytest_eyeful.sandbox.stand_ins import run_with_stand_ins
 from pytest_eyeful.store.files import digest
+from pytest_eyeful.store.tables import decode
 from pytest_eyeful.text import tail
 
 CHECKOUT = "/checkout"
 """The checkout's path in stored output, so that the output is the same on every machine."""
+PROGRAMS = PACKAGE / "reviewers" / "programs"
+"""Our own standalone programs. Their paths and their text are part of cache keys."""
 _ATTEMPTS = 3
+_LARGEST_DOCUMENT = 16 * MEBIBYTE
 _LEFT_OUT = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _INSTALLED_SOURCE = re.compile(r"/site-packages/(?!pytest_eyeful/).*\.py$")
 
@@ -49,6 +53,17 @@ class Command(Reviewer):
     `{diff}`, `{base}`, `{head}`, `{out}` and `{model}` are filled in. Findings come from the file
     `{out}` where it is used, and else from standard output. docs/reviewers.md has every argument.
     """
+
+    # A subclass for one program sets these, and overrides `_prepared`, `_document` or `parse`.
+    _usual_format = "json"
+    _output: str | None = None
+    """The file in the scratch space that holds its findings."""
+    _helpers: tuple[str, ...] = ()
+    """Other programs that the program starts."""
+    _model_is: Literal["optional", "required", "unused"] = "optional"
+    """An unused model is no part of the cache key, so naming another does not review again."""
+    _adapts_requests = False
+    """Whether the gateway may change a setting that the model refuses."""
 
     def __init__(
         self,
@@ -65,7 +80,7 @@ class Command(Reviewer):
         secrets: Sequence[str] = (),
         web_search: bool = False,
         fields: Mapping[str, str | Sequence[str]] | None = None,
-        format: str = "json",
+        format: str | None = None,
         model: ModelOption = None,
         attempts: int = _ATTEMPTS,
         deterministic: bool = False,
@@ -86,7 +101,8 @@ class Command(Reviewer):
         if type(attempts) is not int or attempts < 1:
             raise EyefulError(f"Reviewer {name}: attempts must be 1 or more, not {attempts!r}.")
         self.attempts, self._model = attempts, named_model(model)
-        self._format = one_of("format", format, "json", "prose")
+        self._format = self._usual_format if format is None else format
+        one_of("format", self._format, "json", "prose")
         self.writes_prose = format == "prose"
         self.argv = tuple(map(str, argv))
         self.image = image
@@ -101,19 +117,13 @@ class Command(Reviewer):
         self._launches: dict[Path, Launch] = {}
         self._trackers: dict[Path, InputTracker] = {}
         self._reads: dict[Path, Reads] = {}
-        self._adapter = Adapter()
-
-    def adapted(self, adapter: Adapter) -> Self:
-        """This command with the steps that one particular program needs. It is internal."""
-        self._adapter = adapter
-        return self
 
     @property
     def own_endpoint(self) -> Endpoint | None:
         return self._model
 
     def check_available(self, endpoints: Endpoints) -> None:
-        needs_model = self._model or self._adapter.model == "required"
+        needs_model = self._model or self._model_is == "required"
         if needs_model and not endpoints.for_reviewer(self._model):
             raise Unavailable(f"{self.name} needs a model. Set EYEFUL_MODEL and EYEFUL_BASE_URL.")
 
@@ -145,14 +155,14 @@ class Command(Reviewer):
                 if _LEFT_OUT.search(item[0]) and item[0] not in credentials
             ),
             *(each for each in self.argv if os.path.isabs(each) and not os.path.exists(each)),
-            *(Path(helper).name for helper in self._adapter.helpers),
+            *(Path(helper).name for helper in self._helpers),
             *self._launch(context).project_reads,
             *self._program_sources(context),
             *(endpoint.route if endpoint else ()),
             *(("secret", name) for name in sorted(self._secrets)),
             *self._settings_in_secrets(),
         ]
-        if self._format != ("json" if type(self) is Command else "prose"):
+        if self._format != self._usual_format:
             others.append(("format", self._format))
         if self._github:
             others.append(("github", self._github))
@@ -188,7 +198,7 @@ class Command(Reviewer):
             self.hosts,
             context,
             web_search=self._web_search,
-            adapts=self._adapter.adapts_requests,
+            adapts=self._adapts_requests,
             site=github,
             replay=request.replay,
         )
@@ -238,8 +248,6 @@ class Command(Reviewer):
     def parse(self, review: Review, request: Request) -> Review:
         if self._github:
             return posted.read(review, request, self._github)
-        if self._adapter.parse:
-            return self._adapter.parse(review, request)
         if self._format == "prose":
             return prose.read(
                 review, request, CHECKOUT, self._fields, expects_prose=self.writes_prose
@@ -309,7 +317,7 @@ class Command(Reviewer):
         return self._trackers[context.root]
 
     def _endpoint(self, context: Context) -> ResolvedEndpoint | None:
-        if self._adapter.model == "unused":
+        if self._model_is == "unused":
             return None
         return context.endpoints.for_reviewer(self._model)
 
@@ -322,15 +330,16 @@ class Command(Reviewer):
         return self._launches[context.root]
 
     def _new_launch(self, context: Context) -> Launch:
-        parts = (self.argv, self._sources, self._read, self._adapter.helpers)
+        parts = (self.argv, self._sources, self._read, self._helpers)
         return prepare(*parts, context, in_image=bool(self.image))
 
     def _prepared(self, job: Job, request: Request) -> Job:
-        return self._adapter.prepare(job, request.change)
+        """Write the program's settings into the scratch space, and give the job to run."""
+        return job
 
     def _document(self, job: Job, outcome: Outcome) -> str | None:
-        if self._adapter.document:
-            return self._adapter.document(job)
+        if self._output:
+            return left_document(job, self._output)
         if any("{out}" in argument for argument in self.argv):
             return left_document(job, "findings.json")
         return outcome.stdout
@@ -353,6 +362,12 @@ class Command(Reviewer):
         if unset := [name for name in self._secrets if not os.environ.get(name)]:
             raise EyefulError(f"Reviewer {self.name} needs the variable {unset[0]}. Set it.")
         return {name: os.environ[name] for name in self._secrets}
+
+
+def left_document(job: Job, path: str) -> str | None:
+    """Give the text that a job left at `path` in its scratch space."""
+    data = read_left_file(job.scratch / path, job.scratch, _LARGEST_DOCUMENT + 1)
+    return None if data is None or len(data) > _LARGEST_DOCUMENT else decode(data)
 
 
 def _filled_in(

@@ -2,12 +2,12 @@
 
 from pytest_eyeful.benchmarks.bugs.controls import vague, wrong_reason
 from pytest_eyeful.benchmarks.code_review_bench.published import published
-from pytest_eyeful.benchmarks.review_bench.agent import review_bench_agent
+from pytest_eyeful.benchmarks.review_bench.agent import ReviewBenchAgent as review_bench_agent
 from pytest_eyeful.benchmarks.review_comments.retriever import retrieval
 from pytest_eyeful.review.adapters.controls import every_hunk, most_deleted, ruff
-from pytest_eyeful.review.adapters.eyeful import eyeful
+from pytest_eyeful.review.adapters.eyeful import Eyeful as eyeful
 from pytest_eyeful.review.adapters.reference import fixed, panel, single
-from pytest_eyeful.review.adapters.revmux import revmux
+from pytest_eyeful.review.adapters.revmux import Revmux as revmux
 from pytest_eyeful.review.agents.aider import Aider as aider
 from pytest_eyeful.review.agents.claude_code import ClaudeCode as claude_code
 from pytest_eyeful.review.agents.codex import Codex as codex

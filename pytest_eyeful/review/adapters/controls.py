@@ -1,9 +1,14 @@
 """Reviewers that need no model. They know nothing of the answers."""
 
-from pytest_eyeful.review.adapter import PROGRAMS, Adapter
-from pytest_eyeful.review.command import Command
+from pytest_eyeful.review.command import PROGRAMS, Command
 
-_CONTROLS = PROGRAMS / "controls.py"
+
+class _Control(Command):
+    _model_is = "unused"
+
+    def __init__(self, name: str, deterministic: bool, *arguments: str) -> None:
+        argv = ["python", str(PROGRAMS / "controls.py"), name, "{diff}", *arguments]
+        super().__init__(name, argv, deterministic=deterministic)
 
 
 def ruff(select: str = "F,B,E9,PLE,RUF,SIM,RET", *, deterministic: bool = False) -> Command:
@@ -11,19 +16,14 @@ def ruff(select: str = "F,B,E9,PLE,RUF,SIM,RET", *, deterministic: bool = False)
     from ruff import find_ruff_bin
 
     linter = [find_ruff_bin(), "check", "--select", select]
-    return _control("ruff", deterministic, *linter)
+    return _Control("ruff", deterministic, *linter)
 
 
 def every_hunk(*, deterministic: bool = False) -> Command:
     """A control: flags each hunk, and offers its undoing as the fix."""
-    return _control("every-hunk", deterministic)
+    return _Control("every-hunk", deterministic)
 
 
 def most_deleted(*, deterministic: bool = False) -> Command:
     """A control: the same, for only the hunk that removes most lines."""
-    return _control("most-deleted", deterministic)
-
-
-def _control(name: str, deterministic: bool, *arguments: str) -> Command:
-    argv = ["python", str(_CONTROLS), name, "{diff}", *arguments]
-    return Command(name, argv, deterministic=deterministic).adapted(Adapter(model="unused"))
+    return _Control("most-deleted", deterministic)

@@ -4,7 +4,6 @@ import json
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace as with_fields
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -25,10 +24,9 @@ from pytest_eyeful.model import (
     Verification,
 )
 from pytest_eyeful.repo.edits import Edit, usable_patch
-from pytest_eyeful.review.adapter import Adapter, left_document
-from pytest_eyeful.review.command import Command
+from pytest_eyeful.review.command import Command, left_document
 from pytest_eyeful.review.reviewer import Request
-from pytest_eyeful.sandbox.protocol import Job
+from pytest_eyeful.sandbox.protocol import Job, Outcome
 
 _EXPERTS = {"panel": [], "single": ["generalist"], "fixed": ["correctness", "security"]}
 _STRONGEST_FIRST = ("fix_verified", "reproduced", "pre_existing", "confirmed", "unverified")
@@ -91,71 +89,65 @@ class _Output(Struct):
     match: dict[str, Any]
 
 
-def eyeful(
-    configuration: str = "panel",
-    *,
-    verification: str = "execution",
-    agent: str = "claude",
-    program: str = "eyeful",
-    **options: Any,
-) -> Command:
-    """Run eyeful as a "panel", a "single" agent or a "fixed" pair, with Command's `options`."""
-    experts = _EXPERTS[one_of("configuration", configuration, *_EXPERTS)]
-    one_of("verification", verification, "execution", "read-only", "none")
-    argv = [program, "review", *experts, "--base", "{base}", "--head", "{head}", "--yes"]
-    argv += ["--no-detect", "--verification", verification.replace("-", "_")]
-    adapter = Adapter(
-        prepare=partial(_prepare, agent),
-        document=_document,
-        parse=partial(_parse, verification),
-        helpers=(agent, "python"),
-    )
-    return Command(options.pop("name", f"eyeful-{configuration}"), argv, **options).adapted(adapter)
+class Eyeful(Command):
+    """Runs eyeful as a "panel", a "single" agent or a "fixed" pair, with Command's `options`."""
 
+    def __init__(
+        self,
+        configuration: str = "panel",
+        *,
+        verification: str = "execution",
+        agent: str = "claude",
+        program: str = "eyeful",
+        **options: Any,
+    ) -> None:
+        experts = _EXPERTS[one_of("configuration", configuration, *_EXPERTS)]
+        self._verification = one_of("verification", verification, "execution", "read-only", "none")
+        argv = [program, "review", *experts, "--base", "{base}", "--head", "{head}", "--yes"]
+        argv += ["--no-detect", "--verification", verification.replace("-", "_")]
+        super().__init__(options.pop("name", f"eyeful-{configuration}"), argv, **options)
+        self._agent, self._helpers = agent, (agent, "python")
 
-def _prepare(agent: str, job: Job, change: Change) -> Job:
-    settings = {"agent": agent.rpartition("/")[2]}
-    if key := job.env.get("TYPESAFE_API_KEY"):
-        settings["typesafe_api_key"] = key
-    home, folder = job.scratch / "home/.config", job.scratch / "run"
-    (home / "eyeful").mkdir(parents=True)
-    (home / "eyeful/settings.json").write_text(json.dumps(settings))
-    (job.scratch / "description").write_text(change.description, encoding="utf-8")
-    argv = (*job.argv, "--run", str(folder), "--description", f"{job.scratch}/description")
-    env = {**job.env, "XDG_CONFIG_HOME": str(home)}
-    return with_fields(job, argv=(*argv, *_test_flags(change)), env=env)
+    def _prepared(self, job: Job, request: Request) -> Job:
+        change, settings = request.change, {"agent": self._agent.rpartition("/")[2]}
+        if key := job.env.get("TYPESAFE_API_KEY"):
+            settings["typesafe_api_key"] = key
+        home, folder = job.scratch / "home/.config", job.scratch / "run"
+        (home / "eyeful").mkdir(parents=True)
+        (home / "eyeful/settings.json").write_text(json.dumps(settings))
+        (job.scratch / "description").write_text(change.description, encoding="utf-8")
+        argv = (*job.argv, "--run", str(folder), "--description", f"{job.scratch}/description")
+        env = {**job.env, "XDG_CONFIG_HOME": str(home)}
+        return with_fields(job, argv=(*argv, *_test_flags(change)), env=env)
 
+    def _document(self, job: Job, outcome: Outcome) -> str | None:
+        result = left_document(job, "run/result.json")
+        match = left_document(job, "run/stages/match.json") or "{}"
+        return result and f'{{"result": {result}, "match": {match}}}'
 
-def _document(job: Job) -> str | None:
-    result = left_document(job, "run/result.json")
-    match = left_document(job, "run/stages/match.json") or "{}"
-    return result and f'{{"result": {result}, "match": {match}}}'
-
-
-def _parse(asked: str, review: Review, request: Request) -> Review:
-    """Read its result. `asked` is the kind of verification that it was run with."""
-    change = request.change
-    try:
-        output = msgspec.json.decode(review.output, type=_Output)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise Unreadable(f"its result.json is not as documented: {error}") from None
-    runs = output.result.runs or []
-    if broken := next((run for run in runs if run.error), None):
-        raise Unreadable(f"its {broken.role} failed: {broken.error}")
-    findings = tuple(_finding(each, output, change) for each in output.result.comments or ())
-    # The gateway cannot tell calls that find from calls that verify, so use its own count.
-    finding, verifying = (
-        tuple(_usage(run.usage) for run in runs if (run.role in _VERIFYING) == part)
-        for part in (False, True)
-    )
-    executed = asked == "execution" and any(_test_flags(change))
-    condition: Condition = "execution" if executed else "read-only"
-    return replace(
-        review,
-        findings=findings,
-        spend=Spend(review.spend.seconds, finding or review.spend.usage),
-        verified={} if asked == "none" else {condition: Spend(usage=verifying)},
-    )
+    def parse(self, review: Review, request: Request) -> Review:
+        change, asked = request.change, self._verification
+        try:
+            output = msgspec.json.decode(review.output, type=_Output)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise Unreadable(f"its result.json is not as documented: {error}") from None
+        runs = output.result.runs or []
+        if broken := next((run for run in runs if run.error), None):
+            raise Unreadable(f"its {broken.role} failed: {broken.error}")
+        findings = tuple(_finding(each, output, change) for each in output.result.comments or ())
+        # The gateway cannot tell calls that find from calls that verify, so use its own count.
+        finding, verifying = (
+            tuple(_usage(run.usage) for run in runs if (run.role in _VERIFYING) == part)
+            for part in (False, True)
+        )
+        executed = asked == "execution" and any(_test_flags(change))
+        condition: Condition = "execution" if executed else "read-only"
+        return replace(
+            review,
+            findings=findings,
+            spend=Spend(review.spend.seconds, finding or review.spend.usage),
+            verified={} if asked == "none" else {condition: Spend(usage=verifying)},
+        )
 
 
 def _test_flags(change: Change) -> Iterator[str]:

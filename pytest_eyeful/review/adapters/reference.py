@@ -4,8 +4,11 @@ import os
 from dataclasses import dataclass
 
 from pytest_eyeful.endpoint import ModelOption
-from pytest_eyeful.review.adapter import PROGRAMS, Adapter
-from pytest_eyeful.review.command import Command
+from pytest_eyeful.review.command import PROGRAMS, Command
+
+
+class _Reference(Command):
+    _model_is, _adapts_requests = "required", True
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,7 @@ class _Arrangement:
         """Make the reviewer. By default it has the arrangement's name."""
         given = ["python", "-I", PROGRAMS / "agent.py", self.kind, "{diff}", prompts, max_tokens]
         argv, name = list(map(str, given)), self.kind if name is None else name
-        command = Command(name, argv, sources=[prompts], model=model, deterministic=deterministic)
-        return command.adapted(Adapter(model="required", adapts_requests=True))
+        return _Reference(name, argv, sources=[prompts], model=model, deterministic=deterministic)
 
 
 single = _Arrangement("single")

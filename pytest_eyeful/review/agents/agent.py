@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +13,6 @@ from pytest_eyeful.errors import EyefulError, Transient, Unreadable
 from pytest_eyeful.llm.endpoint import required
 from pytest_eyeful.model import Change, Identity, Review, ToolCalls
 from pytest_eyeful.repo import diffs
-from pytest_eyeful.review.adapter import Adapter, left_document
 from pytest_eyeful.review.agents.own_settings import leave_out, settings_in
 from pytest_eyeful.review.agents.prompts import DEFAULT_FOCUS, Briefing, with_description
 from pytest_eyeful.review.agents.shell import with_shell
@@ -57,12 +55,11 @@ class Agent(Command):
     install: str
     settings: tuple[str, ...] = ()
     """Patterns of the files and folders, at the top of a checkout, that would configure it."""
-    output: str | None = None
-    """A file in the scratch space that stands in for standard output."""
     has_shell = True
     """False where its model gets no tools."""
     can_post = False
     """Whether it can post its review on a pull request."""
+    _usual_format, _model_is = "prose", "required"
 
     def __init__(
         self,
@@ -74,8 +71,7 @@ class Agent(Command):
     ) -> None:
         """`prompt` says what to look for, and `options` are those of Command."""
         name = self.name if name is None else name
-        super().__init__(name, [self.program], model=model, **{"format": "prose", **options})
-        self.writes_prose = options.get("format") == "prose"
+        super().__init__(name, [self.program], model=model, **options)
         if prompt is not None and not (isinstance(prompt, str) and prompt.strip()):
             raise EyefulError(
                 f"Reviewer {name}: prompt must be text that says what to look for, not {prompt!r}."
@@ -83,9 +79,7 @@ class Agent(Command):
         if self._github and not self.can_post:
             raise EyefulError(f"Reviewer {name}: {self.program} takes no github=.")
         self._focus = prompt or DEFAULT_FOCUS
-        document = partial(left_document, path=self.output) if self.output else None
-        helpers = ("python",) if self.has_shell else ()
-        self.adapted(Adapter(document=document, helpers=helpers, model="required"))
+        self._helpers = ("python",) if self.has_shell else ()
 
     def identity(self, context: Context) -> Identity:
         plain, version = super().identity(context), self._version(context)

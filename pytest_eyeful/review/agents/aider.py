@@ -20,14 +20,14 @@ class Aider(Agent):
     package = "aider-chat"
     install = "uv tool install --python 3.12 aider-chat"
     settings = (".aider*", ".env")
-    output = "history.txt"
+    _output = "history.txt"
     has_shell = False
 
     def _start(self, task: Briefing) -> Start:
         model = f"openai/{task.model}"
         arguments = [*_SWITCHES, f"--model={model}", f"--weak-model={model}"]
         arguments += [f"--read={path}" for path in (task.diff, *task.files)]
-        arguments += [f"--llm-history-file={task.scratch}/{self.output}"]
+        arguments += [f"--llm-history-file={task.scratch}/{self._output}"]
         arguments += [f"--message={task.for_files()}"]
         # It would download facts about the model, and send a temperature that some models refuse.
         facts = {model: {"litellm_provider": "openai", "mode": "chat"}}

@@ -41,7 +41,7 @@ class PrAgent(Agent):
         if options.get("github"):
             options["env"] = _ON_GITHUB | dict(options.get("env") or {})
         elif command == "review":
-            self.output, options = "review.json", {"fields": _FIELDS, "format": "json", **options}
+            self._output, options = "review.json", {"fields": _FIELDS, "format": "json", **options}
         else:
             raise EyefulError(f"Reviewer {name}: command={command!r} needs github=True.")
         super().__init__(name, model=model, prompt=prompt, **options)
@@ -65,5 +65,5 @@ class PrAgent(Agent):
         if self._github:
             env["CONFIG__USE_REPO_SETTINGS_FILE"] = "false"
             return Start(["--pr_url", URL, self._command], env)
-        review = f"{task.scratch}/{self.output}"
+        review = f"{task.scratch}/{self._output}"
         return Start(["--diff-file", task.diff, "--json-output", review, "review"], env)

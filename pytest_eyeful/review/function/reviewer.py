@@ -20,8 +20,7 @@ from pytest_eyeful.errors import EyefulError, Halt, Unreadable
 from pytest_eyeful.llm.secrets import is_credential, redact
 from pytest_eyeful.model import Change, Review
 from pytest_eyeful.repo.checkouts import working_copy
-from pytest_eyeful.review.adapter import PROGRAMS, Adapter
-from pytest_eyeful.review.command import Command
+from pytest_eyeful.review.command import PROGRAMS, Command
 from pytest_eyeful.review.function.dependencies import Dependencies, names_a_prompt
 from pytest_eyeful.review.function.excerpt import excerpt
 from pytest_eyeful.review.function.modules import TEST_MODULE, Modules
@@ -41,6 +40,8 @@ _LARGEST_STATE = 1 << 30
 class Function(Command):
     """Calls `function(change, **params)` in the sandbox. `options` are those of Command."""
 
+    _usual_format = "prose"
+
     def __init__(
         self,
         name: str,
@@ -51,8 +52,7 @@ class Function(Command):
     ) -> None:
         program = "call_bot.py" if options.get("github") else "call_function.py"
         argv = ["python", "-P", str(PROGRAMS / program), "{out}"]
-        super().__init__(name, argv, **{"format": "prose", **options})
-        self.writes_prose = options.get("format") == "prose"
+        super().__init__(name, argv, **options)
         try:
             if self.image:
                 raise EyefulError("a function runs in pytest's Python, so it takes no image=.")
@@ -69,7 +69,6 @@ class Function(Command):
                 self._excerpt = excerpt(source.read(), self._function)
         self._code = None if self._excerpt is None else ast.parse(self._excerpt)
         self._import_path: list[Path] = []
-        self.adapted(Adapter(prepare=self._with_call))
         self._modules = Modules(scope, self._function, self._code)
         self._environment = dict(os.environ)
         """pytest's, as its modules were imported."""
@@ -165,6 +164,9 @@ class Function(Command):
                 forms = {"{": f'{{"a": "{stand_in}"}}', "http": f"http://127.0.0.1/{stand_in}"}
                 env[name] = next((forms[s] for s in forms if value.startswith(s)), stand_in)
         return env | {name: ours[name] for name in ours.keys() & {"PATH", "LANG"} if number % 2}
+
+    def _prepared(self, job: Job, request: Request) -> Job:
+        return self._with_call(job, request.change)
 
     def _with_call(self, job: Job, change: Change, **more: object) -> Job:
         call = {
