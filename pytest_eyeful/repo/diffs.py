@@ -28,16 +28,6 @@ def old_spans(diff: str) -> list[Span]:
     ]
 
 
-def new_spans(diff: str) -> list[Span]:
-    """The same on the new side."""
-    return [
-        Span(file.path, start, start + max(hunk.target_length - 1, 0))
-        for file in parse(diff)
-        for hunk in file
-        for start in [max(hunk.target_start, 1)]
-    ]
-
-
 def names(file: PatchedFile) -> tuple[str | None, str | None]:
     """A file's path in base and in head. None is for the side that lacks it."""
     old, new = (git_unquoted(name) for name in (file.source_file, file.target_file))

@@ -62,14 +62,15 @@ def part_to_test(context: Context, subject: Subject, fix: str, command: str) -> 
 
     New files can stand in for the runner's own modules, so they stay only if those edits name one.
     """
-    change, words = subject.change, [f"/{word.removeprefix('./')}" for word in command.split()]
-    effect = effect_of(context, change, fix)
+    change, effect = subject.change, effect_of(context, subject.change, fix)
+    commands = f"{command} {(change.tests and change.tests.setup) or ''}"
+    scripts = tuple(f"/{word.removeprefix('./')}" for word in commands.split())
     places = {defect.path for defect in subject.defects}
     places |= {span.path for defect in subject.defects for span in defect.also_at}
 
     def may_edit(path: str) -> bool:
         is_at_fault = path in places or (None in places and path not in effect.elsewhere)
-        return is_at_fault or (is_plain_code(path) and not f"/{path}".endswith(tuple(words)))
+        return is_at_fault or (is_plain_code(path) and not f"/{path}".endswith(scripts))
 
     def part(paths: list[str]) -> str:
         if len(paths) == len(effect.paths):

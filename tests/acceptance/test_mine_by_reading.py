@@ -237,7 +237,7 @@ def test_a_named_cause_comes_first_although_blame_cannot_see_it(team, bug, messa
     fix = team.step(message.format(change), {"cart/Cart.java": guarded + RIGHT})
     team.mine()
     assert team.pairs[0] == (change, fix)
-    assert "The fix names the change." in team.files[0].read_text()
+    assert "The fix names the change.\nThe fix puts back a line" in team.files[0].read_text()
 
 
 def test_a_path_and_a_date_bound_the_candidates(team, bug):

@@ -139,3 +139,15 @@ def test_a_file_of_another_kind_is_left_alone(repo, tmp_path, held, said):
     done = cli("mine", repo, "--out=own.json", "--limit=1", cwd=tmp_path)
     assert (done.returncode, said in done.stderr) == (1, True)
     assert json.loads((tmp_path / "own.json").read_text()) == held
+
+
+@pytest.mark.slow
+def test_a_committed_file_of_subjects_is_no_edit_of_an_undone_fix(tmp_path):
+    mined = {"id": "a", "repo": "..", "base": "a", "head": "b", "defects": [{"description": "x"}]}
+    quick = {"pytest.ini": "[pytest]\naddopts = --disable-plugin-autoload"}
+    commit(tmp_path, {"cart.py": source(), "evals/earlier.jsonl": mined, **quick})
+    tests = checks(rate="cart.rate() == 4")
+    commit(tmp_path, {"cart.py": source(rate="4"), "test_cart.py": tests}, "Fix it")
+    cli("mine", ".", "--out=own.jsonl", cwd=tmp_path)
+    subject = json.loads((tmp_path / "own.jsonl").read_text())
+    assert (subject.get("head_patch"), subject["hidden"].get("harmless")) == (None, None)

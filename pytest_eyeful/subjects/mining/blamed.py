@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
-from itertools import filterfalse
 
 from msgspec import Struct
 
@@ -91,7 +90,8 @@ def _pair(history: CommitGraph, fix: Commit) -> Pair:
         raise Dropped("its lines come from a commit that was not reviewed as one change")
     if size(edits := history.hunks(id)) > MOST_LINES:
         raise Dropped(f"its lines come from a change of over {MOST_LINES:,} lines of source")
-    is_restored = bool(_only_in(edits, "removed", "added") & _only_in(hunks, "added", "removed"))
+    gone = _code(edits, "removed") - _code(edits, "added")
+    is_restored = bool(gone & (_code(hunks, "added") - _code(hunks, "removed")))
     is_old = 2 * sum(_resembles(line, edits) for line in at_fault[:20]) > len(at_fault[:20])
     has_test = any("test" in path.lower() or "spec" in path for path in history.paths(fix))
     is_revert = _REVERT.search(f"{history.title(fix)}\n{fix.message}")
@@ -110,9 +110,9 @@ def _pair(history: CommitGraph, fix: Commit) -> Pair:
     return Pair(fix.id, id, sorted(set(at_fault)), list(held), sum(held.values()))
 
 
-def _only_in(hunks: Sequence[Hunk], side: str, other: str) -> set[str]:
-    own, others = ((text for hunk in hunks for text in getattr(hunk, s)) for s in (side, other))
-    return {*map(_bare, filterfalse(lines.is_inert, own))} - {*map(_bare, others)}
+def _code(hunks: Sequence[Hunk], side: str) -> set[str]:
+    texts = (text for hunk in hunks for text in getattr(hunk, side))
+    return {_bare(text) for text in texts if not lines.is_inert(text)}
 
 
 def _writers(history: CommitGraph, commit: str, asked: list[Line]) -> dict[str, list[Line]]:

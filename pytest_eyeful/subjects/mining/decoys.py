@@ -21,7 +21,8 @@ def mix_in(fix: Fix, most: int) -> str:
     builder, head, context = fix.builder, fix.broken, fix.harness.context
 
     def edits(tree: str) -> list[Span]:
-        return diffs.old_spans(git.diff(builder.folder, "-U0", head, tree))
+        """List the lines of head that `tree` changes."""
+        return [hunk.span for hunk in fix.hunks(tree, head)]
 
     def passing(tree: str) -> set[str]:
         """Run all the tests, with the fix and the edits of `tree`."""

@@ -2,9 +2,11 @@
 
 import re
 
+from pytest_eyeful.repo import git
 from pytest_eyeful.repo.checkouts import RepoBuilder, is_changelog
 from pytest_eyeful.subjects.mining.candidates import Candidate
 from pytest_eyeful.subjects.mining.harness import Harness, first_error
+from pytest_eyeful.subjects.mining.lines import Hunk, hunks_of
 from pytest_eyeful.subjects.mining.outcomes import Dropped
 from pytest_eyeful.testruns.run import TestRun, Unapplied, run_tests
 from pytest_eyeful.testruns.runners import is_test_path
@@ -58,6 +60,9 @@ class Fix:
         adds = any(commit.changes[path] == "A" for path in commit.sources)
         is_new = adds or _NEW_ABILITY.search(output)
         return bool(_NEW_NAME.search(output) or (is_new and not commit.says_fix))
+
+    def hunks(self, old: str, new: str) -> list[Hunk]:
+        return hunks_of(git.diff(self.builder.folder, "-U0", "--no-renames", old, new))
 
     def run(self, tree: str, command: str, *patches: str) -> TestRun:
         change = self.builder.to_test(tree, self.suite)

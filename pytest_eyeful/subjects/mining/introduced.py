@@ -168,17 +168,12 @@ def _in_view(at_fault: Sequence[Line], hunks: Sequence[Hunk], commit: Commit) ->
     """Pick the lines that a reviewer of the commit would see, or else all its edits, if few."""
     if near := [line for line in at_fault if any(h.distance_to(line) <= NEAR for h in hunks)]:
         return near
-    edits = [
-        Line(hunk.new_path, max(hunk.new_start + offset, 1), "")
-        for hunk in hunks
-        if hunk.new_path and is_source(hunk.new_path)
-        for offset in (bool(hunk.added), len(hunk.added))
-    ]
-    paths = {line.path for line in edits}
-    if len(paths) != 1 or edits[-1].number - edits[0].number >= LONGEST_PLACE:
+    edits = [hunk.span for hunk in hunks if is_source(hunk.new_path or "")]
+    paths = {edit.path for edit in edits}
+    if len(paths) != 1 or edits[-1].end_line - edits[0].line >= LONGEST_PLACE:
         why = "the commit that broke its test is far from the lines that it changed"
         raise Dropped(why, commit.id[:10])
-    return edits
+    return [Line(edits[0].path, number, "") for number in (edits[0].line, edits[-1].end_line)]
 
 
 def _place(at_fault: Sequence[Line]) -> tuple[str, int, int]:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from pytest_eyeful.grouping import grouped
+from pytest_eyeful.model import Span
 from pytest_eyeful.repo import diffs, git
 from pytest_eyeful.text import git_unquoted
 
@@ -41,6 +43,12 @@ class Hunk(NamedTuple):
     def old_lines(self) -> list[Line]:
         numbered = enumerate(self.removed, self.old_start + 1)
         return [Line(self.old_path or "", number, text) for number, text in numbered]
+
+    @property
+    def span(self) -> Span:
+        """Its lines on the new side. A removal stands on the line before it."""
+        line = max(self.new_start + bool(self.added), 1)
+        return Span(self.new_path or self.old_path or "", line, line + len(self.added[1:]))
 
     def distance_to(self, line: Line) -> float:
         """From its new side."""
@@ -104,11 +112,9 @@ def blame(
     repository: Path, commit: str, lines: Iterable[Line], copies: bool = True
 ) -> dict[str, list[Line]]:
     """The commits that wrote `lines`, each with them as it left them. Moves are seen through."""
-    by_path: dict[str, dict[int, Line]] = {}
-    for line in lines:
-        by_path.setdefault(line.path, {}).setdefault(line.number, line)
     origins: dict[str, list[Line]] = {}
-    for path, asked in by_path.items():
+    for path, own in grouped(lines, lambda line: line.path).items():
+        asked = {line.number: line for line in reversed(own)}  # The first of a number stands.
         options = ("--line-porcelain", "--no-textconv", "-w", "-M", *["-C"] * copies)
         ranges = (f"-L{number},{number}" for number in asked)
         said = git.run(repository, "blame", *options, *ranges, commit, "--", path, theirs=True)

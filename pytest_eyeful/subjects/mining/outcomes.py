@@ -10,7 +10,7 @@ from pytest_eyeful.repo.git import GitError
 from pytest_eyeful.store.cache import Cache
 from pytest_eyeful.store.files import digest
 
-_RULES = 4
+_RULES = 5
 """Raise it when a fix's outcome may change. Cached test runs still serve."""
 _T = TypeVar("_T")
 

@@ -106,7 +106,7 @@ def _essential(fix: Fix) -> tuple[list[Hunk], str]:
     A fix often tidies other lines too, and those would blame the wrong commit.
     """
     builder, tree = fix.builder, fix.fixed
-    hunks = lines.hunks_of(git.diff(builder.folder, "-U0", "--no-renames", fix.broken, tree))
+    hunks = fix.hunks(fix.broken, tree)
     kept = [hunk for hunk in hunks if not all(map(lines.is_inert, hunk.removed + hunk.added))]
     if len(kept) > _MOST_HUNKS:
         raise Dropped(f"it changes over {_MOST_HUNKS} places, which is too many to trace")

@@ -3,7 +3,6 @@
 import re
 
 from pytest_eyeful.model import Defect, HiddenTests, Span
-from pytest_eyeful.repo import diffs, git
 from pytest_eyeful.subjects.commits import Commits
 from pytest_eyeful.subjects.mining import decoys
 from pytest_eyeful.subjects.mining.fixes import Fix
@@ -22,8 +21,8 @@ def subject_of(fix: Fix, mix: int) -> Commits:
         raise Dropped("the reviewer would see its test, which fails already")
     steady = tuple(sorted(fix.steady_tests(fix.command)))
     mixed = decoys.mix_in(fix, mix)
-    harmless = tuple(diffs.new_spans(git.diff(builder.folder, "-U0", fix.broken, mixed)))
-    spans = diffs.new_spans(git.diff(builder.folder, "-U0", fix.fixed, mixed))
+    harmless = tuple(hunk.span for hunk in fix.hunks(fix.broken, mixed))
+    spans = (hunk.span for hunk in fix.hunks(fix.fixed, mixed))
     category = "bug" if candidate.fix.says_fix else None
     return Commits(
         f"{repository.name}-{candidate.fix.id[:10]}",
