@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Struct
 
 from pytest_eyeful.figures.metrics import PRECISION, RECALL, Counts
-from pytest_eyeful.figures.resampling import Estimate, Interval, bootstraps, ratio, share
+from pytest_eyeful.figures.resampling import Estimate, Interval, bootstraps, ratio_given, share
 from pytest_eyeful.figures.reviewer_runs import ReviewerRuns
 from pytest_eyeful.figures.severity import Whole
 from pytest_eyeful.model import Condition, Finding, Record
@@ -63,7 +63,7 @@ class Posted(NamedTuple):
         valid, found = (list(map(each.terms, self.totals)) for each in (PRECISION, RECALL))
         pairs = [valid, self.recalls or found, found]
         *spreads, false_alarms = bootstraps([*pairs, alarms], share)
-        precision, recall, recall_per_run = map(ratio, pairs, spreads)
+        precision, recall, recall_per_run = map(ratio_given, pairs, spreads)
         return Cutoff(*self.level, precision, recall, recall_per_run, false_alarms)
 
 

@@ -55,8 +55,13 @@ def share(totals: Array) -> Array:
     return quotient(totals[..., 0], totals[..., 1])
 
 
-def ratio(counts: Sequence[tuple[int, int]], spread: Interval | None = None) -> Estimate:
-    """Pool (numerator, denominator) pairs, one for each subject. `spread` is their bootstrap."""
+def ratio(counts: Sequence[tuple[int, int]]) -> Estimate:
+    """Pool (numerator, denominator) pairs, one for each subject, into a ratio."""
+    return ratio_given(counts, None)
+
+
+def ratio_given(counts: Sequence[tuple[int, int]], spread: Interval | None) -> Estimate:
+    """Do the same with their bootstrap, where that is already made."""
     top, bottom = sum(pair[0] for pair in counts), sum(pair[1] for pair in counts)
     if not bottom:
         return Estimate(None, None, None, top, bottom, "undefined")
