@@ -207,7 +207,9 @@ POM = """<project><modelVersion>4.0.0</modelVersion><packaging>pom</packaging>
 <groupId>org.example</groupId><artifactId>shop</artifactId><version>1</version>
 <modules><module>cart</module></modules>
 <properties><maven.compiler.source>8</maven.compiler.source>
-<maven.compiler.target>8</maven.compiler.target></properties>
+<maven.compiler.target>8</maven.compiler.target>
+<!-- Debian's Surefire waits ten seconds for a fork that has ended. -->
+<forkCount>0</forkCount></properties>
 <dependencies><dependency><groupId>junit</groupId>
 <artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>
 <build><plugins>{}</plugins></build></project>"""
@@ -232,7 +234,7 @@ def test_maven_mines_and_scores_a_module_without_the_users_settings(project):
     named = f"<settings><localRepository>{downloads}</localRepository></settings>"
     write(settings.parent, {settings.name: named})
     test = f"""public class CartTest {{ @org.junit.Test public void half() {{
-      assert Cart.half(4) == 2;
+      org.junit.Assert.assertEquals(2, Cart.half(4), 0);
       org.junit.Assert.assertThrows(
         java.io.IOException.class, () -> new java.io.FileReader("{settings}"));
     }} }}"""
