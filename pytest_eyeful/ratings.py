@@ -1,12 +1,13 @@
 """The scales on which reviewers rate their findings."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pytest_eyeful.model import Finding, Record
+from pytest_eyeful.model import Finding, Record, Series
 from pytest_eyeful.text import count
 
 _SCALE = (
@@ -59,7 +60,7 @@ def rank_of(finding: Finding) -> int | None:
 def confidence_in(value: object) -> float | None:
     """Read a percentage, or a mark such as 8/10, as a share. A word says nothing that is certain.
 
-    A bare number stays as it is, since only `on_one_scale` can tell what it is out of.
+    A bare number stays as it is, for `as_share` and `on_their_reviewers_scale` to read.
     """
     written = re.sub("(out )?of", "/", str(value)).replace(",", ".").replace("%", "/100")
     if not (found := re.fullmatch(r"\s*(\d*\.?\d+(?:e-\d+)?)\s*(?:/\s*(10{0,2}|5))?\s*", written)):
@@ -68,39 +69,44 @@ def confidence_in(value: object) -> float | None:
     return round(number, 6) if number <= (1 if found[2] else 100) else None
 
 
-def on_one_scale(findings: Sequence[Finding]) -> Iterator[Finding]:
-    """Make shares of one review's confidences. A number over 10 shows that they are percentages.
-
-    Without one, 9 may be out of 10 or of 100. Beside any larger number, 1 may be least or most.
-    """
-    numbers = [confidence_in(finding.confidence) for finding in findings]
-    highest = max(filter(None, numbers), default=0)
-    for finding, number in zip(findings, numbers, strict=True):
-        if number is None or number < 1 or highest == 1:
-            yield replace(finding, confidence=number)
-        else:
-            share = round(number / 100, 6) if number > 1 and highest > 10 else None
-            yield replace(finding, confidence=share, unscaled=number)
+def as_share(finding: Finding) -> Finding:
+    """Read its confidence as far as one number can tell. A 9 may be out of 10 or of 100."""
+    if (number := confidence_in(finding.confidence)) is None or number <= 1:
+        return replace(finding, confidence=number)
+    return _scaled(replace(finding, unscaled=number), in_percent=False)
 
 
 def on_their_reviewers_scale(records: Sequence[Record]) -> list[Record]:
-    """Read a small number as a percentage too, if any review by that reviewer has one over 10."""
+    """Read the numbers up to 10 by the scale that their reviewer mostly uses.
 
-    def marks(record: Record) -> list[float]:
-        findings = record.review.findings if record.review and record.measured else ()
-        return [finding.unscaled for finding in findings if finding.unscaled]
+    A few stray numbers of another scale change nothing, and 0 and 1 belong to every scale.
+    """
+    lead = Counter[Series]()
+    for record in records:
+        for finding in record.review.findings if record.review and record.measured else ():
+            if (number := finding.unscaled or finding.confidence) and number != 1:
+                lead[record.trial.series] += 1 if number > 10 else -1
 
-    def as_percent(finding: Finding) -> Finding:
-        mark = finding.unscaled
-        return replace(finding, confidence=round(mark / 100, 6)) if mark else finding
+    def read(record: Record) -> Record:
+        if not record.review or record.trial.series not in lead:
+            return record
+        in_percent = lead[record.trial.series] >= 0
+        findings = tuple(_scaled(each, in_percent=in_percent) for each in record.review.findings)
+        return replace(record, review=replace(record.review, findings=findings))
 
-    in_percent = {each.trial.series for each in records if max(marks(each), default=0) > 10}
-    return [
-        replace(each, review=replace(review, findings=tuple(map(as_percent, review.findings))))
-        if each.trial.series in in_percent and (review := each.review)
-        else each
-        for each in records
-    ]
+    return list(map(read, records))
+
+
+def _scaled(finding: Finding, *, in_percent: bool) -> Finding:
+    number = finding.unscaled or finding.confidence
+    if number == 1:  # Among percentages, it may be the least or the most.
+        known, unscaled = (None, number) if in_percent else (number, None)
+        return replace(finding, confidence=known, unscaled=unscaled)
+    if not number or number < 1:
+        return finding
+    return replace(
+        finding, confidence=round(number / 100, 6) if in_percent or number > 10 else None
+    )
 
 
 def unknown_scale(findings: Iterable[Finding], whose: str) -> str | None:
@@ -127,7 +133,8 @@ def rated(comment: str) -> Rated:
         value = found["heading"] or found["number"] or found["word"]
         if (found["name"] or "").lower() == "confidence":
             # The words after a 1 may give its scale, as in "1 (of 5)".
-            confidences.add(None if value == "1" else confidence_in(value))
+            has_own_scale = value == "1" and comment[end:].lstrip(" ").startswith("(")
+            confidences.add(None if has_own_scale else confidence_in(value))
         else:
             severities[value.lower()] = value
     text = _LEFT_OVER.sub("", text + comment[end:])[1:]

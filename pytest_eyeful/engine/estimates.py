@@ -44,11 +44,11 @@ class Estimates:
             if receipt.cached is not None:
                 self._cached[receipt.trial.series][receipt.trial] = receipt.cached
 
-    def of_next(self, series: Series, reviews: int) -> str:
-        """Price the first `reviews` of a series, of which the cached come first."""
-        usd = self._dollars(series, reviews)
-        cost = f" Those would cost about {money(usd)}" if usd else ""
-        return cost and f"{cost}{self._duration({series: reviews})}."
+    def of_next(self, reviews: Mapping[Series, int]) -> str:
+        """Price the first `reviews` of some series, of which the cached come first."""
+        amounts = [self._dollars(series, number) for series, number in reviews.items()]
+        usd = 0 if None in amounts else sum(filter(None, amounts))
+        return f" Those would cost about {money(usd)}{self._duration(reviews)}." if usd else ""
 
     def affordable(self, budget: float) -> dict[Series, int] | None:
         """Share out a budget, with scoring included. Return None if there is nothing to go by."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections import Counter
 from collections.abc import Iterator
 
 from pytest_eyeful.engine.estimates import Estimates, money
@@ -15,6 +16,7 @@ from pytest_eyeful.gate.samples import Sample
 from pytest_eyeful.gate.sequential import SequentialTest
 from pytest_eyeful.gate.spec import GateSpec, margins_of
 from pytest_eyeful.grouping import grouped
+from pytest_eyeful.model import Trial
 from pytest_eyeful.report import decisions, terminal
 from pytest_eyeful.text import count, escape_controls
 
@@ -46,7 +48,9 @@ def _of_gate(ledger: Ledger, gated: Gated, spec: GateSpec, estimates: Estimates)
         return f"{who}. It would fail. {error}"
     may_stop = not (ledger.settings.full or ledger.plan.is_read_whole)
     expected = forecast.expected(test, subjects, other, may_stop=may_stop)
-    asked, cost = margins_of(spec.margin), estimates.of_next(gated.series, expected.reviews)
+    needed = Counter(trial.series for trial in _of_rival(ledger, gated, spec))
+    asked = margins_of(spec.margin)
+    cost = estimates.of_next({**needed, gated.series: expected.reviews})
     return f"{who}. {decisions.forecast(expected, min(asked.values()), len(trials), cost)}"
 
 
@@ -89,6 +93,10 @@ def _margin_for(ledger: Ledger, gated: Gated, spec: GateSpec, subjects: int, run
     return f" That can decide a margin of {math.ceil(1000 * margin) / 10:g} points."
 
 
+def _of_rival(ledger: Ledger, gated: Gated, spec: GateSpec) -> list[Trial]:
+    return [each for each in ledger.plan.trials if each.series == (*gated.series[:2], spec.against)]
+
+
 def _test_of(ledger: Ledger, gated: Gated, spec: GateSpec) -> tuple[SequentialTest, Sample | int]:
     """Give the gate's test, and the baseline or else the runs that the other side will have."""
     if ledger.stored_baseline and not spec.against:
@@ -97,6 +105,6 @@ def _test_of(ledger: Ledger, gated: Gated, spec: GateSpec) -> tuple[SequentialTe
         preconditions.require_ratings(decider.comparison)
         return decider.test, decider.comparison.baseline_sample
     plan, is_exact = ledger.plan, ledger.is_steady(gated, spec)
-    rivals = (t.runs for t in plan.trials if t.series == (*gated.series[:2], spec.against))
+    rivals = (trial.runs for trial in _of_rival(ledger, gated, spec))
     test = SequentialTest(spec.margin, plan.looks_of(gated), spec.alpha, is_exact, spec.max_rise)
     return test, next(rivals, forecast.BASELINE_RUNS)

@@ -86,7 +86,8 @@ def _advice(summary: Summary) -> Iterator[list[str]]:
 def _problems(summary: Summary) -> Iterator[str]:
     for problem in summary.problems[:_MOST_PROBLEMS]:
         where = f"{problem.reviewer} on {problem.subject}, run {problem.run}"
-        said = one_line(clip(problem.message, 240), 300)  # a traceback ends in its cause
+        # A traceback ends in its cause. One line is ours, and ends in the remedy.
+        said = one_line(clip(problem.message, 240 if "\n" in problem.message else 600), 700)
         yield from wrap(f"{problem.status}: {where}: {said}", 0, 2)
     if (more := len(summary.problems) - _MOST_PROBLEMS) > 0:
         yield f"and {more} more, in report.html"

@@ -11,7 +11,7 @@ from msgspec.structs import astuple, replace
 
 from pytest_eyeful.errors import EyefulError, Halt
 from pytest_eyeful.model import Change, Defect, Finding, Review, Subject
-from pytest_eyeful.ratings import on_one_scale
+from pytest_eyeful.ratings import as_share
 from pytest_eyeful.repo.edits import suggested_patch
 from pytest_eyeful.repo.files import Files, files_of
 from pytest_eyeful.review.formats.items import Draft
@@ -46,7 +46,7 @@ def resolve(
     be a defect's, and that the real files must decide.
     """
     places = _PlaceResolver(change, project, defects, build)
-    return replace(review, findings=tuple(map(places.resolve, on_one_scale(review.findings))))
+    return replace(review, findings=tuple(map(places.resolve, map(as_share, review.findings))))
 
 
 def absent_fields(review: Review) -> tuple[str, ...]:

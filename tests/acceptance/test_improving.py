@@ -76,6 +76,15 @@ def test_a_reviewer_that_gives_percentages_may_give_a_small_one_alone(project):
     assert [each["precision"]["after"] for each in project.report["decisions"]] == [0.75, 1]
 
 
+def test_a_stray_percentage_does_not_make_percentages_of_marks_out_of_ten(project):
+    says = "say(HIT | {{'confidence': {} if n else 85}})"
+    project.set_up(says.format(9), more=SURE, options=", deterministic=True")
+    project.run("--eyeful-sandbox=none")
+    baseline = project.save_baseline()
+    project.reviewer(says.format(2)).run("--eyeful-sandbox=none", baseline, status=1)
+    assert "does not say what it is out of" in project.junit["test_sure"][1]
+
+
 @pytest.mark.parametrize(("then", "now", "whose"), [(0.9, 9, "mine"), (9, 0.9, "the baseline")])
 def test_a_confidence_with_no_scale_stops_only_a_gate_that_needs_it(project, then, now, whose):
     says, options = "say(HIT | {{'confidence': {}}})", ", deterministic=True"

@@ -49,6 +49,7 @@ def test_an_error_message_is_a_failed_review(project, model):
 def test_the_models_failure_costs_no_review(project, model):
     project.set_up(WRITES, subjects=1, options=PROSE, more=LEXICAL).run(status=1)
     assert project.records[0]["status"] == "error"
+    assert "It was reading the reviewer's prose. To do without that, have" in project.said
 
     model.answer = in_turn(reading(pointed(2, None, "m0.py", 2), pointed(3)))
     asked = len(model.requests)

@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from pytest_eyeful.errors import Halt, Unreadable
+from pytest_eyeful.errors import EyefulError, Halt, Unreadable
 from pytest_eyeful.llm.endpoint import ResolvedEndpoint
 from pytest_eyeful.model import Finding, Review
 from pytest_eyeful.review.formats import mapped
@@ -66,5 +66,11 @@ def read(
     if not request.may_pay:
         return review
     endpoint = reading_model(request, request.trial.reviewer, remedy)
-    found, reader = by_model.read(text, endpoint)
+    try:
+        found, reader = by_model.read(text, endpoint)
+    except (Halt, Unreadable):
+        raise
+    except EyefulError as error:
+        advice = f"It was reading the reviewer's prose. To do without that, {remedy}."
+        raise EyefulError(f"{error} {advice}") from None
     return replace(review, findings=tuple(located(f, checkout) for f in found), splitter=reader)

@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_eyeful import Defect, Finding, judges
-from pytest_eyeful.ratings import on_one_scale
+from pytest_eyeful.ratings import as_share
 from pytest_eyeful.review.github.conversation import Post
 from pytest_eyeful.review.github.findings import _finding
 
@@ -24,6 +24,7 @@ from pytest_eyeful.review.github.findings import _finding
         ("Confidence score: 4/5", None, 0.8),
         ("Confidence: 87.5 %", None, 0.875),
         ("Confidence: 9", None, None),
+        ("Confidence: 1", None, 1),
         ("Confidence: 1 (scale 1-5)", None, None),
         ("Confidence: 80-90%", None, None),
         ("Confidence: 3 out of 4", None, None),
@@ -45,7 +46,7 @@ from pytest_eyeful.review.github.findings import _finding
 )
 def test_a_comment_is_rated_only_where_it_says_so(body, severity, confidence):
     found = _finding([Post(id=1, kind="inline", body=body, path="a.py", line=1, side="RIGHT")])
-    [found] = on_one_scale([found])
+    found = as_share(found)
     assert (found.severity, found.confidence) == (severity, confidence)
 
 
