@@ -196,6 +196,7 @@ class Entry:
     def _take_control(
         self, plan: "Plan", gates: list[pytest.Item] | None = None
     ) -> "ControllerHooks":
+        startup.load_statistics()
         from pytest_eyeful.plugin.controller import ControllerHooks
 
         parts = self._session, self.settings, self._id, plan, gates, self._display

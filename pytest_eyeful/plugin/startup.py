@@ -1,6 +1,8 @@
 """Spares each process the work that pytest and Python would otherwise do in vain."""
 
 import gc
+import importlib
+import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
@@ -32,3 +34,10 @@ def collect_garbage_seldom(config: pytest.Config) -> None:
     if 0 < (usual := gc.get_threshold())[0] < _OBJECTS_BETWEEN_COLLECTIONS:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         config.add_cleanup(lambda: gc.set_threshold(*usual))
+
+
+def load_statistics() -> None:
+    """NumPy and SciPy each start a thread for every core, which would spin for 0.1 s."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPENBLAS_THREAD_TIMEOUT", os.environ.get("OPENBLAS_THREAD_TIMEOUT", "4"))
+        importlib.import_module("pytest_eyeful.figures.resampling")
