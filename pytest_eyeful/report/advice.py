@@ -45,7 +45,9 @@ def on_cutoff(found: Suggestion | None) -> Iterator[str]:
         yield f"The cut-off {argument(found.level)} gives the best F1 on {dev}."
         yield _on_test(found, test)
     if found.level and found.is_worth_trying:
-        yield f"Post only such findings, and add {argument(found.level)} to eyeful_gate(...)."
+        sure = found.level.get("confidence")
+        which = f"such findings ({float(sure) * 100:g}% sure or more)" if sure else "such findings"
+        yield f"Post only {which}, and add {argument(found.level)} to eyeful_gate(...)."
 
 
 def _on_test(found: Suggestion, test: str) -> str:

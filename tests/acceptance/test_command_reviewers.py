@@ -33,6 +33,7 @@ def test_a_denied_need_names_the_grant(project):
     assert f"read=['{project.path}/prompt.txt']" in project.output
     project.reviewer("import helper").run(status=1)
     assert "sources=['helper.py']" in project.said
+    assert "sources=['helper.py'], so that an edit" in project.said.partition("= eyeful =")[2]
 
 
 def test_a_prompt_that_is_found_by_a_pattern_is_read_or_named(project):

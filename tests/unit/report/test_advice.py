@@ -52,7 +52,7 @@ def test_the_test_half_has_no_say_in_the_choice():
         (half("test", [rated(n, 0.8, 0.3) for n in range(40)]), "the dev half (0 subjects)"),
         (half("dev", [rated(n, 0.3, 0.8) for n in range(12)]), "Post every finding"),
         ([record(0)], "no severity or confidence"),
-        ([rated(n, 0.8, 0.3) for n in range(40)], "a real gain. Post only such findings"),
+        ([rated(n, 0.8, 0.3) for n in range(40)], "a real gain. Post only such findings (80% sure"),
     ],
 )
 def test_it_says_how_far_a_cut_off_can_be_trusted(records, words):
