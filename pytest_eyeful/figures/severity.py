@@ -35,8 +35,7 @@ class Whole:
         self._record, self._condition = record, condition
         self.graded = record.graded(condition)
         # Findings bear on each other's grades only if they share a place or compete for a defect.
-        places = {(finding.path, finding.line) for finding, _ in self.graded}
-        may_repeat = len(places) < len(self.graded)
+        may_repeat = share_a_place(self.graded)
         self._is_tangled = may_repeat or any(grade.is_runner_up for _, grade in self.graded)
 
     def with_only(self, kept: _Graded) -> Record:
@@ -54,6 +53,11 @@ class Whole:
         return replace(record, review=review, scores={self._condition: score})
 
 
+def share_a_place(graded: _Graded) -> bool:
+    """Tell whether any could repeat another, which is far quicker than to compare their words."""
+    return len({(finding.path, finding.line) for finding, _ in graded}) < len(graded)
+
+
 def _graded_again(kept: _Graded, whole: _Graded, record: Record) -> tuple[Grade, ...]:
     """Share out the defects among the findings that are left, by the verdicts that are stored.
 
@@ -62,7 +66,7 @@ def _graded_again(kept: _Graded, whole: _Graded, record: Record) -> tuple[Grade,
     findings, grades = [finding for finding, _ in kept], [grade for _, grade in kept]
     scorer = record.by.get("scorer")
     by_judge = scorer is not None and scorer.name in ("judge", "augmented")
-    if by_judge and len({(f.path, f.line) for f, _ in whole}) < len(whole):
+    if by_judge and share_a_place(whole):
         # The judge was not asked about a repeat, so it takes the place of what it repeated.
         asked = {wording(f): g for f, g in whole if g.valid or g.verdicts or not g.weight}
         repeated = repeats(findings)

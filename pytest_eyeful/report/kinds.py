@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from pytest_eyeful.figures.reviewer_runs import ReviewerRuns
+from pytest_eyeful.figures.severity import share_a_place
 from pytest_eyeful.grouping import grouped
 from pytest_eyeful.model import Defect, Finding, Kind, Record
 from pytest_eyeful.ratings import LEVELS, rank_of
@@ -86,11 +87,10 @@ def with_kinds(side: ReviewerRuns) -> Iterator[Alarm]:
 
 def said_again(record: Record) -> dict[int, Kind]:
     """Find the false alarms that repeat another finding, in its words or about its defect."""
-    graded = record.graded("none")
-    shares_a_place = len({(finding.path, finding.line) for finding, _ in graded}) < len(graded)
-    repeated = repeats([finding for finding, _ in graded]) if shares_a_place else ()
+    graded, alarms = record.graded("none"), record.false_alarms()
+    repeated = repeats([finding for finding, _ in graded]) if share_a_place(graded) else ()
     runners_up = (n for n, (_, g) in enumerate(graded) if g.is_runner_up and not g.label)
-    return {n: _SAID_AGAIN for n in (*repeated, *runners_up) if n in record.false_alarms()}
+    return {n: _SAID_AGAIN for n in (*repeated, *runners_up) if n in alarms}
 
 
 def near_misses(side: ReviewerRuns) -> dict[tuple[str, int], NearMiss]:

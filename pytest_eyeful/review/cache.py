@@ -87,7 +87,7 @@ class StoredReviews:
         """Tell whether the reviewer could have ended so with today's model, limits and attempts."""
         if not self._reviewer.was_answered_as_meant(entry, self._request.context):
             return False
-        if entry.audit and entry.audit.forbidden:
+        if entry.forbidden_reads:
             return True
         if not entry.failure:
             return entry.crashes < self._reviewer.attempts
